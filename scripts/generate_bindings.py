@@ -18,6 +18,7 @@ PACKAGES = {
         "multicall": "IMulticall3",
         "pool": "IPool",
         "pool_factory": "IPoolFactory",
+        "stock": "IStock",
         "token": "IToken",
         "vault": "WritVault",
         "factory": "WritFactory",

@@ -26,16 +26,6 @@ contract PoolStandIn is IPool {
     IFeed private immutable FEED;
     bool private immutable STOCK_IS_0;
 
-    event Swap(
-        address indexed sender,
-        address indexed recipient,
-        int256 amount0,
-        int256 amount1,
-        uint160 sqrtPriceX96,
-        uint128 liquidity,
-        int24 tick
-    );
-
     constructor(address stock, address usdg, uint24 tier, IFeed feed) {
         STOCK_IS_0 = stock < usdg;
         (token0, token1) = stock < usdg ? (stock, usdg) : (usdg, stock);

@@ -7,8 +7,19 @@ interface IPoolFactory {
     function getPool(address tokenA, address tokenB, uint24 fee) external view returns (address);
 }
 
-/// @notice The part of a Uniswap v3 pool that a vault uses.
+/// @notice The part of a Uniswap v3 pool that a vault uses, and what it logs.
 interface IPool {
+    /// @notice The positive amount went into the pool, and the other came out.
+    event Swap(
+        address indexed sender,
+        address indexed recipient,
+        int256 amount0,
+        int256 amount1,
+        uint160 sqrtPriceX96,
+        uint128 liquidity,
+        int24 tick
+    );
+
     function swap(
         address recipient,
         bool zeroForOne,

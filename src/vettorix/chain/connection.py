@@ -126,14 +126,22 @@ class Connection:
             return self.web3.eth.get_balance(address, at)
 
     def logs(
-        self, address: Address, topics: Sequence[bytes | None], first: int, last: int | None = None
+        self,
+        address: Address | None,
+        topics: Sequence[bytes | None],
+        first: int,
+        last: int | None = None,
     ) -> tuple[Log, ...]:
-        """One contract's logs from block `first` to `last`, by default the latest."""
+        """One contract's logs, or with None all, from block `first` to `last` or the latest."""
         ranges = self.log_ranges(address, topics, first, last)
         return tuple(log for _, logs in ranges for log in logs)
 
     def log_ranges(
-        self, address: Address, topics: Sequence[bytes | None], first: int, last: int | None = None
+        self,
+        address: Address | None,
+        topics: Sequence[bytes | None],
+        first: int,
+        last: int | None = None,
     ) -> Iterator[tuple[int, tuple[Log, ...]]]:
         """The same, a range at a time, each with its last block: resume from the one after it.
 
@@ -142,7 +150,8 @@ class Connection:
         head = self._pin.number or self.block().number
         last = head if last is None else min(last, head)
         stride = Stride(last - first + 1)
-        query = {"address": address, "topics": [topic and to_hex(topic) for topic in topics]}
+        query: dict[str, object] = {"topics": [topic and to_hex(topic) for topic in topics]}
+        query |= {"address": address} if address else {}
         while first <= last:
             end = stride.end(first, last)
             try:

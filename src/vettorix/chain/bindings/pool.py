@@ -3,14 +3,31 @@
 
 from collections.abc import Sequence
 
-from vettorix.chain.address import AddressLike
-from vettorix.chain.contract import Call, Contract, Transaction
+from attrs import frozen
 
-__all__ = ["PoolContract"]
+from vettorix.chain.address import Address, AddressLike
+from vettorix.chain.contract import Call, Contract, Event, Transaction
+
+__all__ = ["PoolContract", "Swap"]
+
+
+@frozen
+class Swap(Event):
+    """The positive amount went into the pool, and the other came out."""
+
+    TYPES = ("address", "address", "int256", "int256", "uint160", "uint128", "int24")
+    INDEXED = (True, True, False, False, False, False, False)
+    sender: Address
+    recipient: Address
+    amount0: int
+    amount1: int
+    sqrt_price_x96: int
+    liquidity: int
+    tick: int
 
 
 class PoolContract(Contract):
-    """The part of a Uniswap v3 pool that a vault uses."""
+    """The part of a Uniswap v3 pool that a vault uses, and what it logs."""
 
     NAME = "IPool"
 
