@@ -70,7 +70,7 @@ def test_holders_are_split_into_customers_and_venues(census, scout):
     assert totals["vaults"] == {"addresses": 1, "valueUsd": 402}
     assert (customers["valueUsd"], customers["medianUsd"]) == (23 * 207 + 442.2, 20.7)
     assert customers["over"] == {"100": 3, "1000": 1, "10000": 0, "100000": 0}
-    assert {each.params["apikey"] for each in scout.requests} == {"secret"}
+    assert scout.keys == {"Bearer secret"}
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ class Blockscout:
 
     def __init__(self):
         self.holders, self.counts, self.requests, self.choose = {}, {}, [], lambda number: None
+        self.keys = set()
 
     def answer(self, url):
         self.requests.append(url)
@@ -54,6 +55,7 @@ class Blockscout:
 def blockscout():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            explorer.keys.add(self.headers["Authorization"])
             status, body = explorer.answer(httpx.URL(self.path))
             self.send_response(status)
             self.end_headers()

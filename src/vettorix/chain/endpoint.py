@@ -4,10 +4,10 @@ import ipaddress
 from contextlib import suppress
 from typing import Final, Self
 
-import httpx
 from attrs import define, field
 
-from vettorix.errors import ChallengedError, InputError, NodeError
+from vettorix.errors import ChallengedError, NodeError
+from vettorix.infra.http import require_url
 
 REQUESTS_PER_SECOND: Final = 4
 """For each endpoint that is not on this machine."""
@@ -15,6 +15,7 @@ REQUESTS_PER_SECOND: Final = 4
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8
 # A challenge lasts for minutes, and asking again only prolongs it.
 _CHALLENGE_WAIT: Final = 60
+_LONGEST_ASKED: Final = 9_999
 
 
 @define(eq=False)
@@ -38,23 +39,20 @@ class Endpoint:
     @classmethod
     def at(cls, url: str) -> Self:
         """Read a URL."""
-        try:
-            parts = httpx.URL(url)
-        except httpx.InvalidURL:
-            parts = httpx.URL()
-        if parts.scheme not in ("http", "https") or not parts.host:
-            raise InputError("A node's URL starts with http:// or https:// and names a host.")
+        parts = require_url(url, "A node's URL")
         is_local = parts.host == "localhost"
         with suppress(ValueError):
             is_local = ipaddress.ip_address(parts.host).is_loopback
-        return cls(url, parts.netloc.decode(), gap=0 if is_local else 1 / REQUESTS_PER_SECOND)
+        return cls(
+            url.strip(), parts.netloc.decode(), gap=0 if is_local else 1 / REQUESTS_PER_SECOND
+        )
 
-    def rest(self, now: float, fault: NodeError, retry_after: str = "") -> None:
+    def rest(self, now: float, fault: NodeError, retry_after: int | None = None) -> None:
         """Back off after a fault."""
         wait = min(_FIRST_WAIT * 2 ** min(self.failures, 10), _LONGEST_WAIT)
         if isinstance(fault, ChallengedError):
             wait = _CHALLENGE_WAIT
-        elif retry_after.isdecimal() and len(retry_after) < 5:
-            wait = max(wait, int(retry_after))
+        elif retry_after and retry_after <= _LONGEST_ASKED:
+            wait = max(wait, retry_after)
         self.failures += 1
         self.resting_until = now + wait

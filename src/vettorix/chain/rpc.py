@@ -3,12 +3,10 @@
 import json
 import logging
 import re
-import ssl
 import threading
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any, Final, TypeVar, cast
 
 import httpx
@@ -28,6 +26,7 @@ from vettorix.errors import (
 )
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.events import Events
+from vettorix.infra.http import OversizeError, cause_of, fetch, make_client
 
 T = TypeVar("T")
 
@@ -43,13 +42,10 @@ _events = Events(__name__)
 
 
 class _Thread(threading.local):
-    posting = False
     last: Endpoint | None = None
 
 
 _thread = _Thread()
-# httpx logs each request's whole URL.
-logging.getLogger("httpx").addFilter(lambda _: not _thread.posting)
 
 
 class Rpc(JSONBaseProvider):
@@ -69,15 +65,9 @@ class Rpc(JSONBaseProvider):
         self._chain_id = chain_id
         self._clock = clock
         self._lock = threading.Lock()
-        # The public endpoint turns away the default agents of some HTTP libraries.
-        headers = {
-            "User-Agent": f"vettorix/{version('vettorix')}",
-            "Content-Type": "application/json",
-        }
-        # Loading the certificates is slow, and an empty context trusts no one.
-        uses_tls = any(url.lower().startswith("https") for url in urls)
-        trust = uses_tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._client = httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, verify=trust)
+        self._client = make_client(
+            *(each.url for each in self._all), headers={"Content-Type": "application/json"}
+        )
         weakref.finalize(self, self._client.close)
 
     @property
@@ -212,27 +202,33 @@ class Rpc(JSONBaseProvider):
             turn = max(endpoint.next_turn, self._now())
             endpoint.next_turn = turn + endpoint.gap
         self._clock.sleep(max(turn - self._now(), 0))
-        _thread.posting = True
         try:
-            with self._client.stream("POST", endpoint.url, content=body) as response:
-                text = _read(response)
+            answer = fetch(
+                self._client,
+                "POST",
+                endpoint.url,
+                content=body,
+                limit=MAX_REPLY_BYTES,
+                seconds=TIMEOUT_SECONDS,
+            )
+        except OversizeError:
+            limit = MAX_REPLY_BYTES >> 20
+            raise TooLargeError(f"its answer is over the limit of {limit} MiB") from None
         except httpx.HTTPError as error:
-            # The error's own text may hold the URL.
-            timed_out = isinstance(error, httpx.TimeoutException)
-            cause = "it did not answer in time" if timed_out else "it could not be reached"
-            raise self._rest(endpoint, UnreachableError(cause)) from None
-        finally:
-            _thread.posting = False
+            raise self._rest(endpoint, UnreachableError(f"it {cause_of(error)}")) from None
 
+        text = answer.text
         reply = _parse(text)
-        fault = find_fault(response.status_code, text, reply)
+        fault = find_fault(answer.status, text, reply)
         if fault and not isinstance(fault, TooLargeError):
-            self._rest(endpoint, fault, response.headers.get("Retry-After", ""))
+            self._rest(endpoint, fault, answer.retry_after)
         if fault:
             raise fault
         return reply
 
-    def _rest(self, endpoint: Endpoint, fault: NodeError, retry_after: str = "") -> NodeError:
+    def _rest(
+        self, endpoint: Endpoint, fault: NodeError, retry_after: int | None = None
+    ) -> NodeError:
         endpoint.rest(self._now(), fault, retry_after)
         return fault
 
@@ -242,15 +238,6 @@ def _quantity(reply: RPCResponse) -> int:
     with suppress(KeyError, TypeError, ValueError):
         return int(reply["result"], 16)
     return -1
-
-
-def _read(response: httpx.Response) -> str:
-    data = bytearray()
-    for chunk in response.iter_bytes():
-        data += chunk
-        if len(data) > MAX_REPLY_BYTES:
-            raise TooLargeError(f"its answer is over the limit of {MAX_REPLY_BYTES >> 20} MiB")
-    return data.decode(errors="replace")
 
 
 def _parse(text: str) -> Any:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
 from typing import Any, Final, NamedTuple, TypeVar
 
 import httpx
@@ -11,6 +10,7 @@ import httpx
 from vettorix import _json
 from vettorix.errors import ChallengedError, FileError, InputError, ThrottledError, UnreachableError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.http import fetch, make_client, require_url
 
 T = TypeVar("T")
 
@@ -35,20 +35,12 @@ class Explorer:
     """A paced client. It raises once a request has failed `TRIES` times."""
 
     def __init__(self, url: str, *, key: str | None = None, clock: Clock = SYSTEM_CLOCK) -> None:
-        try:
-            parts = httpx.URL(url)
-        except httpx.InvalidURL:
-            parts = httpx.URL()
-        if parts.scheme not in ("http", "https") or not parts.host or parts.query:
-            raise InputError("An explorer's URL starts with http:// or https://, and has no query.")
+        if (parts := require_url(url, "An explorer's URL")).query:
+            raise InputError("An explorer's URL has no query. Set VETTORIX_EXPLORER_KEY for a key.")
         # Only the host is ever shown.
         self._name, self._clock = f"The explorer at {parts.host}", clock
-        self._client = httpx.Client(
-            base_url=url.rstrip("/").removesuffix("/api/v2") + "/api/v2",
-            params={"apikey": key} if key else None,
-            headers={"User-Agent": f"vettorix/{version('vettorix')}"},
-            timeout=30,
-        )
+        self._base = str(parts).rstrip("/").removesuffix("/api/v2") + "/api/v2"
+        self._client = make_client(parts, headers={"Authorization": f"Bearer {key}"} if key else {})
 
     def close(self) -> None:
         """Let go of its connections."""
@@ -105,16 +97,13 @@ class Explorer:
         raise UnreachableError(f"{self._name} answered {said}.")
 
     def _fetch(self, path: str, query: Mapping[str, Any]) -> tuple[int, str]:
-        data = bytearray()
         try:
-            with self._client.stream("GET", path, params=self._client.params.merge(query)) as reply:
-                for chunk in reply.iter_bytes():
-                    data += chunk
-                    if len(data) > _MAX_BYTES:
-                        return reply.status_code, ""
+            answer = fetch(
+                self._client, "GET", self._base + path, params=query, limit=_MAX_BYTES, seconds=30
+            )
         except httpx.HTTPError:
             return 0, ""
-        return reply.status_code, data.decode(errors="replace")
+        return answer.status, answer.text
 
 
 def _unless_refused(reply: Any) -> Any:

@@ -1,0 +1,111 @@
+"""What every HTTP client here shares: a check of URLs, and a request with limits."""
+
+import logging
+import ssl
+import threading
+import time
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Final
+
+import httpx
+from attrs import frozen
+
+from vettorix.errors import InputError
+
+USER_AGENT: Final = f"vettorix/{version('vettorix')}"
+"""Some public endpoints turn away the default agents of HTTP libraries."""
+
+
+class OversizeError(httpx.HTTPError):
+    """An answer passed its limit of size."""
+
+
+@frozen
+class Answer:
+    """A whole response."""
+
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        """The body as UTF-8."""
+        return self.body.decode(errors="replace")
+
+    @property
+    def retry_after(self) -> int | None:
+        """The seconds that it asks a client to wait."""
+        given = self.headers.get("Retry-After", "")
+        return int(given) if given.isascii() and given.isdigit() and len(given) < 6 else None
+
+
+class _Thread(threading.local):
+    asking = False
+
+
+_thread = _Thread()
+# httpx logs each request's whole URL, which often holds a key.
+logging.getLogger("httpx").addFilter(lambda _: not _thread.asking)
+
+
+def require_url(text: str, what: str) -> httpx.URL:
+    """Read an http or https URL. The error does not echo it, since it may hold a key."""
+    try:
+        url = httpx.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            url.raw_host.decode("idna")
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise InputError(f"{what} must start with http:// or https:// and name a host.")
+
+
+def make_client(*urls: httpx.URL | str, headers: Mapping[str, str] | None = None) -> httpx.Client:
+    """A client for those URLs, or for any. It follows no redirect."""
+    is_plain = bool(urls) and all(httpx.URL(url).scheme == "http" for url in urls)
+    # Loading the certificates is slow, and an empty context trusts no one.
+    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else _certificates()
+    return httpx.Client(headers={"User-Agent": USER_AGENT, **(headers or {})}, verify=trust)
+
+
+def fetch(
+    client: httpx.Client,
+    method: str,
+    url: httpx.URL | str,
+    *,
+    limit: int,
+    seconds: float,
+    **options: Any,
+) -> Answer:
+    """Ask for at most `limit` bytes. Any failure is an `httpx.HTTPError`: see `cause_of`."""
+    deadline, body = time.monotonic() + seconds, bytearray()
+    _thread.asking = True
+    try:
+        with client.stream(method, url, timeout=seconds, **options) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > limit:
+                    raise OversizeError("too large")
+                # A server that trickles never trips the timeout of a single read.
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("past the deadline")
+    finally:
+        _thread.asking = False
+    return Answer(response.status_code, response.headers, bytes(body))
+
+
+def cause_of(error: httpx.HTTPError) -> str:
+    """What a server did, to follow its name. The error's own text may hold the URL."""
+    if isinstance(error, OversizeError):
+        return "sent an answer that is too large"
+    if isinstance(error, httpx.TimeoutException):
+        return "did not answer in time"
+    return "could not be reached"
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
