@@ -11,6 +11,7 @@ VettorixError
 ├── BusyError                   another process is doing the same job
 ├── LimitError                  an allowance is used up for now
 ├── ModelError                  a language model gave no usable answer, or none is set up
+├── ProviderError               a service outside the chain gave no usable answer
 ├── UngradableError             an exam that has no result to post or check
 └── ChainError
     ├── NodeError               the node could not be reached, or refused the request
@@ -44,6 +45,7 @@ __all__ = [
     "LimitError",
     "ModelError",
     "NodeError",
+    "ProviderError",
     "RulesError",
     "StorageError",
     "ThrottledError",
@@ -152,6 +154,10 @@ class LimitError(VettorixError):
 
 class ModelError(VettorixError):
     """No language model is set up, or it gave no usable answer."""
+
+
+class ProviderError(VettorixError):
+    """A service outside the chain is down, is limiting requests, or is not set up."""
 
 
 class UngradableError(VettorixError):

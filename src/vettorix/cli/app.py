@@ -11,10 +11,16 @@ from vettorix._text import printable
 from vettorix.errors import InputError, VettorixError
 
 _COMMANDS: Final = {
+    "bot": "bot.bot",
+    "chat": "chat.chat",
+    "delegate": "delegate.delegate",
     "demo": "demo.demo",
     "desk": "desk.desk",
     "exam": "exam.exam",
     "hash": "rules.hash_rules",
+    "market": "market.market",
+    "mcp": "mcp.mcp",
+    "mission": "mission.mission",
     "network": "network.network",
     "odds": "odds.odds",
     "parse": "parse.parse",

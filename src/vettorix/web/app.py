@@ -14,7 +14,7 @@ from vettorix.errors import VettorixError
 from vettorix.infra.events import Events
 from vettorix.web.guard import MAX_BODY_BYTES, Guard
 from vettorix.web.problems import ProblemError, to_problem
-from vettorix.web.routes import about, api, assets, exams, practice, scoreboard
+from vettorix.web.routes import about, api, assets, delegation, exams, practice, scoreboard
 from vettorix.web.site import Site
 from vettorix.web.traffic import Traffic
 from vettorix.web.views import page
@@ -25,6 +25,7 @@ _SECTIONS: Final[tuple[tuple[APIRouter, dict[str, str]], ...]] = (
     (exams.router, {"/exams": "Exams"}),
     (scoreboard.router, {"/scoreboard": "Scoreboard"}),
     (about.router, {"/how-it-works": "How it works", "/docs": "API"}),
+    (delegation.router, {}),
     (api.router, {}),
     (assets.router, {}),
 )
