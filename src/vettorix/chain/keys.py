@@ -17,13 +17,13 @@ _MAX_BYTES: Final = 16 * 1024
 _CURVE_ORDER: Final = 2**256 - 0x14551231950B75FC4402DA1732FC9BEBF
 
 
-def key_from_environment() -> Signer | None:
-    """The private key in `VETTORIX_KEY`, if that is set."""
-    if not (text := os.environ.get(KEY_VARIABLE, "").strip().strip("'\"")):
+def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
+    """The private key in `VETTORIX_KEY`, or in another variable, if that is set."""
+    if not (text := os.environ.get(variable, "").strip().strip("'\"")):
         return None
     digits = re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{64})", text)
     if not digits or not 0 < int(digits[1], 16) < _CURVE_ORDER:
-        raise InputError(f"{KEY_VARIABLE} is not a private key, which has 64 hexadecimal digits.")
+        raise InputError(f"{variable} is not a private key, which has 64 hexadecimal digits.")
     key: Signer = Account.from_key(digits[1])
     return key
 

@@ -103,13 +103,15 @@ class Node(Connection):
         share a key take turns, as do processes if the node is to `remember`. An
         `idempotent` call, such as a setter, is sent anew: what it set may have changed since.
         """
-        label = self._label
-        if label.text and label.used:
-            raise InputError(f"Only one transaction can be sent under the label {label.text!r}.")
-        label.used = True
-        receipt = self._sender(signer).send(to, data, gas_floor, label.text, idempotent)
-        self.last_mined = receipt.transaction_hash
-        return receipt
+        return self._send(self._sender(signer), to, data, gas_floor, idempotent)
+
+    def set_code(self, signer: Signer, delegate: Address, to: Address, data: bytes) -> Receipt:
+        """Make a call, in a transaction that first points the signer's account at `delegate`.
+
+        That is EIP-7702, and the zero address clears the code. The call is simulated on the old
+        code. A chain skips an authorisation that it cannot use, so read the code afterwards.
+        """
+        return self._send(self._sender(signer, delegate), to, data, 0, idempotent=True)
 
     @contextmanager
     def once(self, label: str) -> Iterator[None]:
@@ -128,5 +130,16 @@ class Node(Connection):
         """The receipt of what was sent under a label, if it has been mined. Nothing is sent."""
         return self._sender(signer).recall(f"label {label}")
 
-    def _sender(self, signer: Signer) -> Sender:
-        return Sender(self, self._outbox, signer, self._gas_limit)
+    def _sender(self, signer: Signer, delegate: Address | None = None) -> Sender:
+        return Sender(self, self._outbox, signer, self._gas_limit, delegate)
+
+    def _send(
+        self, sender: Sender, to: Address | None, data: bytes, gas_floor: int, idempotent: bool
+    ) -> Receipt:
+        label = self._label
+        if label.text and label.used:
+            raise InputError(f"Only one transaction can be sent under the label {label.text!r}.")
+        label.used = True
+        receipt = sender.send(to, data, gas_floor, label.text, idempotent)
+        self.last_mined = receipt.transaction_hash
+        return receipt

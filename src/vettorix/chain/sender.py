@@ -21,9 +21,9 @@ from vettorix.chain.connection import Connection, message
 from vettorix.chain.outbox import Outbox, Stored
 from vettorix.chain.records import Block, Receipt
 from vettorix.chain.rpc import Rpc
-from vettorix.chain.signer import Signer
+from vettorix.chain.signer import Signer, to_delegator
 from vettorix.chain.web3_errors import typed_errors
-from vettorix.errors import ContractError, NodeError, UnconfirmedError
+from vettorix.errors import ContractError, NodeError, UnconfirmedError, WrongChainError
 from vettorix.infra.events import Events
 from vettorix.protocol.hashing import keccak256, to_hex
 
@@ -35,6 +35,8 @@ LABEL_DAYS: Final = 30
 _GAS_PERCENT: Final = 125
 # Arbitrum's cap on a transaction. The margin must not lift one that fits over it.
 _MAX_GAS: Final = 32_000_000
+# EIP-7702 charges 25,000. The rest is for its bytes, and for running the account's new code.
+_AUTHORISATION_GAS: Final = 60_000
 _NONCES_TO_TRY: Final = 3
 _FIRST_WAIT, _OVERDUE, _LONGEST_WAIT = 0.025, 0.4, 2
 # A balancer that splits a batch could fake one proof, by asking two nodes at different heights.
@@ -50,15 +52,24 @@ _events = Events(__name__)
 
 
 class Sender:
-    """Sends for one key. With `gas_limit`, every transaction gets that and none is estimated."""
+    """Sends for one key. With `gas_limit`, every transaction gets that and none is estimated.
+
+    With `delegate`, each also points the key's account at that address's code (EIP-7702).
+    """
 
     def __init__(
-        self, node: Connection, outbox: Outbox, signer: Signer, gas_limit: int | None
+        self,
+        node: Connection,
+        outbox: Outbox,
+        signer: Signer,
+        gas_limit: int | None,
+        delegate: Address | None = None,
     ) -> None:
         self._node, self._eth = node, node.web3.eth
         self._outbox = outbox
         self._signer = signer
         self._gas_limit = gas_limit
+        self._delegate = delegate
         self._address = to_address(signer, "signer's address")
         self._account = f"{node.chain_id}-{self._address}"
 
@@ -143,14 +154,28 @@ class Sender:
             at = block.number if isinstance(self._node.web3.provider, Rpc) else None
             needed = self._gas_limit or self._eth.estimate_gas(call, at)
         gas = self._gas_limit or max(min(needed * _GAS_PERCENT // 100, _MAX_GAS), needed)
-        fields = {
+        fields: dict[str, Any] = {
             "chainId": self._node.chain_id,
             "nonce": nonce,
             "gas": max(gas, gas_floor),
             "maxPriorityFeePerGas": tip,
             "maxFeePerGas": most,
         }
+        if self._delegate:
+            # Added after the estimate, so that no node sees it outside its own transaction.
+            fields["authorizationList"] = [self._authorise(self._delegate, nonce)]
+            fields["gas"] += _AUTHORISATION_GAS
         return bytes(self._signer.sign_transaction({**call, **fields}).raw_transaction)
+
+    def _authorise(self, delegate: Address, nonce: int) -> Any:
+        if not self._node.chain_id:
+            raise WrongChainError(
+                f"Nothing was signed: {self._node.name} gives its chain id as 0, and an "
+                "authorisation for chain 0 would hold on every chain."
+            )
+        # The transaction uses up its own nonce before its authorisation is checked.
+        authorisation = {"chainId": self._node.chain_id, "address": delegate, "nonce": nonce + 1}
+        return to_delegator(self._signer).sign_authorization(authorisation)
 
     def _deliver(self, name: str, signed: Stored) -> _Mined | None:
         try:

@@ -1,6 +1,8 @@
 """Who signs a transaction."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
+
+from vettorix.errors import InputError
 
 
 class Signed(Protocol):
@@ -20,3 +22,23 @@ class Signer(Protocol):
 
     def sign_transaction(self, transaction: Any, /) -> Signed:
         """Sign an EIP-1559 transaction, given as the dict that `eth_account` takes."""
+
+
+@runtime_checkable
+class Delegator(Signer, Protocol):
+    """A signer that can also delegate its account. An `eth_account` account is one."""
+
+    def sign_authorization(self, authorization: dict[str, Any], /) -> Any:
+        """Sign an EIP-7702 authorisation, for a transaction's `authorizationList`."""
+
+    def sign_message(self, message: Any, /) -> Any:
+        """Sign an `eth_account` `SignableMessage`. The result has a `signature`."""
+
+
+def to_delegator(signer: Signer) -> Delegator:
+    """Refuse a signer that signs only transactions."""
+    if not isinstance(signer, Delegator):
+        raise InputError(
+            "This signer cannot delegate: it needs sign_authorization and sign_message."
+        )
+    return signer
