@@ -23,6 +23,10 @@ PACKAGES = {
         "vault": "WritVault",
         "factory": "WritFactory",
         "examiner": "Examiner",
+        "delegation_manager": "IDelegationManager",
+        "limited_calls": "ILimitedCallsEnforcer",
+        "nonce_enforcer": "INonceEnforcer",
+        "position_manager": "IPositionManager",
     },
     "vettorix.sandbox.bindings": {
         "aggregator": "AggregatorStandIn",

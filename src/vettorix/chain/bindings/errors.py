@@ -17,10 +17,12 @@ __all__ = [
     "Blocked",
     "BrokenFeed",
     "CannotInitialize",
+    "CannotUseADisabledDelegation",
     "ContractPaused",
     "DayHasBegun",
     "DrawExpired",
     "DrawNotReady",
+    "EnforcedPause",
     "FactoryInsufficientBalance",
     "FailedDeployment",
     "FeedIsFixed",
@@ -30,6 +32,8 @@ __all__ = [
     "InsufficientFunds",
     "InvalidAddress",
     "InvalidDayCount",
+    "InvalidDelegate",
+    "InvalidERC1271Signature",
     "InvalidRules",
     "InvalidSymbol",
     "InvalidTerms",
@@ -534,3 +538,27 @@ class UnlistedSymbol(CustomError):
     NOTICE = "The exam's rules name a symbol that the Desk does not list."
     id: int
     symbol: bytes
+
+
+@define(slots=False)
+class CannotUseADisabledDelegation(CustomError):
+    TYPES = ()
+    NOTICE = "The owner has disabled this delegation."
+
+
+@define(slots=False)
+class EnforcedPause(CustomError):
+    TYPES = ()
+    NOTICE = "The contract's owner has paused it."
+
+
+@define(slots=False)
+class InvalidDelegate(CustomError):
+    TYPES = ()
+    NOTICE = "The delegation was given to another key."
+
+
+@define(slots=False)
+class InvalidERC1271Signature(CustomError):
+    TYPES = ()
+    NOTICE = "The account did not sign this delegation."

@@ -12,9 +12,14 @@ __all__ = [
     "Attempts",
     "Call3",
     "CallResult",
+    "Caveat",
+    "Collection",
+    "Decrease",
+    "Delegation",
     "Exam",
     "Listing",
     "Opinion",
+    "PositionRecord",
     "Rules",
     "Session",
     "Status",
@@ -222,3 +227,67 @@ class Opinion:
     """The hash of every round that was replayed."""
     result_hash: bytes
     """What a grade posts. It pins the rules, the seed and all that is here."""
+
+
+@frozen
+class Caveat:
+    """A condition on a delegation, which another contract checks."""
+
+    enforcer: Address
+    terms: bytes
+    """What the delegator signed."""
+    args: bytes
+    """What the redeemer adds. It is not signed, and no enforcer used here reads it."""
+
+
+@frozen
+class Delegation:
+    """Leave for `delegate` to make calls from the account of `delegator`."""
+
+    delegate: Address
+    delegator: Address
+    authority: bytes
+    """The hash of the delegation that this one passes on, or all ones for none."""
+    caveats: tuple[Caveat, ...]
+    salt: int
+    signature: bytes
+
+
+@frozen
+class Collection:
+    """Whom to pay what a position is owed, and the most of each token."""
+
+    token_id: int
+    recipient: Address
+    amount0_max: int
+    amount1_max: int
+
+
+@frozen
+class Decrease:
+    """How much liquidity to withdraw, and the least of each token that it must come to."""
+
+    token_id: int
+    liquidity: int
+    amount0_min: int
+    amount1_min: int
+    deadline: int
+
+
+@frozen
+class PositionRecord:
+    """What Uniswap v3 records of a position."""
+
+    nonce: int
+    operator: Address
+    token0: Address
+    token1: Address
+    fee: int
+    tick_lower: int
+    tick_upper: int
+    liquidity: int
+    fee_growth_inside0: int
+    fee_growth_inside1: int
+    tokens_owed0: int
+    """Withdrawn but not collected, with the fees up to the position's last change."""
+    tokens_owed1: int
