@@ -1,0 +1,194 @@
+"""What the session key does: shrinking a position, and paying its owner."""
+
+from collections.abc import Mapping
+from math import isqrt
+from typing import Any, Final
+
+from attrs import frozen
+
+from vettorix.assistant.delegation.contracts import MANAGER, POSITION_MANAGER
+from vettorix.assistant.delegation.grant import Grant, Method
+from vettorix.assistant.delegation.positions import Position
+from vettorix.assistant.delegation.status import DelegationStatus, GrantState
+from vettorix.chain.address import Address
+from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
+from vettorix.chain.bindings.position_manager import Collect, PositionManagerContract
+from vettorix.chain.bindings.types import Collection, Decrease, Delegation
+from vettorix.chain.codec import encode
+from vettorix.chain.contract import Transaction
+from vettorix.chain.node import Node
+from vettorix.chain.records import Receipt
+from vettorix.chain.reverts import Error
+from vettorix.chain.signer import Signer
+from vettorix.errors import ContractError, InputError
+from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.units import BPS, Bps, format_bps, whole
+
+DEFAULT_SLIPPAGE_BPS: Final = 100
+MAX_SLIPPAGE_BPS: Final = 2_000
+DEADLINE_SECONDS: Final = 600
+
+_ALL: Final = 2**128 - 1
+# ERC-7579's mode for one plain call, whose failure reverts.
+_SINGLE_CALL: Final = bytes(32)
+_CHAIN: Final = "(address,address,bytes32,(address,bytes,bytes)[],uint256,bytes)[]"
+_UNISWAP_REASONS: Final = {
+    "Price slippage check": "The pool's price has moved further than the plan allows",
+    "Transaction too old": f"The plan is over {DEADLINE_SECONDS // 60} minutes old",
+    "TF": "A token refused to pay the owner, as one that is paused or has frozen it does",
+}
+
+
+@frozen(kw_only=True)
+class DefencePlan:
+    """How much of a position to withdraw, and the least that it must come to."""
+
+    position: Position
+    percent: int
+    slippage_bps: Bps
+    deadline: int
+
+    @property
+    def liquidity(self) -> int:
+        """What is withdrawn, rounded up so that it is never nothing."""
+        return -(-self.position.liquidity * self.percent // 100)
+
+    @property
+    def expected(self) -> tuple[int, int]:
+        """What that comes to at the pool's price, before fees earned."""
+        return self.position.amounts_of(self.liquidity, self.position.root_price)
+
+    @property
+    def minimum(self) -> tuple[int, int]:
+        """Each token's amount if the price moves against it by the slippage.
+
+        A flat share of each amount would not do: near its edge, a range loses most of one token
+        to the smallest move.
+        """
+        price = self.position.root_price**2
+        high, low = (isqrt(price * (BPS + way * self.slippage_bps) // BPS) for way in (1, -1))
+        amounts_of = self.position.amounts_of
+        return amounts_of(self.liquidity, high)[0], amounts_of(self.liquidity, low)[1]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its JSON form."""
+        return {
+            "position": self.position.to_dict(),
+            "percent": self.percent,
+            "liquidity": str(self.liquidity),
+            "expected": list(map(str, self.expected)),
+            "minimum": list(map(str, self.minimum)),
+            "slippageBps": self.slippage_bps,
+            "deadline": self.deadline,
+        }
+
+    def __str__(self) -> str:
+        position = self.position
+        return (
+            f"Withdraw {self.percent}% of position {position.id}, and pay {position.owner} about "
+            f"{position.format(self.expected)}, with its fees. It needs at least "
+            f"{position.format(self.minimum)}, which allows the price a move of "
+            f"{format_bps(self.slippage_bps, signed=False)}."
+        )
+
+
+@frozen(kw_only=True)
+class Defence:
+    """A defence that was mined, with the position as it was read before and after."""
+
+    transaction_hash: bytes
+    paid: tuple[int, int]
+    """What the position manager reports having paid the owner, fees included."""
+    before: Position
+    after: Position
+
+    @property
+    def verified(self) -> bool:
+        """Whether the second reading shows less liquidity, and nothing left owed."""
+        return self.after.is_defended(self.before.liquidity)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its JSON form."""
+        return {
+            "transaction": to_hex(self.transaction_hash),
+            "verified": self.verified,
+            "paid": list(map(str, self.paid)),
+            "before": self.before.to_dict(),
+            "after": self.after.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        return (
+            f"Transaction {to_hex(self.transaction_hash)} paid {self.before.owner} "
+            f"{self.before.format(self.paid)}.\n"
+            f"{'Verified' if self.verified else 'Not verified'} by a new reading. {self.after}"
+        )
+
+
+def no_grant(owner: Address) -> InputError:
+    """The error for an account that has none."""
+    return InputError(f"No grant of {owner} is stored here. `vettorix delegate prepare` makes one.")
+
+
+def require_power(status: DelegationStatus, position: Position) -> None:
+    """Refuse, with its reason, a defence that the grant does not allow or that would do nothing."""
+    if (grant := status.grant) is None:
+        raise no_grant(status.owner)
+    if grant.state is not GrantState.ACTIVE:
+        raise InputError(f"The grant of {status.owner} is {grant.state.meaning}.")
+    if grant.position not in (None, position.id):
+        raise InputError(f"The grant covers position {grant.position} alone, not {position.id}.")
+    require_owner(status, position)
+    if not position.liquidity:
+        raise InputError(f"Position {position.id} has no liquidity left.")
+
+
+def require_owner(status: DelegationStatus, position: Position) -> None:
+    """The chain would let an operator's session key pay the operator another's tokens."""
+    if position.owner != status.owner:
+        raise InputError(f"Position {position.id} belongs to {position.owner}, not {status.owner}.")
+
+
+def plan_defence(position: Position, percent: int, slippage_bps: Bps, now: int) -> DefencePlan:
+    """Plan at the price at which the position was read."""
+    return DefencePlan(
+        position=position,
+        percent=whole(percent, "The percent", least=1, most=100),
+        slippage_bps=whole(slippage_bps, "The slippage in bps", least=0, most=MAX_SLIPPAGE_BPS),
+        deadline=now + DEADLINE_SECONDS,
+    )
+
+
+def redeem(node: Node, key: Signer, grant: Grant, plan: DefencePlan) -> Receipt:
+    """Withdraw and collect in one transaction, so that neither happens without the other."""
+    manager, position_id = PositionManagerContract(node, POSITION_MANAGER), plan.position.id
+    decrease = Decrease(position_id, plan.liquidity, *plan.minimum, plan.deadline)
+    calls: Mapping[Method, Transaction[Any]] = {
+        Method.DECREASE: manager.decrease_liquidity(decrease),
+        Method.COLLECT: manager.collect(Collection(position_id, grant.owner, _ALL, _ALL)),
+    }
+    # A call is packed as its target, the ether that it carries, and its data.
+    head = bytes.fromhex(POSITION_MANAGER[2:]) + bytes(32)
+    redemption = DelegationManagerContract(node, MANAGER).redeem_delegations(
+        [encode_chain(grant.delegation(each)) for each in calls],
+        [_SINGLE_CALL] * len(calls),
+        [head + each.data for each in calls.values()],
+    )
+    try:
+        return redemption.send(key)
+    except Error as error:
+        if error.reason not in _UNISWAP_REASONS:
+            raise
+        message = f"{_UNISWAP_REASONS[error.reason]}, so nothing was withdrawn."
+        raise ContractError(message, error.data) from None
+
+
+def paid_in(node: Node, receipt: Receipt) -> tuple[int, int]:
+    """What a transaction collected."""
+    events = PositionManagerContract(node, POSITION_MANAGER).events_in(receipt, Collect)
+    return sum(each.amount0 for each in events), sum(each.amount1 for each in events)
+
+
+def encode_chain(*delegations: Delegation) -> bytes:
+    """A permission context: the redeemer's delegation first, and the owner's last."""
+    return encode("a permission context", [_CHAIN], [delegations])

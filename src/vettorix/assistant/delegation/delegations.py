@@ -1,0 +1,126 @@
+"""The one way in: reading, granting, revoking and defending."""
+
+from collections.abc import Callable
+from typing import Final
+
+from vettorix.assistant.delegation import contracts, defence, owner
+from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS, Defence, DefencePlan
+from vettorix.assistant.delegation.grant import Grant, Scope
+from vettorix.assistant.delegation.owner import Plan
+from vettorix.assistant.delegation.positions import (
+    Position,
+    Positions,
+    read_position,
+    read_positions,
+)
+from vettorix.assistant.delegation.session_keys import SessionKeys
+from vettorix.assistant.delegation.status import DelegationStatus, read_status
+from vettorix.assistant.delegation.store import GrantStore
+from vettorix.chain.address import AddressLike, to_address
+from vettorix.chain.node import Node
+from vettorix.chain.signer import Signer, to_delegator
+from vettorix.errors import InputError
+from vettorix.infra.lock import lock
+from vettorix.infra.network import Network
+from vettorix.protocol.units import Bps
+
+_DEFAULT_SCOPE: Final = Scope()
+
+
+class Delegations:
+    """Delegated accounts on one chain. Only `prepare`, `revoke` and `defend` sign anything.
+
+    Grants and keystores are kept in the node's folder. The session key is the one in
+    `VETTORIX_SESSION_KEY`, or else a keystore whose password is in `VETTORIX_SESSION_PASSWORD`
+    or comes from `password`.
+    """
+
+    def __init__(
+        self, node: Node, network: Network, *, password: Callable[[], str] | None = None
+    ) -> None:
+        self._node, self._network = node, network
+        self._store = GrantStore(node.folder)
+        self._keys = SessionKeys(node.folder, password)
+
+    def positions(self, account: AddressLike, *, skip: int = 0) -> Positions:
+        """Up to 50 of an account's Uniswap v3 positions, after the first `skip`."""
+        return read_positions(self._node, self._network, to_address(account, "owner"), skip)
+
+    def position(self, position_id: int) -> Position:
+        """One position, as the chain has it now."""
+        return read_position(self._node, self._network, position_id)
+
+    def inspect(self, account: AddressLike) -> DelegationStatus:
+        """What an account's code points to, and the state of its stored grant."""
+        return read_status(self._node, to_address(account, "owner"), self._stored(account))
+
+    def plan_prepare(self, account: AddressLike, scope: Scope = _DEFAULT_SCOPE) -> Plan:
+        """What `prepare` would do, once every contract has been checked."""
+        contracts.require_code(self._node, *contracts.FRAMEWORK)
+        contracts.position_manager(self._node, self._network)
+        status = self.inspect(account)
+        if scope.position is not None:
+            defence.require_owner(status, self.position(scope.position))
+        return owner.plan_grant(status, scope)
+
+    def prepare(self, key: Signer, scope: Scope = _DEFAULT_SCOPE) -> DelegationStatus:
+        """Delegate the key's account if it is not yet, and sign and store a grant."""
+        # Two at once would each sign a grant, and only one would be stored.
+        with lock(self._node.folder / "locks" / f"grant-{to_address(key, 'owner')}"):
+            self.plan_prepare(key, scope)
+            delegator, session = to_delegator(key), self._keys.make()
+            grant = owner.give_grant(self._node, delegator, self.inspect(key), scope, session)
+            self._store.save(grant)
+        return self.inspect(key)
+
+    def plan_revoke(self, account: AddressLike) -> Plan:
+        """What `revoke` would do."""
+        contracts.require_code(self._node, contracts.MANAGER, contracts.NONCE)
+        return owner.plan_revocation(self.inspect(account))
+
+    def revoke(self, key: Signer) -> DelegationStatus:
+        """End all of the account's grants for good, stored here or not, and clear its code."""
+        self.plan_revoke(key)
+        owner.revoke(self._node, to_delegator(key), self.inspect(key), self._stored(key))
+        return self.inspect(key)
+
+    def plan_defend(
+        self,
+        account: AddressLike,
+        position_id: int,
+        *,
+        percent: int = 100,
+        slippage_bps: Bps = DEFAULT_SLIPPAGE_BPS,
+    ) -> DefencePlan:
+        """Plan to withdraw a share of an account's position. The plan lasts ten minutes."""
+        with self._node.pinned() as block:
+            position = self.position(position_id)
+            defence.require_power(self.inspect(account), position)
+        return defence.plan_defence(position, percent, slippage_bps, block.timestamp)
+
+    def defend(self, plan: DefencePlan, key: Signer | None = None) -> Defence:
+        """Carry a plan out, by default with `session_key`, and read the position again."""
+        account, before = plan.position.owner, self.position(plan.position.id)
+        defence.require_power(self.inspect(account), before)
+        if before.liquidity != plan.position.liquidity:
+            raise InputError(f"Nothing was sent: it has changed since the plan was made. {before}")
+        grant = self._required(account)
+        receipt = defence.redeem(self._node, key or self._keys.open(grant.session), grant, plan)
+        return Defence(
+            transaction_hash=receipt.transaction_hash,
+            paid=defence.paid_in(self._node, receipt),
+            before=before,
+            after=self.position(before.id),
+        )
+
+    def session_key(self, account: AddressLike) -> Signer:
+        """Open the key to which an account's stored grant was given."""
+        return self._keys.open(self._required(account).session)
+
+    def _required(self, account: AddressLike) -> Grant:
+        if grant := self._stored(account):
+            return grant
+        raise defence.no_grant(to_address(account, "owner"))
+
+    def _stored(self, account: AddressLike) -> Grant | None:
+        return self._store.load(self._node.chain_id, to_address(account, "owner"))

@@ -1,0 +1,139 @@
+"""What an owner signs: two delegations to a session key, and the caveats that bind it.
+
+There are two because a pin on calldata binds every method of its delegation, and only `collect`
+has a recipient to pin.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Final, Self
+
+from attrs import evolve, field, frozen
+from eth_account import Account
+from eth_account.messages import SignableMessage
+
+from vettorix.assistant.delegation import contracts
+from vettorix.chain.address import Address
+from vettorix.chain.bindings.types import Caveat, Delegation
+from vettorix.chain.signer import Delegator
+from vettorix.protocol.hashing import hash_words, keccak256
+from vettorix.protocol.units import whole
+
+DEFAULT_DAYS: Final = 30
+MAX_DAYS: Final = 365
+DEFAULT_CALLS: Final = 50
+MAX_CALLS: Final = 1_000
+MAX_POSITION: Final = 2**256 - 1
+ROOT_AUTHORITY: Final = b"\xff" * 32
+
+# Both methods take a struct of fixed size, so no pointer can move a field from under its pin.
+_POSITION_AT, _RECIPIENT_AT = 4, 36
+_CAVEAT: Final = b"Caveat(address enforcer,bytes terms)"
+_DELEGATION: Final = (
+    b"Delegation(address delegate,address delegator,bytes32 authority,Caveat[] caveats,"
+    b"uint256 salt)" + _CAVEAT
+)
+
+
+class Method(StrEnum):
+    """The methods of the position manager that a session key may call."""
+
+    DECREASE = "decreaseLiquidity"
+    COLLECT = "collect"
+
+
+_SELECTORS: Final = {Method.DECREASE: "0c49ccbe", Method.COLLECT: "fc6f7865"}
+
+
+@frozen(kw_only=True)
+class Scope:
+    """How long a session key lasts, how often it may call each method, and on what."""
+
+    days: int = DEFAULT_DAYS
+    calls: int = DEFAULT_CALLS
+    position: int | None = None
+    """The only one that it may touch. With None, any that the account may, now or later."""
+
+    def __attrs_post_init__(self) -> None:
+        whole(self.days, "The number of days", least=1, most=MAX_DAYS)
+        whole(self.calls, "The number of calls", least=1, most=MAX_CALLS)
+        if self.position is not None:
+            whole(self.position, "The position", least=1, most=MAX_POSITION)
+
+
+@frozen(kw_only=True)
+class Grant:
+    """The terms of both delegations, and the owner's signatures. It holds no secret."""
+
+    chain_id: int
+    owner: Address
+    session: Address
+    position: int | None
+    start: int
+    expiry: int
+    """It holds strictly between the two times."""
+    calls: int
+    nonce: int
+    salt: int
+    signatures: Mapping[Method, bytes] = field(factory=dict, repr=False)
+
+    def signed_by(self, owner: Delegator) -> Self:
+        """The same, with both signatures."""
+        signatures = {m: bytes(owner.sign_message(self._message(m)).signature) for m in Method}
+        return evolve(self, signatures=signatures)
+
+    def is_authentic(self) -> bool:
+        """Whether the owner signed exactly these terms."""
+        return all(
+            Account.recover_message(self._message(m), signature=self.signatures[m]) == self.owner
+            for m in Method
+        )
+
+    def delegation(self, method: Method) -> Delegation:
+        """What the DelegationManager takes."""
+        caveats, signature = self._caveats(method), self.signatures.get(method, b"")
+        return Delegation(self.session, self.owner, ROOT_AUTHORITY, caveats, self.salt, signature)
+
+    def hash(self, method: Method) -> bytes:
+        """What the chain knows a delegation by."""
+        return hash_delegation(self.delegation(method))
+
+    def _message(self, method: Method) -> SignableMessage:
+        return to_message(self.delegation(method), self.chain_id)
+
+    def _caveats(self, method: Method) -> tuple[Caveat, ...]:
+        pins = {} if self.position is None else {_POSITION_AT: self.position}
+        if method is Method.COLLECT:
+            pins[_RECIPIENT_AT] = int(self.owner, 16)
+        terms = [
+            (contracts.TARGETS, bytes.fromhex(contracts.POSITION_MANAGER[2:])),
+            (contracts.METHODS, bytes.fromhex(_SELECTORS[method])),
+            *((contracts.CALLDATA, at.to_bytes(32) + pins[at].to_bytes(32)) for at in pins),
+            (contracts.VALUE, bytes(32)),
+            (contracts.TIME, self.start.to_bytes(16) + self.expiry.to_bytes(16)),
+            (contracts.CALLS, self.calls.to_bytes(32)),
+            # Disabling needs the delegation itself. This lets an owner end one that it has lost.
+            (contracts.NONCE, self.nonce.to_bytes(32)),
+        ]
+        return tuple(Caveat(enforcer.address, each, b"") for enforcer, each in terms)
+
+
+def hash_delegation(delegation: Delegation) -> bytes:
+    """Its EIP-712 struct hash."""
+    caveats = (
+        hash_words(keccak256(_CAVEAT), int(each.enforcer, 16), keccak256(each.terms))
+        for each in delegation.caveats
+    )
+    parties = int(delegation.delegate, 16), int(delegation.delegator, 16)
+    return hash_words(
+        keccak256(_DELEGATION),
+        *parties,
+        delegation.authority,
+        hash_words(*caveats),
+        delegation.salt,
+    )
+
+
+def to_message(delegation: Delegation, chain_id: int) -> SignableMessage:
+    """What its delegator signs, for one chain's DelegationManager."""
+    return SignableMessage(b"\x01", contracts.MANAGER.domain(chain_id), hash_delegation(delegation))

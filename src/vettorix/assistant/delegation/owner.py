@@ -1,0 +1,127 @@
+"""What the owner's key does: giving a grant, and ending it."""
+
+import secrets
+from typing import Any, Final
+
+from attrs import frozen
+
+from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE
+from vettorix.assistant.delegation.grant import Grant, Method, Scope
+from vettorix.assistant.delegation.status import (
+    DelegationStatus,
+    describe_power,
+    read_nonce,
+    read_status,
+)
+from vettorix.chain.address import ZERO_ADDRESS, Address
+from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
+from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
+from vettorix.chain.node import Node
+from vettorix.chain.signer import Delegator
+from vettorix.errors import ChainError, InputError
+
+_DAY: Final = 86_400
+# A grant holds only after its start, and many blocks share a second.
+_HEAD_START: Final = 60
+
+
+@frozen
+class Plan:
+    """What would be signed and sent for an owner, a sentence a step."""
+
+    owner: Address
+    steps: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its JSON form."""
+        return {"owner": self.owner, "steps": list(self.steps)}
+
+    def __str__(self) -> str:
+        return "\n".join(f"{place}. {step}" for place, step in enumerate(self.steps, start=1))
+
+
+def plan_grant(status: DelegationStatus, scope: Scope) -> Plan:
+    """The steps of `give_grant`, unless it would undo or forget something."""
+    if status.is_contract or (status.delegate and not status.is_expected):
+        advice = " Clear that first, in the wallet that set it." * (not status.is_contract)
+        raise InputError(status.code + advice)
+    if status.grant and not status.grant.state.is_over:
+        raise InputError(
+            f"{status.owner} has a grant already, which is {status.grant.state.meaning}. "
+            "Revoke it first."
+        )
+    steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
+    steps = [] if status.is_expected else steps
+    steps.append(
+        f"Let a session key {describe_power(scope.position)}. "
+        f"Days: {scope.days}; calls of each method: {scope.calls}."
+    )
+    return Plan(status.owner, tuple(steps))
+
+
+def give_grant(
+    node: Node, key: Delegator, status: DelegationStatus, scope: Scope, session: Address
+) -> Grant:
+    """Delegate the account, and only then sign, so that a failure leaves no grant behind."""
+    owner = status.owner
+    if session == owner:
+        raise InputError("The session key is the owner's own key, which no caveat could bind.")
+    if not status.is_expected:
+        _set_code(node, key, owner, DELEGATOR.address, owner, b"")
+    with node.pinned() as block:
+        nonce = read_nonce(node, owner)
+    return Grant(
+        chain_id=node.chain_id,
+        owner=owner,
+        session=session,
+        position=scope.position,
+        start=block.timestamp - _HEAD_START,
+        expiry=block.timestamp + scope.days * _DAY,
+        calls=scope.calls,
+        nonce=nonce,
+        salt=secrets.randbits(256),
+    ).signed_by(key)
+
+
+def plan_revocation(status: DelegationStatus) -> Plan:
+    """The steps of `revoke`."""
+    if status.is_contract:
+        raise InputError(status.code)
+    end_all = (
+        f"End every grant of {status.owner}, stored here or not, by raising its nonce at "
+        "MetaMask's NonceEnforcer. Other apps' delegations that use that nonce end too."
+    )
+    steps = [end_all]
+    if status.is_expected:
+        steps.append("Clear the account's code, in the same transaction.")
+    elif status.delegate:
+        steps.append(f"Leave the account delegated to {status.delegate}, which was set elsewhere.")
+    steps += (f"Disable the stored delegation of {each}." for each in _enabled(status))
+    return Plan(status.owner, tuple(steps))
+
+
+def revoke(node: Node, key: Delegator, status: DelegationStatus, grant: Grant | None) -> None:
+    """End all grants at the first transaction. Cleared code alone would only put them to sleep."""
+    end_all = NonceEnforcerContract(node, NONCE).increment_nonce(MANAGER)
+    if status.is_expected:
+        _set_code(node, key, status.owner, ZERO_ADDRESS, NONCE.address, end_all.data)
+    else:
+        end_all.send(key, idempotent=True)
+    # This is the flag that wallets read, and it holds whatever nonce a node gave when signing.
+    manager = DelegationManagerContract(node, MANAGER)
+    if grant:
+        for method in _enabled(status):
+            manager.disable_delegation(grant.delegation(method)).send(key)
+
+
+def _enabled(status: DelegationStatus) -> list[Method]:
+    return [each for each in Method if status.grant and not status.grant.disabled[each]]
+
+
+def _set_code(
+    node: Node, key: Delegator, owner: Address, delegate: Address, to: Address, data: bytes
+) -> None:
+    node.set_code(key, delegate, to, data)
+    status = read_status(node, owner, None)
+    if (status.delegate or ZERO_ADDRESS) != delegate:
+        raise ChainError(f"The chain skipped the authorisation: {status.code} Try again.")

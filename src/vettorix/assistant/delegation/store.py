@@ -1,0 +1,76 @@
+"""Grants on disk: the latest of each owner on each chain."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Final
+
+from vettorix.assistant.delegation.grant import Grant, Method
+from vettorix.chain.address import Address, to_address
+from vettorix.errors import StorageError
+from vettorix.infra.database import Database
+
+# A row holds terms, from which `Grant` builds the caveats: other caveats need a new version.
+_MIGRATIONS: Final = [
+    [
+        """CREATE TABLE grants (
+            chain_id INTEGER, owner TEXT, session TEXT NOT NULL, position TEXT,
+            start INTEGER NOT NULL, expiry INTEGER NOT NULL, calls INTEGER NOT NULL,
+            nonce TEXT NOT NULL, salt TEXT NOT NULL,
+            decrease_signature BLOB NOT NULL, collect_signature BLOB NOT NULL,
+            PRIMARY KEY (chain_id, owner)
+        )"""
+    ]
+]
+
+
+class GrantStore:
+    """`delegation.sqlite` in a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder / "delegation.sqlite", _MIGRATIONS)
+
+    def save(self, grant: Grant) -> None:
+        """Keep a signed grant in place of its owner's last."""
+        parties = grant.chain_id, grant.owner, grant.session
+        terms = grant.position and str(grant.position), grant.start, grant.expiry, grant.calls
+        words = str(grant.nonce), str(grant.salt), *(grant.signatures[each] for each in Method)
+        row = (*parties, *terms, *words)
+        with self._database.transaction(write=True) as db:
+            db.execute("INSERT OR REPLACE INTO grants VALUES (?,?,?,?,?,?,?,?,?,?,?)", row)
+
+    def load(self, chain_id: int, owner: Address) -> Grant | None:
+        """An owner's grant. One whose terms are not those that were signed is refused."""
+        with self._database.transaction() as db:
+            query = "SELECT * FROM grants WHERE chain_id = ? AND owner = ?"
+            row = db.execute(query, (chain_id, owner)).fetchone()
+        if row is None:
+            return None
+        if grant := _authentic(row):
+            return grant
+        raise StorageError(
+            f"The grant in {self._database.path} is not what {owner} signed. "
+            "Move the file away, and revoke: that works without it."
+        )
+
+
+# Recovering a signer takes longer than all the reads of a status.
+@lru_cache(maxsize=64)
+def _authentic(row: tuple[Any, ...]) -> Grant | None:
+    chain_id, owner, session, position, start, expiry, calls, nonce, salt, *signatures = row
+    try:
+        grant = Grant(
+            chain_id=chain_id,
+            owner=owner,
+            session=to_address(session),
+            position=None if position is None else int(position),
+            start=start,
+            expiry=expiry,
+            calls=calls,
+            nonce=int(nonce),
+            salt=int(salt),
+            signatures=dict(zip(Method, signatures, strict=True)),
+        )
+        return grant if grant.is_authentic() else None
+    # The signature libraries have errors of their own, with no common base, for a damaged one.
+    except Exception:  # noqa: BLE001
+        return None

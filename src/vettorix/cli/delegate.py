@@ -1,0 +1,158 @@
+"""`vettorix delegate`: a session key that can only shrink its owner's Uniswap v3 positions."""
+
+import sys
+from typing import Any, Protocol
+
+import click
+
+from vettorix.assistant.delegation import Delegations, Scope
+from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS
+from vettorix.assistant.delegation.grant import DEFAULT_CALLS, DEFAULT_DAYS
+from vettorix.chain.address import to_address
+from vettorix.chain.signer import Signer
+from vettorix.cli.target import Target, reads, sends
+from vettorix.errors import InputError
+
+_execute = click.option("--execute", is_flag=True, help="Sign and send. Otherwise it is a dry run.")
+_owner = click.argument("owner", required=False)
+
+
+class _Result(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+@click.group()
+def delegate() -> None:
+    """Let a session key shrink your Uniswap v3 positions, and pay only you."""
+
+
+@delegate.command()
+@_owner
+@click.option("--days", default=DEFAULT_DAYS, show_default=True, help="How long the grant lasts.")
+@click.option("--calls", default=DEFAULT_CALLS, show_default=True, help="How many defences.")
+@click.option("--position", type=int, metavar="ID", help="The only position that it may touch.")
+@_execute
+@sends
+def prepare(
+    target: Target, owner: str | None, days: int, calls: int, position: int | None, execute: bool
+) -> None:
+    """Delegate your account, and give a new session key its grant.
+
+    With OWNER, a dry run needs no key.
+    """
+    scope = Scope(days=days, calls=calls, position=position)
+    delegations = _delegations(target, new_password=True)
+    account, key = _account(target, owner, execute)
+    plan = delegations.plan_prepare(account, scope)
+    if key and execute:
+        target.confirm(key, f"\n{plan}")
+        _show_run(target, plan, delegations.prepare(key, scope))
+    else:
+        _show_run(target, plan)
+
+
+@delegate.command()
+@click.argument("owner")
+@reads
+def inspect(target: Target, owner: str) -> None:
+    """Show what an account's code points to, and the state of its grant."""
+    status = _delegations(target).inspect(owner)
+    target.show(status.to_dict(), *str(status).splitlines())
+
+
+@delegate.command()
+@_owner
+@_execute
+@sends
+def revoke(target: Target, owner: str | None, execute: bool) -> None:
+    """End all of your grants for good, and clear your account's code.
+
+    With OWNER, a dry run needs no key.
+    """
+    delegations = _delegations(target)
+    account, key = _account(target, owner, execute)
+    plan = delegations.plan_revoke(account)
+    if key and execute:
+        target.confirm(key, f"\n{plan}")
+        _show_run(target, plan, delegations.revoke(key))
+    else:
+        _show_run(target, plan)
+
+
+@delegate.command()
+@click.argument("owner")
+@click.option("--skip", default=0, metavar="N", help="Start after so many, to see the next 50.")
+@reads
+def positions(target: Target, owner: str, skip: int) -> None:
+    """List an account's Uniswap v3 positions."""
+    found = _delegations(target).positions(owner, skip=skip)
+    target.show(found.to_dict(), *str(found).splitlines())
+
+
+@delegate.command()
+@click.argument("position_id", metavar="ID", type=int)
+@click.option("--percent", default=100, show_default=True, help="How much of it to withdraw.")
+@click.option(
+    "--slippage-bps",
+    default=DEFAULT_SLIPPAGE_BPS,
+    show_default=True,
+    help="How far the price may move before it is mined.",
+)
+@_execute
+@sends
+def defend(
+    target: Target, position_id: int, percent: int, slippage_bps: int, execute: bool
+) -> None:
+    """Shrink or close a position with the session key, and pay its owner.
+
+    It exits with 1 unless a new reading shows the change.
+    """
+    delegations = _delegations(target)
+    owner = delegations.position(position_id).owner
+    plan = delegations.plan_defend(owner, position_id, percent=percent, slippage_bps=slippage_bps)
+    if not execute:
+        _show_run(target, plan)
+        return
+    key = delegations.session_key(owner)
+    target.confirm(key, f"\n{plan}")
+    defence = delegations.defend(plan, key)
+    _show_run(target, plan, defence)
+    if not defence.verified:
+        raise SystemExit(1)
+
+
+def _drop_option(command: click.Command, name: str) -> None:
+    command.params = [each for each in command.params if name not in each.opts]
+
+
+# Of the options that commands share, none here has a Desk, and `defend` has no owner's key.
+_drop_option(defend, "--keystore")
+for _command in delegate.commands.values():
+    _drop_option(_command, "--desk")
+
+
+def _delegations(target: Target, *, new_password: bool = False) -> Delegations:
+    def ask() -> str:
+        prompt = "Password of the session key"
+        return str(
+            click.prompt(prompt, hide_input=True, confirmation_prompt=new_password, err=True)
+        )
+
+    return Delegations(target.node, target.network, password=ask if sys.stdin.isatty() else None)
+
+
+def _account(target: Target, owner: str | None, execute: bool) -> tuple[str, Signer | None]:
+    """The account, and its key unless a dry run can do without."""
+    account = None if owner is None else to_address(owner, "owner")
+    if account and not execute:
+        return account, None
+    key = target.key(account or "owner")
+    if account not in (None, key.address):
+        raise InputError(f"The key is that of {key.address}, not of {account}.")
+    return key.address, key
+
+
+def _show_run(target: Target, plan: _Result, result: _Result | None = None) -> None:
+    document = {"executed": bool(result), "plan": plan.to_dict()}
+    text = result or f"{plan}\nThis was a dry run: nothing was signed or sent. Add --execute."
+    target.show(document | {"result": result and result.to_dict()}, *str(text).splitlines())
