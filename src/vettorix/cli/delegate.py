@@ -45,7 +45,7 @@ def prepare(
     account, key = _account(target, owner, execute)
     plan = delegations.plan_prepare(account, scope)
     if key and execute:
-        target.confirm(key, f"\n{plan}")
+        target.confirm(key, f"this is the plan.\n{plan}")
         _show_run(target, plan, delegations.prepare(key, scope))
     else:
         _show_run(target, plan)
@@ -73,7 +73,7 @@ def revoke(target: Target, owner: str | None, execute: bool) -> None:
     account, key = _account(target, owner, execute)
     plan = delegations.plan_revoke(account)
     if key and execute:
-        target.confirm(key, f"\n{plan}")
+        target.confirm(key, f"this is the plan.\n{plan}")
         _show_run(target, plan, delegations.revoke(key))
     else:
         _show_run(target, plan)
@@ -114,7 +114,7 @@ def defend(
         _show_run(target, plan)
         return
     key = delegations.session_key(owner)
-    target.confirm(key, f"\n{plan}")
+    target.confirm(key, f"this is the plan.\n{plan}")
     defence = delegations.defend(plan, key)
     _show_run(target, plan, defence)
     if not defence.verified:

@@ -56,32 +56,25 @@ class Delegations:
 
     def plan_prepare(self, account: AddressLike, scope: Scope = _DEFAULT_SCOPE) -> Plan:
         """What `prepare` would do, once every contract has been checked."""
-        contracts.require_code(self._node, *contracts.FRAMEWORK)
-        contracts.position_manager(self._node, self._network)
-        status = self.inspect(account)
-        if scope.position is not None:
-            defence.require_owner(status, self.position(scope.position))
-        return owner.plan_grant(status, scope)
+        return owner.plan_grant(self._checked_for_grant(account, scope), scope)
 
     def prepare(self, key: Signer, scope: Scope = _DEFAULT_SCOPE) -> DelegationStatus:
         """Delegate the key's account if it is not yet, and sign and store a grant."""
         # Two at once would each sign a grant, and only one would be stored.
         with lock(self._node.folder / "locks" / f"grant-{to_address(key, 'owner')}"):
-            self.plan_prepare(key, scope)
+            status = self._checked_for_grant(key, scope)
             delegator, session = to_delegator(key), self._keys.make()
-            grant = owner.give_grant(self._node, delegator, self.inspect(key), scope, session)
-            self._store.save(grant)
+            self._store.save(owner.give_grant(self._node, delegator, status, scope, session))
         return self.inspect(key)
 
     def plan_revoke(self, account: AddressLike) -> Plan:
         """What `revoke` would do."""
-        contracts.require_code(self._node, contracts.MANAGER, contracts.NONCE)
-        return owner.plan_revocation(self.inspect(account))
+        return owner.plan_revocation(self._checked_for_revocation(account))
 
     def revoke(self, key: Signer) -> DelegationStatus:
         """End all of the account's grants for good, stored here or not, and clear its code."""
-        self.plan_revoke(key)
-        owner.revoke(self._node, to_delegator(key), self.inspect(key), self._stored(key))
+        status = self._checked_for_revocation(key)
+        owner.revoke(self._node, to_delegator(key), status, self._stored(key))
         return self.inspect(key)
 
     def plan_defend(
@@ -104,6 +97,7 @@ class Delegations:
         defence.require_power(self.inspect(account), before)
         if before.liquidity != plan.position.liquidity:
             raise InputError(f"Nothing was sent: it has changed since the plan was made. {before}")
+        contracts.require_code(self._node, contracts.MANAGER)
         grant = self._required(account)
         receipt = defence.redeem(self._node, key or self._keys.open(grant.session), grant, plan)
         return Defence(
@@ -116,6 +110,21 @@ class Delegations:
     def session_key(self, account: AddressLike) -> Signer:
         """Open the key to which an account's stored grant was given."""
         return self._keys.open(self._required(account).session)
+
+    def _checked_for_grant(self, account: AddressLike, scope: Scope) -> DelegationStatus:
+        status = self.inspect(account)
+        owner.require_free(status)
+        contracts.require_code(self._node, *contracts.FRAMEWORK)
+        contracts.position_manager(self._node, self._network)
+        if scope.position is not None:
+            defence.require_owner(status, self.position(scope.position))
+        return status
+
+    def _checked_for_revocation(self, account: AddressLike) -> DelegationStatus:
+        if (status := self.inspect(account)).is_contract:
+            raise InputError(status.code)
+        contracts.require_code(self._node, contracts.MANAGER, contracts.NONCE)
+        return status
 
     def _required(self, account: AddressLike) -> Grant:
         if grant := self._stored(account):

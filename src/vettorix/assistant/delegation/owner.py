@@ -40,8 +40,8 @@ class Plan:
         return "\n".join(f"{place}. {step}" for place, step in enumerate(self.steps, start=1))
 
 
-def plan_grant(status: DelegationStatus, scope: Scope) -> Plan:
-    """The steps of `give_grant`, unless it would undo or forget something."""
+def require_free(status: DelegationStatus) -> None:
+    """Refuse a new grant that would undo another wallet's work, or lose track of an old grant."""
     if status.is_contract or (status.delegate and not status.is_expected):
         advice = " Clear that first, in the wallet that set it." * (not status.is_contract)
         raise InputError(status.code + advice)
@@ -50,6 +50,10 @@ def plan_grant(status: DelegationStatus, scope: Scope) -> Plan:
             f"{status.owner} has a grant already, which is {status.grant.state.meaning}. "
             "Revoke it first."
         )
+
+
+def plan_grant(status: DelegationStatus, scope: Scope) -> Plan:
+    """The steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
     steps.append(
@@ -85,8 +89,6 @@ def give_grant(
 
 def plan_revocation(status: DelegationStatus) -> Plan:
     """The steps of `revoke`."""
-    if status.is_contract:
-        raise InputError(status.code)
     end_all = (
         f"End every grant of {status.owner}, stored here or not, by raising its nonce at "
         "MetaMask's NonceEnforcer. Other apps' delegations that use that nonce end too."
