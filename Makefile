@@ -96,7 +96,10 @@ pins: ## Refresh constraints.txt (needs uv)
 
 node_modules/.installed: package.json package-lock.json
 	npm ci
-	@# Only one file of this package is needed, and installing it would bring 560 others.
+	@# Only one file of each package is needed, and installing them would bring over 560 others.
 	cd node_modules && tar -xzf "$$(npm pack --silent @chainlink/contracts@0.0.14)" \
 		--strip-components=3 package/abi/v0.6/EACAggregatorProxy.json
+	cd node_modules && tar -xzf "$$(npm pack --silent @uniswap/v3-periphery@1.4.4)" \
+		--strip-components=4 \
+		package/artifacts/contracts/NonfungiblePositionManager.sol/NonfungiblePositionManager.json
 	@touch $@
