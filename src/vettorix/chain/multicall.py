@@ -1,6 +1,8 @@
 """Many reads in one request, with the time of the block that answered them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Final, TypeVar
 
 from vettorix.chain.bindings.multicall import Multicall3Contract
@@ -8,12 +10,14 @@ from vettorix.chain.bindings.types import Call3
 from vettorix.chain.contract import Call
 from vettorix.chain.node import Node
 from vettorix.chain.reverts import decode_revert
-from vettorix.errors import LaggingError, TooLargeError
+from vettorix.errors import ChainError, LaggingError, NodeError, TooLargeError
 from vettorix.protocol.units import format_time
 
 T = TypeVar("T")
 
 MAX_READS: Final = 250
+
+_EVM_FAULT: Final = re.compile(r"out ?of ?gas|invalid ?(fe)?(opcode|jump)|evm error", re.IGNORECASE)
 
 
 def batch_size(node: Node) -> int:
@@ -49,6 +53,50 @@ def read_after(node: Node, calls: Sequence[Call[T]], after: int) -> tuple[list[T
         if now >= after:
             return results, now
     raise LaggingError(f"Nothing was read, because {node.name} is at {format_time(now)}.")
+
+
+def try_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T | None], int]:
+    """As `read_all`, for strangers' contracts: a call that fails or makes no sense gives None."""
+    if node.multicall is None:
+        now = node.block().timestamp
+        return [_or_none(each.call) for each in calls], now
+    multicall, first_part = Multicall3Contract(node, node.multicall), batch_size(node)
+    if len(calls) <= first_part:
+        if (found := _or_none(partial(_try_aggregate, multicall, calls))) is not None:
+            return found
+        # One of them burnt the gas of the rest, or sent too much back.
+        if not (first_part := len(calls) // 2):
+            return [None] * len(calls), read_all(node, [])[1]
+    first, then = try_all(node, calls[:first_part])
+    rest, now = try_all(node, calls[first_part:])
+    return first + rest, min(then, now)
+
+
+def _or_none(read: Callable[[], T]) -> T | None:
+    try:
+        return read()
+    except NodeError as error:
+        if not (isinstance(error, TooLargeError) or _EVM_FAULT.search(str(error))):
+            raise
+    except ChainError:
+        pass
+    return None
+
+
+def _try_aggregate(
+    multicall: Multicall3Contract, calls: Sequence[Call[T]]
+) -> tuple[list[T | None], int]:
+    # The clock comes last, so that its answer shows that the gas lasted.
+    clock = multicall.get_current_block_timestamp()
+    batch = [Call3(each.contract.address, True, each.data) for each in calls]
+    *replies, last = multicall.aggregate3(
+        [*batch, Call3(multicall.address, False, clock.data)]
+    ).call()
+    results = [
+        _or_none(partial(each.decode, reply.return_data)) if reply.success else None
+        for each, reply in zip(calls, replies, strict=True)
+    ]
+    return results, clock.decode(last.return_data)
 
 
 def _aggregate(multicall: Multicall3Contract, calls: Sequence[Call[T]]) -> tuple[list[T], int]:

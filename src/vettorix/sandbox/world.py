@@ -18,6 +18,7 @@ from vettorix.chain.address import AddressLike, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.errors import InputError
 from vettorix.infra import FakeClock
+from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
 from vettorix.protocol.amounts import Amount, to_units
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import keccak256
@@ -109,6 +110,18 @@ class Sandbox:
         self.usdg.mint(desk, terms.stake * terms.seats).send(self.firm)
         self.desk = desk.using(self.candidate)
         """The Desk, with the candidate signing. `desk.using(world.firm)` signs as another."""
+        self.network = Network(
+            name="sandbox",
+            chain_id=LOCAL_CHAIN_ID,
+            rpc=(),
+            usdg=usdg.address,
+            uniswap_v3_factory=pools,
+            symbols={s: Stock(feeds[s], stocks[s].address, pool_fee(s)) for s in listed},
+            writ_factory=factory.address,
+            desk=desk.address,
+            sandbox=SandboxNotes(rounds.is_simulated, whole={}),
+        )
+        """Its addresses. It has no endpoint, so give `node` with it."""
 
     def __enter__(self) -> Self:
         return self

@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from typing import Any, Final, TypeVar, cast
 
 from vettorix.chain import Address, Desk, Exam
+from vettorix.chain.outage import Outage
 from vettorix.errors import InputError
 from vettorix.protocol import Rules
 from vettorix.roles import Relay, RelayLimits, verify
 from vettorix.roles.dossier import Calldata, Dossier, calls_to_sit, read_dossier
 from vettorix.roles.overview import Overview, Roll, describe_desk, list_exams
-from vettorix.web.outage import Outage
 
 T = TypeVar("T")
 

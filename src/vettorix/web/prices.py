@@ -4,9 +4,9 @@ import threading
 from collections.abc import Sequence
 
 from vettorix.chain import Feeds, Listing, Node
+from vettorix.chain.outage import Outage
 from vettorix.protocol import Session, Tape
 from vettorix.rounds.archive import Archive
-from vettorix.web.outage import Outage
 
 
 class SharedFeeds:
