@@ -20,6 +20,7 @@ os.environ["PYTHONPATH"] = str(Path(sitecustomize.__file__).parent)
 for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
 
+_SETTINGS = ("VETTORIX_", "FINNHUB_", "OPENROUTER_", "TELEGRAM_")
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
 settings.register_profile("deep", max_examples=2_000, derandomize=False, print_blob=True, **_COMMON)
@@ -102,7 +103,7 @@ def stage(_stage):
 
 @pytest.fixture(autouse=True)
 def _home(tmp_path_factory, monkeypatch):
-    """No test sees the user's own archive or endpoint."""
+    """No test sees the user's own archive, endpoint or keys."""
+    for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("VETTORIX_HOME", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
-    for name in ("RPC", "NETWORK", "KEY", "KEYSTORE", "PASSWORD"):
-        monkeypatch.delenv(f"VETTORIX_{name}", raising=False)

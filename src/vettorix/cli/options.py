@@ -4,12 +4,13 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from vettorix import _json, _text
-from vettorix.errors import InputError
+from vettorix.errors import InputError, VettorixError
 from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
@@ -38,6 +39,7 @@ rounds_option = click.option(
     help="A folder of SYMBOL.* round files, or one round file.",
 )
 simulated_option = click.option("--simulated", is_flag=True, help="Use made-up prices.")
+desk_option = click.option("--desk", metavar="ADDRESS", help="In place of the network's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object only.")
 symbols_option = click.option(
     "--symbols", metavar="A,B,...", multiple=True, help="By default, all but the benchmark."
@@ -111,6 +113,12 @@ def read_rounds(path: str | None, simulated: bool, assume_complete: bool = False
     if not path:
         raise InputError("--rounds is empty. Give it a folder of round files, or one file.")
     return Rounds.from_files(path, assume_complete=assume_complete)
+
+
+def require_extra(what: str, extra: str, *modules: str) -> None:
+    """Say which extra to install, if any of its modules is missing."""
+    if not all(map(find_spec, modules)):
+        raise VettorixError(f"{what} needs an extra. In the clone: pip install '.[{extra}]'")
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -8,10 +8,10 @@ from pathlib import Path
 from vettorix.errors import FileError
 
 
-def write_file(path: Path, text: str) -> None:
-    """Write UTF-8 text, making the folder if need be. A link is followed, and stays a link."""
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write it, text as UTF-8, making the folder if need be. A link is followed, and stays one."""
     with _draft(path) as (draft, target):
-        draft.write_text(text, "utf-8")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(target)
 
 

@@ -1,0 +1,162 @@
+"""`vettorix market`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from vettorix.cli.market_options import on_the_market, show_report
+from vettorix.cli.market_watch import watch
+from vettorix.cli.options import F, console, json_option, plain, print_json, require_extra
+from vettorix.errors import ProviderError
+from vettorix.infra.files import require_replaceable, write_file
+from vettorix.market import Market, Span
+from vettorix.market.brief import write_brief
+from vettorix.market.market import MOST_ROWS
+
+_token = click.argument("token")
+
+
+def _count(default: int, most: int = MOST_ROWS) -> Callable[[F], F]:
+    kind, text = click.IntRange(1, most), f"How many; {default} by default."
+    return click.option("--count", metavar="N", type=kind, default=default, help=text)
+
+
+@click.group(commands=[watch])
+def market() -> None:
+    """True positions, premiums and alerts. A TOKEN is a stock's symbol, or any address."""
+
+
+@market.command()
+@_token
+@json_option
+@on_the_market
+def price(market: Market, token: str, as_json: bool) -> None:
+    """A token's price, its share's, and the premium."""
+    show_report(market.ticker(token), as_json)
+
+
+@market.command()
+@_token
+@json_option
+@on_the_market
+def token(market: Market, token: str, as_json: bool) -> None:
+    """The same, with liquidity, volume, supply, market cap and holders."""
+    show_report(market.profile(token), as_json)
+
+
+@market.command()
+@json_option
+@on_the_market
+def premiums(market: Market, as_json: bool) -> None:
+    """Every stock token's premium, the widest first."""
+    show_report(market.wall(), as_json)
+
+
+@market.command()
+@click.argument("search", default="")
+@click.option("--stocks", is_flag=True, help="Only stock tokens and their look-alikes.")
+@_count(50)
+@json_option
+@on_the_market
+def tokens(market: Market, search: str, stocks: bool, count: int, as_json: bool) -> None:
+    """Tokens by volume, with look-alikes flagged; or those whose name holds SEARCH."""
+    show_report(market.explorer(search, count, only_stocks=stocks), as_json)
+
+
+@market.command()
+@json_option
+@on_the_market
+def radar(market: Market, as_json: bool) -> None:
+    """Multipliers: scheduled, drifted or clear."""
+    show_report(market.radar(), as_json)
+
+
+@market.command()
+@click.argument("token", required=False)
+@_count(30)
+@json_option
+@on_the_market
+def history(market: Market, token: str | None, count: int, as_json: bool) -> None:
+    """Corporate actions on chain, with the notice that each gave."""
+    show_report(market.history(token, count), as_json)
+
+
+@market.command()
+@json_option
+@on_the_market
+def splits(market: Market, as_json: bool) -> None:
+    """Splits and dividends that are announced."""
+    show_report(market.agenda(), as_json)
+
+
+@market.command()
+@click.argument("holder", metavar="ADDRESS|EXAM")
+@json_option
+@on_the_market
+def exposure(market: Market, holder: str, as_json: bool) -> None:
+    """A wallet's or a vault's balanceOf, beside its shares and their value."""
+    show_report(market.exposure(holder), as_json)
+
+
+@market.command()
+@_token
+@click.option("--span", type=click.Choice([str(each) for each in Span]), default="week")
+@click.option("--picture", metavar="FILE.png", help="Also draw them. It needs the extra `bot`.")
+@json_option
+@on_the_market
+def chart(market: Market, token: str, span: str, picture: str | None, as_json: bool) -> None:
+    """The candles of a token's deepest pool, and of its share."""
+    if picture is None:
+        return show_report(market.chart(token, span), as_json)
+    require_extra("A picture", "bot", "PIL")
+    from vettorix.market.picture import MARK, draw_chart
+
+    require_replaceable(Path(picture), MARK, "a chart")
+    found = market.chart(token, span)
+    show_report(found, as_json)
+    if (drawn := draw_chart(found)) is None:
+        raise ProviderError("There are no candles to draw, so no picture was written.")
+    write_file(Path(picture), drawn)
+    return click.echo(f"Wrote {plain(picture, console())}.", err=True)
+
+
+@market.command()
+@_token
+@_count(15, 100)
+@json_option
+@on_the_market
+def swaps(market: Market, token: str, count: int, as_json: bool) -> None:
+    """The newest swaps in a token's deepest pool."""
+    show_report(market.flow(token, count), as_json)
+
+
+@market.command()
+@_token
+@_count(8)
+@json_option
+@on_the_market
+def news(market: Market, token: str, count: int, as_json: bool) -> None:
+    """A company's headlines. It needs FINNHUB_API_KEY."""
+    show_report(market.news(token, count), as_json)
+
+
+@market.command()
+@_token
+@json_option
+@on_the_market
+def analysts(market: Market, token: str, as_json: bool) -> None:
+    """What analysts advise. It needs FINNHUB_API_KEY."""
+    show_report(market.advice(token), as_json)
+
+
+@market.command()
+@json_option
+@on_the_market
+def brief(market: Market, as_json: bool) -> None:
+    """The daily brief, now."""
+    text, screen = write_brief(market), console()
+    if as_json:
+        print_json({"text": text})
+    else:
+        click.echo("\n".join(plain(line, screen) for line in text.split("\n")))

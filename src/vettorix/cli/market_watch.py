@@ -1,0 +1,148 @@
+"""`vettorix market watch`."""
+
+import json
+import os
+from functools import partial
+from typing import Final
+
+import click
+
+from vettorix.cli.market_options import on_the_market, show_sheet
+from vettorix.cli.options import console, json_option, plain, print_json
+from vettorix.cli.service import polling_options, service
+from vettorix.errors import InputError, ProviderError
+from vettorix.market import Alert, Market, Watcher, Watches, Webhook, to_json
+from vettorix.market.watches.mailbox import Sink
+from vettorix.market.watches.sheets import describe_watch, settings_sheet, watches_sheet
+from vettorix.market.watches.tables import Kind, require_user
+from vettorix.market.watches.watcher import CYCLE_SECONDS
+from vettorix.protocol.units import format_time
+from vettorix.roles.loop import repeat
+
+CHANNEL: Final = "local"
+
+user_option = click.option(
+    "--user",
+    metavar="NAME",
+    default="me",
+    callback=lambda _context, _option, name: require_user(f"{CHANNEL}:{name.strip()}"),
+    help="Whose they are; me by default.",
+)
+webhook_option = click.option(
+    "--webhook",
+    metavar="URL",
+    envvar="VETTORIX_WEBHOOK",
+    help="Post alerts here, signed with VETTORIX_WEBHOOK_SECRET, in place of printing them.",
+)
+
+
+def open_sink(webhook: str | None, as_json: bool) -> Sink:
+    """Read --webhook."""
+    if webhook is None:
+        return partial(_print, as_json=as_json)
+    return Webhook(webhook, os.environ.get("VETTORIX_WEBHOOK_SECRET"))
+
+
+@click.group()
+def watch() -> None:
+    """Watches and their alerts. Add some, and then keep `run` going."""
+
+
+@watch.command()
+@click.argument("target")
+@click.option("--as", "kind", type=click.Choice([str(k) for k in Kind]), help="How to read it.")
+@user_option
+@json_option
+@on_the_market
+def add(market: Market, target: str, kind: str | None, user: str, as_json: bool) -> None:
+    """Watch a TARGET: a symbol, a token's, wallet's or vault's address, or an exam's id."""
+    watches = Watches(market)
+    added = watches.add(user, target, kind)
+    if as_json:
+        print_json(to_json(added))
+    else:
+        click.echo(plain(describe_watch(added, watches.settings(user)), console()))
+
+
+@watch.command("list")
+@user_option
+@json_option
+@on_the_market
+def list_watches(market: Market, user: str, as_json: bool) -> None:
+    """Show them."""
+    watches = Watches(market)
+    mine, waiting = watches.of(user), watches.mailbox.waiting(user)
+    if as_json:
+        print_json({"watches": to_json(mine), "waiting": waiting})
+    else:
+        show_sheet(watches_sheet(mine, waiting))
+
+
+@watch.command()
+@click.argument("target")
+@user_option
+@json_option
+@on_the_market
+def remove(market: Market, target: str, user: str, as_json: bool) -> None:
+    """End the watch on a TARGET, or `all`."""
+    gone = Watches(market).remove(user, target)
+    if as_json:
+        print_json({"removed": to_json(gone)})
+    else:
+        click.echo(plain(f"Ended: {', '.join(w.label for w in gone) or 'nothing'}.", console()))
+
+
+# So that "-1%" is a value.
+@watch.command(context_settings={"ignore_unknown_options": True})
+@click.argument("change", metavar="[NAME VALUE]", nargs=-1)
+@user_option
+@json_option
+@on_the_market
+def settings(market: Market, change: tuple[str, ...], user: str, as_json: bool) -> None:
+    """Show the levels and timings; or set one, as in `price-up 5%` or `cap-above 250k`."""
+    for word in (each for each in change if each.startswith("--")):
+        raise click.NoSuchOption(word)
+    if len(change) == 1:
+        raise InputError("Give a setting's name and its value, as in: price-up 5%.")
+    watches = Watches(market)
+    chosen = (
+        watches.change(user, change[0], " ".join(change[1:])) if change else watches.settings(user)
+    )
+    if as_json:
+        print_json(chosen.to_dict())
+    else:
+        show_sheet(settings_sheet(chosen))
+
+
+@watch.command()
+@webhook_option
+@polling_options(CYCLE_SECONDS)
+@click.option("--json", "as_json", is_flag=True, help="Print each alert as a line of JSON.")
+@on_the_market
+def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json: bool) -> None:
+    """Check every user's watches and deliver their alerts, until stopped."""
+    watches, sink = Watches(market), open_sink(webhook, as_json)
+    watcher = Watcher(watches, CHANNEL)
+    with watcher.alone(), service() as stop:
+
+        def step() -> bool:
+            try:
+                watcher.cycle()
+            finally:
+                watches.mailbox.deliver(CHANNEL, sink, stop)
+            return True
+
+        if once:
+            step()
+        else:
+            repeat(step, seconds, stop)
+
+
+def _print(alert: Alert, as_json: bool) -> None:
+    screen = console()
+    lines = f"{format_time(alert.at)}, for {alert.user}: {alert.text}".split("\n")
+    text = "\n  ".join(plain(each, screen) for each in lines)
+    try:
+        click.echo(json.dumps(to_json(alert)) if as_json else text)
+    except OSError as error:
+        raise ProviderError(f"The output cannot be written ({error.strerror}).") from None

@@ -1,0 +1,203 @@
+"""Which tokens are stocks: found by their interface, and checked against the issuer's roster."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from typing import Final
+
+from attrs import evolve, frozen
+
+from vettorix._text import quote
+from vettorix.chain import Address
+from vettorix.chain.address import to_address
+from vettorix.errors import InputError, ProviderError
+from vettorix.market.figures import Figure, Missing, attempt
+from vettorix.market.pricing import from_units
+from vettorix.market.providers.parsing import label
+from vettorix.market.providers.sources import Sources
+from vettorix.market.providers.tokens import TokenState
+from vettorix.market.records import Asset, Indexed, RosterEntry, Standing
+
+MOST_STRANGERS: Final = 300
+"""Look-alikes that are followed. Anyone can deploy more."""
+
+_PROBE_SECONDS: Final = 1_800
+_MOST_PROBED: Final = 2_000
+_NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is no stock token.")
+_UNANSWERED: Final = Missing("The token did not answer.")
+
+
+@frozen
+class Roster:
+    """The tokens known to be the issuer's. With a `fault`, there may be others."""
+
+    entries: Mapping[Address, RosterEntry]
+    fault: Missing | None
+
+    def judge(self, address: Address, symbol: str, has_interface: bool | None) -> Standing:
+        """`has_interface` is None if the chain could not be asked."""
+        if address in self.entries:
+            return Standing.LISTED
+        if _skeleton(symbol) in self._skeletons:
+            return Standing.LOOKALIKE
+        if has_interface is False:
+            return Standing.OTHER
+        if self.fault is not None:
+            return Standing.UNCHECKED
+        return Standing.LOOKALIKE if has_interface else Standing.OTHER
+
+    def asset_of(self, token: Indexed) -> Asset:
+        """An explorer's token in which no stock's interface was found."""
+        return Asset(
+            address=token.address,
+            symbol=token.symbol,
+            name=token.name,
+            standing=self.judge(token.address, token.symbol, has_interface=False),
+            decimals=token.decimals,
+            supply=token.supply,
+            multiplier=_NO_MULTIPLIER,
+        )
+
+    @cached_property
+    def _skeletons(self) -> set[str]:
+        return {_skeleton(each.symbol) for each in self.entries.values()}
+
+
+class Catalogue:
+    """A token that has once been found is not lost to a failed call."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        unread = Missing("The multiplier could not be read.")
+        self._filed = {
+            to_address(stock.token): RosterEntry(symbol, symbol, unread)
+            for symbol, stock in sources.ledger.network.symbols.items()
+        }
+        self._issued: Mapping[Address, RosterEntry] = {}
+        self._found: dict[Address, None] = {}
+
+    def roster(self) -> Roster:
+        """The issuer's last good list, with the network's own stocks."""
+        fault = None
+        if issuer := self._sources.issuer:
+            if isinstance(issued := attempt(issuer.roster), Missing):
+                fault = None if self._issued else issued
+            else:
+                self._issued = issued
+        elif self._sources.ledger.network.sandbox is None:
+            fault = Missing("The issuer's roster is turned off.")
+        return Roster({**self._filed, **self._issued}, fault)
+
+    def resolve(self, token: str) -> Address:
+        """An address, or a listed symbol. No other token is reached by its own name for itself."""
+        symbol = token.strip().removeprefix("$").upper()
+        if symbol.startswith("0X") or len(symbol) > 16:
+            return to_address(token, "token")
+        roster = self.roster()
+        listed = {entry.symbol.upper(): address for address, entry in roster.entries.items()}
+        if symbol in listed:
+            return listed[symbol]
+        if roster.fault is not None and self._sources.issuer:
+            raise ProviderError(f"{quote(symbol)} cannot be looked up. {roster.fault.why}")
+        near = " or ".join(difflib.get_close_matches(symbol, listed, 3))
+        hint = f"Is it {near}?" if near else "For any other token, give its address."
+        raise InputError(f"{quote(symbol)} is not the symbol of a stock token. {hint}")
+
+    def listed(self, max_age: float) -> list[Asset]:
+        """The issuer's tokens, by symbol."""
+        return sorted(self.assets(list(self.roster().entries), max_age), key=lambda a: a.symbol)
+
+    def stocks(self, max_age: float) -> tuple[list[Asset], list[str]]:
+        """Those, then all others with the interface; and why there may be more than these."""
+        roster, (indexed, faults) = self.roster(), self.indexed()
+        emitters = attempt(self._sources.tokens.updates)
+        known = dict.fromkeys([*indexed, *(emitters or ())])
+        candidates = [each for each in known if each not in roster.entries][:_MOST_PROBED]
+        found = attempt(partial(self._sources.tokens.probe, candidates, _PROBE_SECONDS))
+        self._found |= dict.fromkeys(found or ())
+        strangers = [each for each in self._found if each not in roster.entries]
+        faults += [
+            each.why for each in (roster.fault, emitters, found) if isinstance(each, Missing)
+        ]
+        assets = self.listed(max_age) + self.assets(strangers[:MOST_STRANGERS], max_age)
+        return assets, list(dict.fromkeys(faults))
+
+    def indexed(self) -> tuple[dict[Address, Indexed], list[str]]:
+        """The explorer's list, as far as it could be read, and why no further."""
+        tokens: dict[Address, Indexed] = {}
+        try:
+            for page in self._sources.explorer.pages() if self._sources.explorer else ():
+                tokens |= {each.address: each for each in page}
+        except ProviderError as error:
+            return tokens, [str(error)]
+        return tokens, []
+
+    def assets(self, tokens: Sequence[Address], max_age: float) -> list[Asset]:
+        """Any tokens. Strangers are read apart, so that none can spoil the issuer's reads."""
+        roster, states = self.roster(), dict[Address, TokenState | Missing]()
+        for is_listed in (True, False):
+            some = [each for each in tokens if (each in roster.entries) is is_listed]
+            read = partial(self._sources.tokens.states, some, max_age, with_names=not is_listed)
+            found = attempt(read)
+            states |= dict.fromkeys(some, found) if isinstance(found, Missing) else found
+        return [self._asset(each, states[each], roster) for each in tokens]
+
+    def asset(self, token: str, max_age: float) -> Asset:
+        """One token, by its symbol or its address."""
+        (asset,) = self.assets([self.resolve(token)], max_age)
+        if asset.supply == _UNANSWERED and asset.standing is Standing.OTHER:
+            raise InputError(f"There is no token at {asset.address}.")
+        return asset
+
+    def _asset(self, address: Address, state: TokenState | Missing, roster: Roster) -> Asset:
+        entry, source = roster.entries.get(address), self._sources.ledger.name
+        symbol = entry.symbol if entry else label(state and state.symbol, 16)
+        has_interface = address in self._found or (bool(state.multiplier) if state else None)
+        absent = state if isinstance(state, Missing) else _UNANSWERED
+        asset = Asset(
+            address=address,
+            symbol=symbol or f"{address[:6]}…{address[-4:]}",
+            name=entry.name if entry else label(state and state.name),
+            standing=roster.judge(address, symbol, has_interface),
+            decimals=state.decimals if state else None,
+            supply=absent,
+            multiplier=_NO_MULTIPLIER if has_interface is False and not entry else absent,
+            paused=state.paused if state else None,
+        )
+        if state and state.supply is not None and state.decimals is not None:
+            supply = from_units(state.supply, state.decimals)
+            asset = evolve(asset, supply=Figure(supply, source, state.at))
+        if state and state.multiplier:
+            return _with_multiplier(asset, state, source)
+        if entry and entry.multiplier:
+            pending, due = entry.pending, entry.effective_at
+            return evolve(asset, multiplier=entry.multiplier, pending=pending, effective_at=due)
+        return asset
+
+
+def _with_multiplier(asset: Asset, state: TokenState, source: str) -> Asset:
+    """The slot for what is scheduled stays filled after its time, so being full means nothing."""
+    is_ahead, pending = (state.effective_at or 0) > state.at, None
+    if is_ahead and state.scheduled and state.scheduled != state.multiplier:
+        pending = Figure(from_units(state.scheduled), source, state.at)
+    return evolve(
+        asset,
+        multiplier=Figure(from_units(state.multiplier or 0), source, state.at),
+        pending=pending,
+        effective_at=state.effective_at if pending or not is_ahead else None,
+    )
+
+
+# Cyrillic and Greek capitals that pass for Latin ones.
+_TWINS: Final = str.maketrans(
+    "\u0410\u0412\u0415\u041a\u041c\u041d\u041e\u0420\u0421\u0422\u0425\u0405\u0406\u0408"
+    "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7",
+    "ABEKMHOPCTXSIJABEZHIKMNOPTYX",
+)
+
+
+def _skeleton(symbol: str) -> str:
+    """What a symbol passes for, at a glance."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", symbol).upper().translate(_TWINS))

@@ -1,0 +1,75 @@
+"""An address's `balanceOf` beside its shares and their value."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from vettorix import erc8056
+from vettorix.chain import Address
+from vettorix.chain.address import to_address
+from vettorix.market.figures import Figure, Measure, Missing, total
+from vettorix.market.pricing import EXACT, MIN_DEPTH, from_units
+from vettorix.market.providers.sources import Sources
+from vettorix.market.records import Asset, Standing
+from vettorix.market.reports import Exposure, Holding
+from vettorix.market.tickers import Ticker, product
+from vettorix.protocol.units import CASH_DECIMALS
+
+_UNREAD = Missing("The token did not give the balance.")
+
+
+def read_exposure(
+    sources: Sources,
+    holder: Address,
+    assets: Sequence[Asset],
+    prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
+    notes: Sequence[str],
+) -> Exposure:
+    """A listed token whose balance cannot be read is shown as such, and not as none held."""
+    ledger = sources.ledger
+    tokens = [to_address(ledger.network.usdg), *(each.address for each in assets)]
+    ((cash, *units),), now = sources.tokens.balances([holder], tokens)
+    held = [
+        (asset, raw)
+        for asset, raw in zip(assets, units, strict=True)
+        if raw or (raw is None and asset.standing is Standing.LISTED)
+    ]
+    listed = [asset for asset, _ in held if asset.standing is Standing.LISTED]
+    tickers = {each.asset.address: each for each in prices(listed)}
+    holdings = []
+    for asset, raw in held:
+        balance: Measure = _UNREAD
+        if raw is not None and asset.decimals is not None:
+            balance = Figure(from_units(raw, asset.decimals), ledger.name, now)
+        shares = _shares(asset, balance)
+        value = _value(tickers.get(asset.address), balance, shares)
+        holdings.append(Holding(asset=asset, balance=balance, shares=shares, value=value))
+    holdings.sort(key=lambda each: -each.value.value if each.value else Decimal(1))
+    values = [each.value for each in holdings if each.asset.standing is not Standing.LOOKALIKE]
+    return Exposure(
+        holder=holder,
+        holdings=tuple(holdings),
+        usdg=_UNREAD if cash is None else Figure(from_units(cash, CASH_DECIMALS), ledger.name, now),
+        stocks_value=total([Figure(Decimal(0), ledger.name, now), *values])
+        if all(values)
+        else Missing("Not every holding has a value."),
+        notes=tuple(notes),
+    )
+
+
+def _shares(asset: Asset, balance: Measure) -> Measure:
+    """Rounded down to a raw unit, as `balanceOfUI` is."""
+    if not (balance and asset.multiplier):
+        return balance and asset.multiplier
+    decimals = asset.decimals or 0
+    raw = int(balance.value.scaleb(decimals, EXACT))
+    units = raw * int(asset.multiplier.value.scaleb(18, EXACT)) // erc8056.ONE
+    return balance.derive(from_units(units, decimals), asset.multiplier)
+
+
+def _value(ticker: Ticker | None, balance: Measure, shares: Measure) -> Measure:
+    """Tokens at the pool's price, or shares at the exchange's: the multiplier counts once."""
+    if ticker is None:
+        return Missing("It is not known to be the issuer's, so it is given no value.")
+    in_pool, on_exchange = product(balance, ticker.price), product(shares, ticker.share_price)
+    is_deep = ticker.pool is not None and ticker.pool.depth.value >= MIN_DEPTH
+    return in_pool if is_deep else on_exchange or in_pool

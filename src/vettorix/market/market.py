@@ -1,0 +1,267 @@
+"""One layer of data for every front."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property, partial
+from typing import Final, TypeVar
+
+from attrs import evolve
+
+from vettorix._text import quote
+from vettorix.chain import Address, Desk, Node
+from vettorix.chain.address import AddressLike, to_address
+from vettorix.errors import InputError, ProviderError
+from vettorix.infra import Network
+from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.market.agenda import read_agenda
+from vettorix.market.catalogue import Catalogue
+from vettorix.market.exposure import read_exposure
+from vettorix.market.figures import Missing, all_missing, attempt
+from vettorix.market.history import list_actions
+from vettorix.market.providers.finnhub import Finnhub
+from vettorix.market.providers.sources import KEYS, Sources
+from vettorix.market.records import Asset, Indexed, Span, Standing
+from vettorix.market.reports import (
+    Advice,
+    Agenda,
+    Blip,
+    Chart,
+    Drift,
+    Explorer,
+    Exposure,
+    Flow,
+    History,
+    News,
+    Profile,
+    Radar,
+    Wall,
+)
+from vettorix.market.tickers import Ticker, is_open, make_ticker, read_tickers
+from vettorix.protocol.calendar import utc_day
+from vettorix.protocol.units import whole
+
+T = TypeVar("T")
+
+MOST_ROWS: Final = 1_000
+FRESH_SECONDS: Final = 10
+"""How long a figure of one token is used again."""
+BOARD_SECONDS: Final = 60
+"""The same for a report on all tokens, which takes most of a minute's allowance."""
+
+
+class Market:
+    """A network's tokens, pools and shares. It is safe to share between threads.
+
+    A `token` is a listed symbol or any address. `providers` sets base URLs by name, None being
+    off. An outage gives `Missing` figures, and raises only where nothing could be shown.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        node: Node | None = None,
+        *,
+        providers: Mapping[str, str | None] | None = None,
+        clock: Clock = SYSTEM_CLOCK,
+        now: Callable[[], float] | None = None,
+    ) -> None:
+        self.network, self.node = network, node or Node.of(network)
+        self._now = now or (self._chain_time if network.sandbox else time.time)
+        self.sources = Sources(network, self.node, providers or {}, clock, self._now)
+        self.catalogue = Catalogue(self.sources)
+
+    def now(self) -> int:
+        """Unix seconds; on a sandbox, by its own clock."""
+        return int(self._now())
+
+    @cached_property
+    def desk(self) -> Desk:
+        """The network's Desk, for reading."""
+        return Desk.connect(self.network, node=self.node)
+
+    # One token
+
+    def ticker(self, token: str) -> Ticker:
+        """Its prices, depth, volume, cap and premium."""
+        return self._tickers([self.catalogue.asset(token, FRESH_SECONDS)], FRESH_SECONDS)[0]
+
+    def profile(self, token: str) -> Profile:
+        """The same with its holders, and with the explorer's price if there is no other."""
+        ticker, explorer = self.ticker(token), self.sources.explorer
+        found = attempt(partial(explorer.token, ticker.asset.address)) if explorer else None
+        return _profile(ticker, found)
+
+    def chart(self, token: str, span: Span | str = Span.WEEK) -> Chart:
+        """The candles of its deepest pool, and of the share."""
+        span, ticker = _require_span(span), self.ticker(token)
+        asset, pool, sources = ticker.asset, ticker.pool, self.sources
+        none = Missing("There are no candles for this time.")
+        return Chart(
+            asset=asset,
+            span=span,
+            pool=_first(
+                (partial(s.pool_candles, asset, pool, span) for s in sources.pool_histories), none
+            )
+            if pool
+            else _no_pool(ticker),
+            share=_first(
+                (partial(s.share_candles, asset, span) for s in sources.share_histories), none
+            )
+            if asset.standing is Standing.LISTED
+            else Missing("No share is known to stand behind it."),
+        )
+
+    def flow(self, token: str, count: int = 15) -> Flow:
+        """The newest swaps of its deepest pool."""
+        count, ticker = whole(count, "The count", least=1, most=100), self.ticker(token)
+        if (pool := ticker.pool) is None:
+            return Flow(ticker, _no_pool(ticker))
+        reads = (partial(s.swaps, ticker.asset, pool, count) for s in self.sources.pool_histories)
+        swaps = _first(reads, Missing("No provider has this pool's swaps."))
+        return Flow(ticker, swaps if isinstance(swaps, Missing) else tuple(swaps))
+
+    def news(self, token: str, count: int = 8) -> News:
+        """Its company's headlines. This needs a Finnhub key."""
+        newsroom, asset = self._newsroom(), self._company(token)
+        found = newsroom.news(asset.symbol, utc_day(self.now()))
+        return News(asset, tuple(found[: _rows(count)]))
+
+    def advice(self, token: str) -> Advice:
+        """What analysts say of its company. This needs a Finnhub key."""
+        newsroom, asset = self._newsroom(), self._company(token)
+        return Advice(asset, newsroom.ratings(asset.symbol) or Missing("No analyst rates it."))
+
+    # All tokens
+
+    def wall(self) -> Wall:
+        """Every listed token's premium, the widest first."""
+        tickers = self._tickers(self.catalogue.listed(BOARD_SECONDS), BOARD_SECONDS)
+        return Wall.of(tickers, is_open(self.now()), self._roster_notes())
+
+    def explorer(self, search: str = "", count: int = 50, *, only_stocks: bool = False) -> Explorer:
+        """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
+        count, words = _rows(count), search.strip().casefold()
+        (stocks, notes), (indexed, _) = (
+            self.catalogue.stocks(BOARD_SECONDS),
+            self.catalogue.indexed(),
+        )
+        known, roster = {each.address for each in stocks}, self.catalogue.roster()
+        others = (roster.asset_of(each) for each in indexed.values() if each.address not in known)
+        assets = [
+            each
+            for each in (*stocks, *others)
+            if words in f"{each.symbol} {each.name} {each.address}".casefold()
+            and not (only_stocks and each.standing is Standing.OTHER)
+        ]
+        # Strangers get only the explorer's figures, or they could use up the allowances.
+        tickers = self._tickers([a for a in assets if a.standing is Standing.LISTED], BOARD_SECONDS)
+        unasked = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
+        tickers += (
+            make_ticker(a, unasked, None, None) for a in assets if a.standing is not Standing.LISTED
+        )
+        rows = [_profile(each, indexed.get(each.asset.address)) for each in tickers]
+        rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
+        return Explorer(tuple(rows[:count]), len(rows), tuple(notes))
+
+    def radar(self) -> Radar:
+        """Where each multiplier stands."""
+        assets, notes = self.catalogue.stocks(FRESH_SECONDS)
+        return Radar(tuple(sorted(map(Blip.of, assets), key=_urgency)), tuple(notes))
+
+    def history(self, token: str | None = None, count: int = 30) -> History:
+        """The newest corporate actions, of one token or of all that are listed."""
+        count, ledger = _rows(count), self.sources.ledger
+        if token is None:
+            assets, notes = self.catalogue.listed(BOARD_SECONDS), self._roster_notes()
+        else:
+            assets, notes = [self.catalogue.asset(token, FRESH_SECONDS)], ()
+        updates = self.sources.tokens.updates()
+        return History(
+            *list_actions(assets, updates, self.now(), count, ledger.time_of, ledger.name), notes
+        )
+
+    def agenda(self) -> Agenda:
+        """Splits and dividends that are announced, and not yet on chain."""
+        assets, today = self.catalogue.listed(BOARD_SECONDS), utc_day(self.now())
+        return read_agenda(self.sources.calendars, assets, today, self._roster_notes())
+
+    def exposure(self, holder: AddressLike | int) -> Exposure:
+        """The stocks of an address, or of an exam's vault, as balances, shares and dollars."""
+        address = self._holder(holder)
+        assets, notes = self.catalogue.stocks(FRESH_SECONDS)
+        prices = partial(self._tickers, max_age=BOARD_SECONDS)
+        return read_exposure(self.sources, address, assets, prices, notes)
+
+    def _tickers(self, assets: Sequence[Asset], max_age: float) -> list[Ticker]:
+        return read_tickers(self.sources, assets, self.now(), max_age)
+
+    def _chain_time(self) -> int:
+        return self.sources.ledger.ask(self.node.block).timestamp
+
+    def _roster_notes(self) -> tuple[str, ...]:
+        fault = self.catalogue.roster().fault
+        return () if fault is None else (f"Only the network's own stocks are here. {fault.why}",)
+
+    def _holder(self, holder: AddressLike | int) -> Address:
+        text = str(holder).strip().removeprefix("#")
+        if text.isascii() and text.isdigit() and len(text) < 20:
+            return self.desk.vault(int(text)).address
+        return to_address(str(getattr(holder, "address", holder)), "holder")
+
+    def _newsroom(self) -> Finnhub:
+        if not self.sources.has_news_key:
+            raise ProviderError(f"This needs a Finnhub key, and {KEYS['finnhub']} is not set.")
+        if self.sources.newsroom is None:
+            raise ProviderError("This needs Finnhub, which is turned off here.")
+        return self.sources.newsroom
+
+    def _company(self, token: str) -> Asset:
+        asset = self.catalogue.asset(token, BOARD_SECONDS)
+        if asset.standing is not Standing.LISTED:
+            raise InputError(f"{asset.address} is not a listed stock token, so it has no company.")
+        return asset
+
+
+def _first(reads: Iterable[Callable[[], T | None]], none: Missing) -> T | Missing:
+    """The first answer there is. An empty one counts only if no source before it has failed."""
+    reasons = []
+    for found in map(attempt, reads):
+        if isinstance(found, Missing):
+            reasons.append(found)
+        elif found or (found is not None and not reasons):
+            return found
+    return all_missing(*reasons or [none])
+
+
+def _no_pool(ticker: Ticker) -> Missing:
+    return Missing("No pool is known.") if ticker.price else ticker.price
+
+
+def _profile(ticker: Ticker, indexed: Indexed | Missing | None) -> Profile:
+    if indexed is None:
+        return Profile(ticker, Missing("No explorer counts its holders."))
+    if isinstance(indexed, Missing):
+        return Profile(ticker, indexed)
+    if not ticker.price and indexed.summary.price:
+        asset = evolve(ticker.asset, supply=ticker.asset.supply or indexed.supply)
+        ticker = make_ticker(asset, ticker.price, indexed.summary, ticker.share_price)
+    return Profile(ticker, indexed.holders)
+
+
+def _urgency(blip: Blip) -> tuple[bool, int, Decimal, str]:
+    asset, size = blip.asset, abs(blip.error.value) if blip.error else Decimal(0)
+    if asset.pending and asset.multiplier:
+        size = abs(asset.pending.value / asset.multiplier.value - 1)
+    return asset.standing is not Standing.LISTED, list(Drift).index(blip.drift), -size, asset.symbol
+
+
+def _rows(count: int) -> int:
+    return whole(count, "The count", least=1, most=MOST_ROWS)
+
+
+def _require_span(span: Span | str) -> Span:
+    try:
+        return Span(str(span).strip().lower())
+    except ValueError:
+        raise InputError(f"{quote(str(span))} is no span. Choose from {', '.join(Span)}.") from None

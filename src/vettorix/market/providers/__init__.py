@@ -1,0 +1,1 @@
+"""The sources of figures, each behind the small interfaces of `interfaces`."""

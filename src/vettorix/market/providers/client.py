@@ -1,0 +1,144 @@
+"""JSON over HTTP from one provider: within its rate, and leaving it alone when it fails."""
+
+import math
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Final, TypeVar
+
+import httpx
+from attrs import frozen
+
+from vettorix import _json
+from vettorix.errors import ProviderError
+from vettorix.infra.clock import Clock
+from vettorix.infra.http import USER_AGENT, Answer, cause_of, fetch, make_client, require_url
+from vettorix.market.figures import Missing, attempt
+from vettorix.market.providers.cache import Cache
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+TIMEOUT_SECONDS: Final = 10
+MAX_REPLY_BYTES: Final = 8 << 20
+
+_LONGEST_WAIT: Final = 2
+_FAILURES_TO_REST: Final = 3
+_DOWN_SECONDS, _THROTTLED_SECONDS, _REFUSED_SECONDS, _LONGEST_REST = 30, 60, 300, 3_600
+_AT_ONCE: Final = 8
+# The form that Yahoo and Nasdaq are reported to want. It still says who is asking.
+_AGENT: Final = f"Mozilla/5.0 (compatible; {USER_AGENT})"
+
+
+@frozen
+class Service:
+    """A provider's name, where it is, and how many calls we allow ourselves in so many seconds."""
+
+    name: str
+    url: str
+    calls: int
+    seconds: int
+    key_header: tuple[str, str] | None = None
+    """A header's name, and its value with `{}` for the key."""
+
+
+class Client:
+    """It never waits long: past the allowance, or while the provider rests, it refuses at once."""
+
+    def __init__(
+        self, service: Service, url: str, key: str | None, clock: Clock, now: Callable[[], float]
+    ) -> None:
+        self.name = service.name
+        self._service, self._clock, self._now = service, clock, now
+        self._base = require_url(url, f"The URL of {service.name}")
+        headers = {"User-Agent": _AGENT, "Accept": "application/json"}
+        if key and service.key_header:
+            headers[service.key_header[0]] = service.key_header[1].format(key)
+        self._http = make_client(self._base, headers=headers)
+        weakref.finalize(self, self._http.close)
+        self._cache, self._lock = Cache(clock), threading.Lock()
+        self._turns: deque[float] = deque(maxlen=service.calls)
+        self._failures, self._resting_until, self._resting_for = 0, 0.0, ""
+
+    def get(
+        self,
+        path: str,
+        read: Callable[[Any, int], T],
+        max_age: float,
+        query: Mapping[str, str] | None = None,
+        is_sound: Callable[[T], object] = bool,
+    ) -> T | None:
+        """What `read` makes of the reply and its time, or None if there is no such thing."""
+        url = self._base.copy_with(path=self._base.path.rstrip("/") + path)
+        url = url.copy_merge_params(query or {})
+        return self._cache.get(
+            str(url),
+            max_age,
+            lambda: self._read(url, read),
+            lambda found: found is not None and is_sound(found),
+        )
+
+    def _read(self, url: httpx.URL, read: Callable[[Any, int], T]) -> T | None:
+        answer = self._ask(url)
+        if answer.status == 404:
+            return None
+        try:
+            return read(_json.parse(answer.text, self.name), int(self._now()))
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            raise ProviderError(f"{self.name} gave an answer that cannot be used.") from None
+
+    def _ask(self, url: httpx.URL) -> Answer:
+        self._take_turn()
+        try:
+            answer = fetch(self._http, "GET", url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS)
+        except httpx.HTTPError as error:
+            raise self._failed(cause_of(error)) from None
+        # Blockscout can say so inside a 200.
+        is_throttled = len(answer.body) < 200 and b"too many requests" in answer.body.lower()
+        if is_throttled or answer.status == 429:
+            wait = min(answer.retry_after or _THROTTLED_SECONDS, _LONGEST_REST)
+            raise self._rest("is limiting requests", wait)
+        if answer.status in (401, 402, 403):
+            cause = f"wants a browser or a valid key (HTTP {answer.status})"
+            raise self._rest(cause, _REFUSED_SECONDS)
+        if answer.status >= 500:
+            raise self._failed(f"is down (HTTP {answer.status})")
+        self._failures = 0
+        if answer.status not in (200, 404):
+            raise ProviderError(f"{self.name} refused the request (HTTP {answer.status}).")
+        return answer
+
+    def _take_turn(self) -> None:
+        with self._lock:
+            now = self._clock.monotonic()
+            if now < self._resting_until:
+                raise ProviderError(self._resting_for)
+            is_full = len(self._turns) == self._service.calls
+            turn = max(now, self._turns[0] + self._service.seconds if is_full else -math.inf)
+            if turn - now > _LONGEST_WAIT:
+                raise ProviderError(f"Our allowance of calls to {self.name} is used up for now.")
+            self._turns.append(turn)
+        if turn > now:
+            self._clock.sleep(turn - now)
+
+    def _failed(self, cause: str) -> ProviderError:
+        """One bad token must not silence a provider, nor a dead one be waited on for each token."""
+        self._failures += 1
+        return self._rest(cause, _DOWN_SECONDS if self._failures >= _FAILURES_TO_REST else 0)
+
+    def _rest(self, cause: str, seconds: int) -> ProviderError:
+        sentence = f"{self.name} {cause}."
+        with self._lock:
+            if (until := self._clock.monotonic() + seconds) > self._resting_until and seconds:
+                self._resting_until, self._resting_for = until, sentence
+        return ProviderError(sentence)
+
+
+def ask_each(keys: Iterable[K], read: Callable[[K], T]) -> dict[K, T | Missing]:
+    """Several requests at once. The failure of one is its own."""
+    keys = list(keys)
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        answers = threads.map(lambda key: attempt(lambda: read(key)), keys)
+        return dict(zip(keys, answers, strict=True))

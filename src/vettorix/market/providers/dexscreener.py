@@ -1,0 +1,93 @@
+"""DexScreener: every pool of a token."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Final
+
+from vettorix.chain import Address
+from vettorix.market.figures import Missing, attempt
+from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.parsing import (
+    CHAIN_SLUG,
+    Stamp,
+    address,
+    batches,
+    hex_id,
+    label,
+    part,
+    readable,
+)
+from vettorix.market.records import Asset, Pool
+
+SERVICE: Final = Service("DexScreener", "https://api.dexscreener.com", 280, 60)
+
+_MOST_HINTS: Final = 5_000
+
+
+class DexScreener:
+    """A request a token, since the route for many gives only one pool of each."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._had_none: set[Address] = set()
+
+    def pools(
+        self, assets: Sequence[Asset], max_age: float
+    ) -> dict[Address, Sequence[Pool] | Missing]:
+        """See `PoolSource`."""
+        found: dict[Address, Sequence[Pool] | Missing] = {}
+        # An empty answer is never kept, so tokens that had one are asked about again together.
+        doubtful = [each.address for each in assets if each.address in self._had_none]
+        for batch in batches(doubtful if len(doubtful) > 1 else []):
+            traded = attempt(partial(self._traded, batch))
+            for token in batch:
+                if isinstance(traded, Missing):
+                    found[token] = traded
+                elif token not in traded:
+                    found[token] = ()
+        rest = (each.address for each in assets if each.address not in found)
+        return found | ask_each(rest, lambda token: self._pools(token, max_age))
+
+    def _pools(self, token: Address, max_age: float) -> Sequence[Pool]:
+        pairs = self._client.get(
+            f"/token-pairs/v1/{CHAIN_SLUG}/{token}", _read, max_age, None, _any
+        )
+        if pairs:
+            self._had_none.discard(token)
+        elif len(self._had_none) < _MOST_HINTS:
+            self._had_none.add(token)
+        # The price is the base's, which may be any coin that is merely quoted in our token.
+        return [pool for base, _, pool in pairs or () if base == token and pool]
+
+    def _traded(self, tokens: Sequence[Address]) -> set[Address]:
+        pairs = self._client.get(f"/tokens/v1/{CHAIN_SLUG}/{','.join(tokens)}", _read, 0)
+        return {token for base, quote, _ in pairs or () for token in (base, quote)}
+
+
+_Pair = tuple[Address, Address, Pool | None]
+
+
+def _any(pairs: Sequence[_Pair]) -> bool:
+    return any(pool for _, _, pool in pairs)
+
+
+def _read(reply: Any, at: int) -> list[_Pair]:
+    stamp = Stamp(SERVICE.name, at)
+
+    def read(row: Any) -> _Pair:
+        price = stamp.price(row.get("priceUsd"))
+        depth = stamp.price(part(row, "liquidity", "usd"), "depth")
+        pool = None
+        if price and depth and row["chainId"] == CHAIN_SLUG:
+            kind = " ".join(map(str, [row.get("dexId"), *(row.get("labels") or ())]))
+            pool = Pool(
+                id=hex_id(row["pairAddress"]),
+                name=f"{label(kind, 24)} against {label(row['quoteToken'].get('symbol'), 16)}",
+                price=price,
+                depth=depth,
+                volume=stamp.amount(part(row, "volume", "h24"), "volume"),
+                change=stamp.percent(part(row, "priceChange", "h24"), "change"),
+            )
+        return address(row["baseToken"]["address"]), address(row["quoteToken"]["address"]), pool
+
+    return readable(reply["pairs"] or [] if isinstance(reply, dict) else reply, read)

@@ -1,0 +1,133 @@
+"""GeckoTerminal: candles and swaps, and what DexScreener lacks. It allows few calls."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Final
+
+from vettorix.chain import Address
+from vettorix.market.figures import Missing, attempt
+from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.parsing import (
+    CHAIN_SLUG,
+    Stamp,
+    batches,
+    hex_id,
+    label,
+    moment,
+    part,
+    positive,
+    readable,
+)
+from vettorix.market.records import Asset, Pool, Series, Span, Summary, Swap
+
+SERVICE: Final = Service("GeckoTerminal", "https://api.geckoterminal.com/api/v2", 25, 60)
+
+_NETWORK: Final = f"/networks/{CHAIN_SLUG}"
+# Pools take a call a token. For more, the allowance is better spent on totals.
+_MOST_ASKED_APART: Final = 2
+_FRAMES: Final = {900: ("minute", "15"), 3_600: ("hour", "1"), 86_400: ("day", "1")}
+_TOTALS: Final = dict.fromkeys(
+    ["include_24hr_vol", "include_24hr_price_change", "include_total_reserve_in_usd"], "true"
+)
+_HISTORY_SECONDS: Final = 60
+
+
+class GeckoTerminal:
+    """A `PoolSource`, a `SummarySource` and a `PoolHistory`."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def pools(
+        self, assets: Sequence[Asset], max_age: float
+    ) -> dict[Address, Sequence[Pool] | Missing]:
+        """The first page of them, which has the largest."""
+
+        def pools(token: Address) -> Sequence[Pool]:
+            path = f"{_NETWORK}/tokens/{token.lower()}/pools"
+            return self._client.get(path, partial(_read_pools, token), max_age) or ()
+
+        asked = assets if len(assets) <= _MOST_ASKED_APART else ()
+        return ask_each((each.address for each in asked), pools)
+
+    def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Summary]:
+        """Its liquidity counts every pool of a token, as base or as quote."""
+        found: dict[Address, Summary] = {}
+        for batch in batches([each.address for each in assets]):
+            path = f"/simple{_NETWORK}/token_price/{','.join(batch).lower()}"
+            read = partial(_read_summaries, batch)
+            answer = attempt(partial(self._client.get, path, read, max_age, _TOTALS))
+            found |= answer or {}
+        return found
+
+    def pool_candles(self, asset: Asset, pool: Pool, span: Span) -> Series | None:
+        """The token is named, since providers can differ on which side is the base."""
+        frame, aggregate = _FRAMES[span.step]
+        limit = str(span.seconds // span.step)
+        query = {"aggregate": aggregate, "limit": limit, "token": asset.address.lower()}
+        path = f"{_NETWORK}/pools/{pool.id}/ohlcv/{frame}"
+        return self._client.get(path, _read_candles, _HISTORY_SECONDS, query)
+
+    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[Swap] | None:
+        """Of the last 24 hours."""
+        token = asset.address.lower()
+        path, read = f"{_NETWORK}/pools/{pool.id}/trades", partial(_read_swaps, token)
+        found = self._client.get(path, read, _HISTORY_SECONDS / 2, {"token": token})
+        return found and found[:count]
+
+
+def _read_pools(token: Address, reply: Any, at: int) -> list[Pool]:
+    stamp, ours = Stamp(SERVICE.name, at), f"{CHAIN_SLUG}_{token.lower()}"
+
+    def read(row: Any) -> Pool | None:
+        fields = row["attributes"]
+        price = stamp.price(fields.get("base_token_price_usd"))
+        depth = stamp.price(fields.get("reserve_in_usd"), "depth")
+        if not (price and depth and row["relationships"]["base_token"]["data"]["id"] == ours):
+            return None
+        return Pool(
+            id=hex_id(fields["address"]),
+            name=label(fields.get("name"), 40),
+            price=price,
+            depth=depth,
+            volume=stamp.amount(part(fields, "volume_usd", "h24"), "volume"),
+            change=stamp.percent(part(fields, "price_change_percentage", "h24"), "change"),
+        )
+
+    return list(filter(None, readable(reply["data"], read)))
+
+
+def _read_summaries(tokens: Sequence[Address], reply: Any, at: int) -> dict[Address, Summary]:
+    stamp, fields = Stamp(SERVICE.name, at), reply["data"]["attributes"]
+    found = {
+        token: Summary(
+            price=stamp.price(part(fields, "token_prices", key)),
+            volume=stamp.amount(part(fields, "h24_volume_usd", key), "volume"),
+            liquidity=stamp.price(part(fields, "total_reserve_in_usd", key), "liquidity"),
+            change=stamp.percent(part(fields, "h24_price_change_percentage", key), "change"),
+        )
+        for token, key in zip(tokens, map(str.lower, tokens), strict=True)
+    }
+    return {token: each for token, each in found.items() if each.price}
+
+
+def _read_candles(reply: Any, at: int) -> Series | None:
+    return Stamp(SERVICE.name, at).series(reply["data"]["attributes"]["ohlcv_list"])
+
+
+def _read_swaps(token: str, reply: Any, _: int) -> list[Swap]:
+    def read(row: Any) -> Swap:
+        fields = row["attributes"]
+        sides = {fields[f"{side}_token_address"].lower(): side for side in ("from", "to")}
+        side = sides[token]
+        return Swap(
+            at=moment(fields["block_timestamp"]),
+            is_buy=side == "to",
+            tokens=positive(fields[f"{side}_token_amount"]),
+            dollars=positive(fields["volume_in_usd"]),
+            price=positive(fields[f"price_{side}_in_usd"]),
+            transaction=hex_id(fields["tx_hash"]),
+            source=SERVICE.name,
+        )
+
+    return sorted(readable(reply["data"], read), key=lambda each: -each.at)

@@ -1,0 +1,62 @@
+"""The chain as a source: its name in a figure, and reads that are kept for a moment."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from typing import Any, Final, TypeVar
+
+from vettorix.chain import Log, Node
+from vettorix.chain.contract import Call
+from vettorix.chain.multicall import try_all
+from vettorix.chain.outage import Outage
+from vettorix.infra import Clock, Network
+from vettorix.market.providers.cache import Cache
+
+T = TypeVar("T")
+
+_MOST_TIMES: Final = 8_192
+
+
+class Ledger:
+    """What the readers of tokens, pools and feeds share."""
+
+    def __init__(self, network: Network, node: Node, clock: Clock) -> None:
+        self.network, self.node = network, node
+        sandbox = network.sandbox
+        self.name = (
+            "the chain"
+            if sandbox is None
+            else "the SIMULATED sandbox"
+            if sandbox.simulated
+            else "the sandbox"
+        )
+        self._cache, self._outage = Cache(clock), Outage(clock)
+        # With the transaction in the key, a block that was replaced is not taken for the old one.
+        self._time = lru_cache(_MOST_TIMES)(lambda number, _hash: node.block(number).timestamp)
+
+    def recent(
+        self,
+        key: Hashable,
+        max_age: float,
+        read: Callable[[], T],
+        is_sound: Callable[[T], object] = bool,
+    ) -> T:
+        """A sandbox's clock jumps, so there an answer is kept for exactly as long as its block."""
+        if self.network.sandbox:
+            key, max_age = (key, self.ask(self.node.block).hash), math.inf
+        return self._cache.get(key, max_age, lambda: self.ask(read), is_sound)
+
+    def ask(self, read: Callable[[], T]) -> T:
+        """Use the node, unless it failed a moment ago."""
+        with self._outage.asking():
+            return read()
+
+    def rows(self, rows: Sequence[Sequence[Call[Any]]]) -> tuple[list[list[Any]], int]:
+        """Rows of calls in as few requests as can be, and the chain's time. A failure is None."""
+        results, now = try_all(self.node, [call for row in rows for call in row])
+        each = iter(results)
+        return [[next(each) for _ in row] for row in rows], now
+
+    def time_of(self, log: Log) -> int:
+        """When it was emitted."""
+        return self.ask(lambda: self._time(log.block_number, log.transaction_hash))

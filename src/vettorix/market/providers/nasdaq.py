@@ -1,0 +1,56 @@
+"""Nasdaq's calendar of splits, which is undocumented."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any, Final
+
+from vettorix.market.providers.client import Client, Service
+from vettorix.market.providers.parsing import label, part, positive, readable
+from vettorix.market.records import Announcement
+
+SERVICE: Final = Service("Nasdaq", "https://api.nasdaq.com", 30, 60)
+
+# An answer reaches only some way past its date.
+_DATES, _APART = 7, timedelta(weeks=2)
+_KEEP_SECONDS: Final = 6 * 3_600
+
+
+class Nasdaq:
+    """A `Calendar`."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def announcements(self, today: date) -> Sequence[Announcement]:
+        """The splits of about the next three months."""
+        found: dict[tuple[str, date | None], Announcement] = {}
+        for step in range(_DATES):
+            query = {"date": (today + step * _APART).isoformat()}
+            for each in self._client.get("/api/calendar/splits", _read, _KEEP_SECONDS, query) or ():
+                found[each.symbol, each.day] = each
+        return list(found.values())
+
+
+def _read(reply: Any, at: int) -> list[Announcement]:
+    def read(row: Any) -> Announcement:
+        month, day, year = map(int, row["executionDate"].split("/"))
+        return Announcement(
+            symbol=label(row["symbol"], 16).replace("/", "."),
+            day=date(year, month, day),
+            ratio=_ratio(row["ratio"].strip()),
+            source=SERVICE.name,
+            at=at,
+        )
+
+    if reply["status"]["rCode"] != 200:
+        raise ValueError
+    return readable(part(reply, "data", "rows") or [], read, strict=False)
+
+
+def _ratio(text: str) -> Decimal:
+    """`3:1`, `1 : 4`, or a dividend in stock such as `5%`."""
+    if text.endswith("%"):
+        return 1 + positive(text[:-1]) / 100
+    new, old = text.split(":")
+    return positive(new) / positive(old)

@@ -1,0 +1,105 @@
+"""The issuer's own API: its roster, the shares' prices, and corporate actions."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any, Final
+
+from vettorix.chain import Address
+from vettorix.errors import ProviderError
+from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.market.providers.client import Client, Service
+from vettorix.market.providers.parsing import (
+    Stamp,
+    address,
+    label,
+    moment,
+    part,
+    positive,
+    readable,
+)
+from vettorix.market.records import Announcement, Asset, RosterEntry
+
+SERVICE: Final = Service("Robinhood", "https://api.robinhood.com/rhj", 50, 1)
+
+_ROSTER_SECONDS, _ACTIONS_SECONDS = 300, 3_600
+# A symbol goes into other providers' URLs.
+_SYMBOL: Final = re.compile(r"[A-Za-z][A-Za-z0-9.-]{0,15}")
+_WIDEST_SPREAD: Final = Decimal("0.1")
+
+
+class Robinhood:
+    """The roster, a `ShareSource` and a `Calendar`. Only deployments on `chain_id` count."""
+
+    def __init__(self, client: Client, chain_id: int) -> None:
+        self._client, self._chain_id = client, chain_id
+
+    def roster(self) -> dict[Address, RosterEntry]:
+        """Its tokens. An empty roster would make a look-alike of every one, so it is an error."""
+        if not (found := self._client.get("/assets", self._read_roster, _ROSTER_SECONDS)):
+            raise ProviderError(f"{SERVICE.name} gave an empty roster.")
+        return found
+
+    def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
+        """Midway between the bid and the ask."""
+        path = f"/prices/{assets[0].symbol}" if len(assets) == 1 else "/prices"
+        found = self._client.get(path, _read_prices, max_age, None, lambda all_: any(all_.values()))
+        lacking = Missing(f"{SERVICE.name} gives no price for the share.")
+        return {each.address: (found or {}).get(each.symbol, lacking) for each in assets}
+
+    def announcements(self, today: date) -> Sequence[Announcement]:
+        """Splits and cash dividends, past and coming."""
+        return self._client.get("/corporate-actions", _read_actions, _ACTIONS_SECONDS) or ()
+
+    def _read_roster(self, reply: Any, at: int) -> dict[Address, RosterEntry]:
+        stamp = Stamp(SERVICE.name, at)
+
+        def read(row: Any) -> list[tuple[Address, RosterEntry]]:
+            if not _SYMBOL.fullmatch(row["tokenSymbol"]):
+                raise ValueError
+            due = next(iter(readable([row], _effective_at, strict=False)), None)
+            entry = RosterEntry(
+                row["tokenSymbol"],
+                label(row.get("tokenName")),
+                stamp.price(row.get("currentMultiplier"), "multiplier"),
+                (stamp.price(row.get("pendingMultiplier")) or None) if due else None,
+                due,
+            )
+            here = (each for each in row["deployments"] if each["chainId"] == self._chain_id)
+            return [(address(each["contractAddress"]), entry) for each in here]
+
+        return dict(pair for pairs in readable(reply["assets"], read) for pair in pairs)
+
+
+def _effective_at(row: Any) -> int:
+    return moment(row["pendingMultiplierEffectiveTime"])
+
+
+def _read_prices(reply: Any, _: int) -> dict[str, Measure]:
+    def read(row: Any) -> tuple[str, Measure]:
+        symbol, bid, ask = row["tokenSymbol"], positive(row["bid"]), positive(row["ask"])
+        if row.get("currency", "USD") != "USD" or abs(ask - bid) > ask * _WIDEST_SPREAD:
+            return symbol, Missing(f"{SERVICE.name}'s quote is too wide, or is not in dollars.")
+        at, is_halted = moment(row["generatedAt"]), bool(row.get("isTradingHalt"))
+        return symbol, Figure((bid + ask) / 2, SERVICE.name, at, is_halted)
+
+    return dict(readable(reply["quotes"], read, strict=False))
+
+
+def _read_actions(reply: Any, at: int) -> list[Announcement]:
+    def read(row: Any) -> Announcement:
+        details, day = row["details"], row.get("processDate")
+        split = part(details, "forwardSplit") or part(details, "reverseSplit")
+        return Announcement(
+            symbol=label(row["tokenSymbol"], 16),
+            day=date(day["year"], day["month"], day["day"]) if day else None,
+            ratio=positive(split["newRate"]) / positive(split["oldRate"]) if split else None,
+            dividend=None if split else positive(details["cashDividend"]["rate"]),
+            done=row["status"].endswith("COMPLETED"),
+            source=SERVICE.name,
+            at=at,
+        )
+
+    # Its `id` names the asset and not the action, so only what is alike in all is a repeat.
+    return list(dict.fromkeys(readable(reply["corpActions"], read, strict=False)))

@@ -1,0 +1,113 @@
+"""Which providers are on, and in what order each kind of figure is sought."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Final, TypeVar
+
+from vettorix._text import quote
+from vettorix.chain import Node
+from vettorix.errors import InputError
+from vettorix.infra import Clock, Network
+from vettorix.market.providers import (
+    blockscout,
+    dexscreener,
+    finnhub,
+    geckoterminal,
+    nasdaq,
+    robinhood,
+    yahoo,
+)
+from vettorix.market.providers.client import Client
+from vettorix.market.providers.feeds import FeedPrices
+from vettorix.market.providers.interfaces import (
+    Calendar,
+    PoolHistory,
+    PoolSource,
+    ShareHistory,
+    ShareSource,
+    SummarySource,
+)
+from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.tokens import Tokens
+from vettorix.market.providers.uniswap import Uniswap
+
+T = TypeVar("T")
+
+SERVICES: Final = {
+    each.SERVICE.name.lower(): each.SERVICE
+    for each in (robinhood, dexscreener, geckoterminal, blockscout, yahoo, nasdaq, finnhub)
+}
+KEYS: Final = {"finnhub": "FINNHUB_API_KEY", "blockscout": "VETTORIX_EXPLORER_KEY"}
+"""The environment's name for each provider's key."""
+
+_INDEXED_CHAIN: Final = 4_663
+
+
+class Sources:
+    """Providers know only Robinhood Chain, so elsewhere each is off unless it is given a URL."""
+
+    def __init__(
+        self,
+        network: Network,
+        node: Node,
+        urls: Mapping[str, str | None],
+        clock: Clock,
+        now: Callable[[], float],
+    ) -> None:
+        keys = {name: _key(variable) for name, variable in KEYS.items()}
+        chosen = _defaults(network, keys) | require_providers(urls)
+        if not keys["finnhub"]:
+            chosen["finnhub"] = None
+
+        def start(name: str, make: Callable[[Client], T]) -> T | None:
+            url = chosen.get(name)
+            return make(Client(SERVICES[name], url, keys.get(name), clock, now)) if url else None
+
+        self.ledger = Ledger(network, node, clock)
+        self.tokens = Tokens(self.ledger)
+        self.issuer = start("robinhood", lambda each: robinhood.Robinhood(each, network.chain_id))
+        self.explorer = start("blockscout", blockscout.Blockscout)
+        self.newsroom = start("finnhub", finnhub.Finnhub)
+        self.has_news_key = bool(keys["finnhub"])
+        dex = start("dexscreener", dexscreener.DexScreener)
+        gecko = start("geckoterminal", geckoterminal.GeckoTerminal)
+        charts, calendar = start("yahoo", yahoo.Yahoo), start("nasdaq", nasdaq.Nasdaq)
+        feeds = FeedPrices(self.ledger)
+        uniswap = Uniswap(self.ledger, feeds)
+
+        self.pools: Sequence[PoolSource] = [each for each in (dex, gecko, uniswap) if each]
+        self.summaries: Sequence[SummarySource] = [gecko] if gecko else []
+        self.pool_histories: Sequence[PoolHistory] = [each for each in (gecko, uniswap) if each]
+        # A feed moves in steps of half a percent, which is too coarse to stand in during an outage.
+        exchanges: list[ShareSource] = [each for each in (self.issuer, charts) if each]
+        self.shares: Sequence[ShareSource] = exchanges or [feeds]
+        self.share_histories: Sequence[ShareHistory] = [charts or feeds]
+        self.calendars: Sequence[Calendar] = [each for each in (self.issuer, calendar) if each]
+
+
+def require_providers(urls: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Base URLs by provider, None being off. `"all": None` turns off those that are not named."""
+    found: dict[str, str | None] = dict.fromkeys(SERVICES) if urls.get("all", "") is None else {}
+    for name, url in urls.items():
+        if name in SERVICES:
+            found[name] = url
+        elif (name, url) != ("all", None):
+            raise InputError(
+                f"{quote(name)} is no provider that can take a URL. "
+                f"Choose from {', '.join(SERVICES)}; or turn all off."
+            )
+    return found
+
+
+def _defaults(network: Network, keys: Mapping[str, str | None]) -> dict[str, str | None]:
+    if network.chain_id != _INDEXED_CHAIN:
+        return {}
+    urls: dict[str, str | None] = {name: service.url for name, service in SERVICES.items()}
+    return urls | ({"blockscout": blockscout.KEYED_URL} if keys["blockscout"] else {})
+
+
+def _key(variable: str) -> str | None:
+    key = os.environ.get(variable, "").strip().strip("'\"")
+    if not all("!" <= each <= "~" for each in key):
+        raise InputError(f"{variable} has a space or another character that no key has.")
+    return key or None

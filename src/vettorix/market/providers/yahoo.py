@@ -1,0 +1,53 @@
+"""Yahoo's chart route, which is unofficial: a share's candles, and its price as a fallback."""
+
+from collections.abc import Sequence
+from typing import Any, Final
+
+from vettorix.chain import Address
+from vettorix.market.figures import Measure, Missing
+from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.parsing import Stamp, moment
+from vettorix.market.records import Asset, Series, Span
+
+SERVICE: Final = Service("Yahoo", "https://query1.finance.yahoo.com", 60, 60)
+
+_RANGES: Final = {
+    Span.DAY: {"range": "1d", "interval": "15m"},
+    Span.WEEK: {"range": "5d", "interval": "1h"},
+    Span.MONTH: {"range": "1mo", "interval": "1d"},
+    Span.YEAR: {"range": "1y", "interval": "1d"},
+}
+_HISTORY_SECONDS: Final = 60
+
+
+class Yahoo:
+    """A `ShareSource` and a `ShareHistory`."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
+        """The last trade of the regular session."""
+        found = ask_each(assets, lambda asset: self._chart(asset, Span.DAY, max_age)[0])
+        return {asset.address: price for asset, price in found.items()}
+
+    def share_candles(self, asset: Asset, span: Span) -> Series | None:
+        """See `ShareHistory`."""
+        return self._chart(asset, span, _HISTORY_SECONDS)[1]
+
+    def _chart(self, asset: Asset, span: Span, max_age: float) -> tuple[Measure, Series | None]:
+        path = f"/v8/finance/chart/{asset.symbol.replace('.', '-')}"
+        found = self._client.get(path, _read, max_age, _RANGES[span], all)
+        return found or (Missing(f"{SERVICE.name} does not know the share."), None)
+
+
+def _read(reply: Any, at: int) -> tuple[Measure, Series | None]:
+    (result,) = reply["chart"]["result"]
+    meta = result["meta"]
+    if meta["currency"] != "USD":
+        return Missing(f"{SERVICE.name}'s price is not in dollars."), None
+    price = Stamp(SERVICE.name, moment(meta["regularMarketTime"])).price(meta["regularMarketPrice"])
+    if not (times := result.get("timestamp")):
+        return price, None
+    columns = (result["indicators"]["quote"][0][key] for key in ("open", "high", "low", "close"))
+    return price, Stamp(SERVICE.name, at).series(zip(times, *columns, strict=True))

@@ -1,0 +1,188 @@
+"""What the sources tell. Names and headlines are strangers' text, cut to one printable line."""
+
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+from typing import Final
+
+from attrs import frozen
+
+from vettorix.chain import Address
+from vettorix.market.figures import Figure, Measure
+
+
+class Standing(StrEnum):
+    """Whether a token is the issuer's."""
+
+    LISTED = "listed"
+    """On the issuer's roster, or in the network's file."""
+    LOOKALIKE = "lookalike"
+    """Not on the roster, though it has a stock's interface or a listed symbol."""
+    UNCHECKED = "unchecked"
+    """It may be a stock, but the roster or the chain cannot be read."""
+    OTHER = "other"
+
+
+@frozen(kw_only=True)
+class Asset:
+    """A token, as the chain has it."""
+
+    address: Address
+    symbol: str
+    name: str
+    standing: Standing
+    decimals: int | None
+    supply: Measure
+    """In raw tokens, not shares."""
+    multiplier: Measure
+    """Shares to a raw token."""
+    pending: Figure | None = None
+    """A different multiplier that is scheduled."""
+    effective_at: int | None = None
+    """When `pending` takes effect; with none, when the last update did."""
+    paused: bool | None = None
+
+
+@frozen
+class RosterEntry:
+    """A token that the issuer calls its own."""
+
+    symbol: str
+    name: str
+    multiplier: Measure
+    pending: Figure | None = None
+    effective_at: int | None = None
+
+
+@frozen(kw_only=True)
+class Pool:
+    """A pool in which a token is the base. Its price is that of one raw token."""
+
+    id: str
+    """An address, or 32 bytes for Uniswap v4."""
+    name: str
+    price: Figure
+    depth: Figure
+    """Both sides together."""
+    volume: Measure
+    change: Measure
+    """Both are over 24 hours."""
+
+
+@frozen(kw_only=True)
+class Summary:
+    """A provider's totals for a token, from pools that it does not name."""
+
+    price: Measure
+    volume: Measure
+    liquidity: Measure
+    change: Measure
+
+
+@frozen(kw_only=True)
+class Indexed:
+    """A token, as an explorer has it."""
+
+    address: Address
+    symbol: str
+    name: str
+    decimals: int | None
+    supply: Measure
+    holders: Measure
+    summary: Summary
+
+
+class Span(StrEnum):
+    """How far back a chart goes."""
+
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    YEAR = "year"
+
+    @property
+    def seconds(self) -> int:
+        """Its length."""
+        return _SPANS[self][0] * 86_400
+
+    @property
+    def step(self) -> int:
+        """The seconds in one candle."""
+        return _SPANS[self][1]
+
+    @property
+    def date_format(self) -> str:
+        """For `strftime`, to name a candle."""
+        return "%d %b %H:%M" if self.step < 86_400 else "%d %b %Y"
+
+
+_SPANS: Final = {"day": (1, 900), "week": (7, 3_600), "month": (31, 86_400), "year": (365, 86_400)}
+
+
+@frozen(order=True)
+class Candle:
+    """The prices of one interval, which starts at `at`."""
+
+    at: int
+    open: Decimal
+    high: Decimal
+    low: Decimal
+    close: Decimal
+
+
+@frozen
+class Series:
+    """Candles, oldest first. An interval with no trade has none."""
+
+    candles: tuple[Candle, ...]
+    source: str
+    at: int
+
+
+@frozen(kw_only=True)
+class Swap:
+    """A trade in a pool."""
+
+    at: int
+    is_buy: bool
+    tokens: Decimal
+    dollars: Decimal
+    price: Decimal
+    transaction: str
+    source: str
+
+
+@frozen(kw_only=True)
+class Announcement:
+    """A split or a dividend that has been made known off chain."""
+
+    symbol: str
+    day: date | None
+    ratio: Decimal | None = None
+    """For a split, the shares after it to one before."""
+    dividend: Decimal | None = None
+    """Dollars a share."""
+    done: bool = False
+    source: str
+    at: int
+
+
+@frozen(kw_only=True)
+class Headline:
+    """A piece of news."""
+
+    title: str
+    publisher: str
+    url: str | None
+    at: int
+    source: str
+
+
+@frozen(kw_only=True)
+class Ratings:
+    """How many analysts give each advice."""
+
+    month: date
+    counts: dict[str, int]
+    source: str
+    at: int

@@ -1,0 +1,194 @@
+"""What a `Market` answers with. `notes` say why a report may be incomplete."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from enum import StrEnum
+from statistics import median
+from typing import Self
+
+from attrs import frozen
+
+from vettorix.chain import Address
+from vettorix.market.figures import Figure, Measure, Missing, total
+from vettorix.market.history import Action
+from vettorix.market.records import Announcement, Asset, Headline, Ratings, Series, Span, Swap
+from vettorix.market.tickers import Ticker
+
+
+@frozen
+class Profile:
+    """A token with all that is known of it."""
+
+    ticker: Ticker
+    holders: Measure
+
+
+@frozen(kw_only=True)
+class Wall:
+    """Every listed token's premium."""
+
+    is_open: bool
+    """Whether the exchange is."""
+    rows: tuple[Ticker, ...]
+    """Those that have one, the widest first."""
+    withheld: tuple[Ticker, ...]
+    mean: Measure
+    median_size: Measure
+    above: int
+    below: int
+    volume: Measure
+    """Of all listed tokens whose volume is known."""
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, tickers: Sequence[Ticker], is_open: bool, notes: Sequence[str]) -> Self:
+        """Rank them, and sum them up."""
+        known = [(each.premium, each) for each in tickers if isinstance(each.premium, Figure)]
+        known.sort(key=lambda pair: -abs(pair[0].value))
+        premiums = [premium for premium, _ in known]
+        values = [each.value for each in premiums]
+        mean: Measure = Missing("No token has a premium.")
+        median_size = mean
+        if premiums:
+            mean = premiums[0].derive(sum(values, Decimal(0)) / len(values), *premiums)
+            median_size = mean.derive(median(map(abs, values)))
+        return cls(
+            is_open=is_open,
+            rows=tuple(ticker for _, ticker in known),
+            withheld=tuple(each for each in tickers if not each.premium),
+            mean=mean,
+            median_size=median_size,
+            above=sum(value > 0 for value in values),
+            below=sum(value < 0 for value in values),
+            volume=total([each.volume for each in tickers] or [mean]),
+            notes=tuple(notes),
+        )
+
+
+@frozen
+class Explorer:
+    """Tokens by volume. `count` is how many matched, of which `rows` are the first."""
+
+    rows: tuple[Profile, ...]
+    count: int
+    notes: tuple[str, ...]
+
+
+class Drift(StrEnum):
+    """How a token's balance stands to its shares, the most urgent first."""
+
+    SCHEDULED = "scheduled"
+    DRIFTED = "drifted"
+    CLEAR = "clear"
+    UNKNOWN = "unknown"
+
+
+@frozen
+class Blip:
+    """A token on the radar."""
+
+    asset: Asset
+    drift: Drift
+    error: Measure
+    """The multiplier less 1: the part by which the shares exceed `balanceOf`."""
+
+    @classmethod
+    def of(cls, asset: Asset) -> Self:
+        """Judge a token."""
+        if not (multiplier := asset.multiplier):
+            return cls(asset, Drift.UNKNOWN, multiplier)
+        error = multiplier.derive(multiplier.value - 1)
+        settled = Drift.DRIFTED if error.value else Drift.CLEAR
+        return cls(asset, Drift.SCHEDULED if asset.pending else settled, error)
+
+
+@frozen
+class Radar:
+    """The issuer's tokens by drift and then by its size, and after them any look-alikes."""
+
+    rows: tuple[Blip, ...]
+    notes: tuple[str, ...]
+
+
+@frozen
+class History:
+    """The newest of `count` actions."""
+
+    actions: tuple[Action, ...]
+    count: int
+    notes: tuple[str, ...]
+
+
+@frozen
+class Expected:
+    """An announcement, beside the token that it is about."""
+
+    asset: Asset
+    announcement: Announcement
+    multiplier_after: Measure
+    """For a split. It leaves a raw token's price alone, and so costs a pool nothing."""
+
+
+@frozen
+class Agenda:
+    """Splits and dividends of stock tokens that are announced and still to come."""
+
+    splits: tuple[Expected, ...]
+    dividends: tuple[Expected, ...]
+    notes: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Holding:
+    """What `balanceOf` says, beside what it stands for."""
+
+    asset: Asset
+    balance: Measure
+    shares: Measure
+    value: Measure
+
+
+@frozen(kw_only=True)
+class Exposure:
+    """An address's stock tokens."""
+
+    holder: Address
+    holdings: tuple[Holding, ...]
+    usdg: Measure
+    stocks_value: Measure
+    """Missing if any listed holding has no value. A look-alike counts for nothing."""
+    notes: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Chart:
+    """A pool's candles, of a raw token, and the exchange's, of a share."""
+
+    asset: Asset
+    span: Span
+    pool: Series | Missing
+    share: Series | Missing
+
+
+@frozen
+class Flow:
+    """The newest swaps in a token's deepest pool."""
+
+    ticker: Ticker
+    swaps: tuple[Swap, ...] | Missing
+
+
+@frozen
+class News:
+    """A company's headlines of the last week."""
+
+    asset: Asset
+    headlines: tuple[Headline, ...]
+
+
+@frozen
+class Advice:
+    """What analysts say of a company."""
+
+    asset: Asset
+    ratings: Ratings | Missing

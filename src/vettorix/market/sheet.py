@@ -1,0 +1,115 @@
+"""A report laid out for any front: a terminal, a page and a chat show the same words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import Final, Self
+
+from attrs import frozen
+
+from vettorix.chain import Address
+from vettorix.market import words
+from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.market.records import Asset, Standing
+from vettorix.protocol.units import format_time
+
+STALE: Final = "Stale: the exchange is closed or halted, or the share's price is not recent."
+
+_MOST_NAMED: Final = 4
+
+
+@frozen
+class Cell:
+    """Plain text, with the figure that it shows and what it could link to."""
+
+    text: str
+    measure: Measure | None = None
+    token: Address | None = None
+    url: str | None = None
+    is_warning: bool = False
+
+    @classmethod
+    def of(cls, measure: Measure, write: Callable[[Decimal], str]) -> Self:
+        """What is missing is a dash."""
+        if isinstance(measure, Missing):
+            return cls("-", measure)
+        return cls(write(measure.value) + " stale" * measure.stale, measure)
+
+    @classmethod
+    def naming(cls, asset: Asset) -> Self:
+        """A token's symbol."""
+        is_doubtful = asset.standing in (Standing.LOOKALIKE, Standing.UNCHECKED)
+        return cls(words.name(asset), token=asset.address, is_warning=is_doubtful)
+
+    @property
+    def origin(self) -> str:
+        """Where and when its figure is from, or why there is none."""
+        if isinstance(self.measure, Figure):
+            return cite(self.measure.source, self.measure.at)
+        return "" if self.measure is None else self.measure.why
+
+
+@frozen(kw_only=True)
+class Sheet:
+    """Some facts, a table and notes. Any of them can be empty."""
+
+    title: str
+    facts: Sequence[tuple[str, Cell]] = ()
+    columns: Sequence[str] = ()
+    """The first `labels` of them are text, and the rest are numbers."""
+    labels: int = 1
+    rows: Sequence[Sequence[Cell]] = ()
+    notes: Sequence[str] = ()
+
+    def footnotes(self) -> list[str]:
+        """The notes, why figures of the table are missing, and the sources of the rest."""
+        cells = [cell for row in self.rows for cell in row]
+        figures = [cell.measure for cell in cells if isinstance(cell.measure, Figure)]
+        times: dict[str, int] = {}
+        for figure in sorted(figures, key=lambda each: (" + " in each.source, each.at)):
+            for source in figure.source.split(" + "):
+                times.setdefault(source, figure.at)
+        shown = [*figures, *(cell.measure for _, cell in self.facts)]
+        sources = "; ".join(cite(source, at) for source, at in times.items())
+        return [
+            *self.notes,
+            *self._gaps(),
+            *[STALE] * any(each and each.stale for each in shown),
+            *[f"From {sources}."] * bool(times),
+        ]
+
+    def lines(self, most_rows: int | None = None) -> list[str]:
+        """As plain text for a narrow screen, with a line to a row."""
+        facts = [
+            f"{label}: {cell.text}" + f" ({cell.origin})" * bool(cell.origin)
+            for label, cell in self.facts
+        ]
+        rows = [self._line(row) for row in self.rows[:most_rows]]
+        rows += [f"and {len(self.rows) - len(rows)} more"] * (len(rows) < len(self.rows))
+        blocks = [block for block in (facts, rows, self.footnotes()) if block]
+        return [self.title, *(line for block in blocks for line in ("", *block))]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _line(self, row: Sequence[Cell]) -> str:
+        parts = [
+            cell.text if place < self.labels else f"{column[0].lower()}{column[1:]} {cell.text}"
+            for place, (column, cell) in enumerate(zip(self.columns, row, strict=True))
+            if cell.text
+        ]
+        return " · ".join([*parts, *(cell.url for cell in row if cell.url)])
+
+    def _gaps(self) -> Iterator[str]:
+        names: dict[str, Counter[str]] = {}
+        for row in self.rows:
+            for cell in row:
+                if isinstance(cell.measure, Missing):
+                    names.setdefault(cell.measure.why, Counter())[row[0].text] += 1
+        for why, rows in names.items():
+            yield f"{', '.join(rows) if len(rows) <= _MOST_NAMED else f'{len(rows)} rows'}: {why}"
+
+
+def cite(source: str, at: int) -> str:
+    """A source with its time."""
+    return f"{source}, {format_time(at)}"

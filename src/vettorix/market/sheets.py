@@ -1,0 +1,301 @@
+"""Each report as a `Sheet`."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import partial, singledispatch
+from typing import Final
+
+from attrs import evolve
+
+from vettorix._text import camel
+from vettorix.market import reports, words
+from vettorix.market.figures import Figure, Missing
+from vettorix.market.records import Asset, Series, Standing
+from vettorix.market.sheet import Cell, Sheet, cite
+from vettorix.market.tickers import Ticker
+from vettorix.protocol.units import format_time
+
+_WARNINGS: Final = {
+    Standing.LOOKALIKE: "This is a look-alike. It is not on the issuer's roster, and anyone can "
+    "deploy such a token.",
+    Standing.UNCHECKED: "This token could not be checked against the issuer's roster.",
+}
+_fine_percent = partial(words.percent, places=4)
+
+
+@singledispatch
+def to_sheet(report: object) -> Sheet:
+    """Lay out anything that a `Market` answers with."""
+    raise TypeError(f"{type(report).__name__} is not one of a Market's reports.")
+
+
+@to_sheet.register
+def _ticker(ticker: Ticker) -> Sheet:
+    asset, pool = ticker.asset, ticker.pool
+    facts = [
+        ("Token price", Cell.of(ticker.price, words.price)),
+        ("24 hours", Cell.of(ticker.change, words.percent)),
+    ]
+    if asset.standing is not Standing.OTHER:
+        facts += [
+            ("Share price", Cell.of(ticker.share_price, words.price)),
+            ("Shares to a token", Cell.of(asset.multiplier, words.amount)),
+            ("Premium", Cell.of(ticker.premium, words.percent)),
+        ]
+    facts += [(f"Depth, {pool.name}", Cell.of(pool.depth, words.dollars))] if pool else []
+    return Sheet(title=_title(asset), facts=facts, notes=_cautions(asset))
+
+
+@to_sheet.register
+def _profile(profile: reports.Profile) -> Sheet:
+    ticker, sheet = profile.ticker, _ticker(profile.ticker)
+    more = [
+        ("Liquidity", Cell.of(ticker.liquidity, words.dollars)),
+        ("Volume in 24 hours", Cell.of(ticker.volume, words.dollars)),
+        ("Supply, in tokens", Cell.of(ticker.asset.supply, words.amount)),
+        ("Market cap", Cell.of(ticker.cap, words.dollars)),
+        ("Holders", Cell.of(profile.holders, words.amount)),
+        ("Address", Cell(ticker.asset.address)),
+    ]
+    return evolve(sheet, facts=[*sheet.facts, *more])
+
+
+@to_sheet.register
+def _wall(wall: reports.Wall) -> Sheet:
+    facts = [
+        ("Exchange", Cell("open" if wall.is_open else "closed")),
+        ("Mean premium", Cell.of(wall.mean, words.percent)),
+        ("Median size", Cell.of(wall.median_size, lambda size: words.percent(size).lstrip("+"))),
+        ("Above, below, withheld", Cell(f"{wall.above}, {wall.below}, {len(wall.withheld)}")),
+        ("Volume in 24 hours", Cell.of(wall.volume, words.dollars)),
+    ]
+    for label, place in (("Widest", 0), ("Tightest", -1)) if wall.rows else ():
+        cell = Cell.of(wall.rows[place].premium, words.percent)
+        facts.append((label, Cell(f"{wall.rows[place].asset.symbol} {cell.text}")))
+    return Sheet(
+        title="Premiums",
+        facts=facts,
+        columns=("Token", "Premium", "Pool", "Share", "Multiplier", "Depth"),
+        rows=[
+            (
+                Cell.naming(each.asset),
+                Cell.of(each.premium, words.percent),
+                Cell.of(each.price, words.price),
+                Cell.of(each.share_price and evolve(each.share_price, stale=False), words.price),
+                Cell.of(each.asset.multiplier, words.amount),
+                Cell.of(each.pool.depth, words.dollars) if each.pool else Cell("-"),
+            )
+            for each in (*wall.rows, *wall.withheld)
+        ],
+        notes=wall.notes,
+    )
+
+
+@to_sheet.register
+def _explorer(explorer: reports.Explorer) -> Sheet:
+    return Sheet(
+        title="Tokens by volume",
+        columns=("Token", "Price", "Volume", "Liquidity", "Cap", "Holders"),
+        rows=[
+            (
+                Cell.naming(row.ticker.asset),
+                Cell.of(row.ticker.price, words.price),
+                *(
+                    Cell.of(each, words.dollars)
+                    for each in (row.ticker.volume, row.ticker.liquidity, row.ticker.cap)
+                ),
+                Cell.of(row.holders, words.amount),
+            )
+            for row in explorer.rows
+        ],
+        notes=[*_extent(explorer.rows, explorer.count, "No token matches."), *explorer.notes],
+    )
+
+
+@to_sheet.register
+def _radar(radar: reports.Radar) -> Sheet:
+    return Sheet(
+        title="Multiplier radar",
+        columns=("Token", "State", "Multiplier", "Error", "Next", "At"),
+        labels=2,
+        rows=[
+            (
+                Cell.naming(row.asset),
+                Cell(row.drift + ", PAUSED" * bool(row.asset.paused)),
+                Cell.of(row.asset.multiplier, words.amount),
+                Cell.of(row.error, _fine_percent),
+                Cell.of(row.asset.pending, words.amount) if row.asset.pending else Cell(""),
+                Cell(_due(row.asset)),
+            )
+            for row in radar.rows
+        ],
+        notes=["Error is how far the shares held are from what balanceOf says.", *radar.notes],
+    )
+
+
+@to_sheet.register
+def _history(history: reports.History) -> Sheet:
+    def step(value: Decimal, source: str, at: int) -> Cell:
+        return Cell.of(Figure(value, source, at), _fine_percent)
+
+    return Sheet(
+        title="Corporate actions",
+        columns=("Token", "State", "Effective", "From", "To", "Step", "Notice"),
+        labels=3,
+        rows=[
+            (
+                Cell.naming(each.asset),
+                Cell(each.progress),
+                Cell(format_time(each.effective_at)),
+                Cell(words.amount(each.old)),
+                Cell(words.amount(each.new)),
+                step(each.new / each.old - 1, each.source, each.announced_at),
+                Cell(words.duration(each.notice)),
+            )
+            for each in history.actions
+        ],
+        notes=[
+            *_extent(history.actions, history.count, "No multiplier has been changed."),
+            *history.notes,
+        ],
+    )
+
+
+@to_sheet.register
+def _agenda(agenda: reports.Agenda) -> Sheet:
+    def row(each: reports.Expected) -> tuple[Cell, ...]:
+        told = each.announcement
+        figure = Figure(told.ratio or told.dividend or Decimal(0), told.source, told.at)
+        what = (
+            f"split {words.ratio(told.ratio)}"
+            if told.ratio
+            else f"dividend of {words.price(figure.value)} a share"
+        )
+        after = Cell.of(each.multiplier_after, words.amount) if told.ratio else Cell("")
+        return Cell.naming(each.asset), Cell(str(told.day or "undated")), Cell(what, figure), after
+
+    free = "A split changes no balance and no token's price, so it costs a pool nothing."
+    return Sheet(
+        title="Announced splits and dividends",
+        columns=("Token", "Date", "Action", "New multiplier"),
+        labels=3,
+        rows=[row(each) for each in (*agenda.splits, *agenda.dividends)],
+        notes=[free if agenda.splits else "No split of a stock token is known.", *agenda.notes],
+    )
+
+
+@to_sheet.register
+def _exposure(exposure: reports.Exposure) -> Sheet:
+    return Sheet(
+        title=f"Exposure of {exposure.holder}",
+        facts=[
+            ("Stocks", Cell.of(exposure.stocks_value, words.price)),
+            ("USDG", Cell.of(exposure.usdg, words.amount)),
+        ],
+        columns=("Token", "balanceOf", "Multiplier", "Shares", "Value"),
+        rows=[
+            (
+                Cell.naming(each.asset),
+                Cell.of(each.balance, words.amount),
+                Cell.of(each.asset.multiplier, words.amount),
+                Cell.of(each.shares, words.amount),
+                Cell.of(each.value, words.price),
+            )
+            for each in exposure.holdings
+        ],
+        notes=[*["It holds no stock token."] * (not exposure.holdings), *exposure.notes],
+    )
+
+
+@to_sheet.register
+def _chart(chart: reports.Chart) -> Sheet:
+    def summary(series: Series | Missing) -> Cell:
+        if isinstance(series, Missing):
+            return Cell("-", series)
+        candles = series.candles
+        low, high = min(each.low for each in candles), max(each.high for each in candles)
+        first, last = candles[0].open, candles[-1].close
+        text = f"{words.price(first)} to {words.price(last)}, {words.percent(last / first - 1)}"
+        span = f"low {words.price(low)}, high {words.price(high)}"
+        return Cell(f"{text}; {span}", Figure(last, series.source, series.at))
+
+    facts = [("A token, in its pool", summary(chart.pool)), ("A share", summary(chart.share))]
+    notes = _cautions(chart.asset)
+    if (multiplier := chart.asset.multiplier) and multiplier.value != 1:
+        notes.append(f"A token is {words.amount(multiplier.value)} shares, so the scales differ.")
+    return Sheet(
+        title=f"{words.name(chart.asset)}, the last {chart.span}", facts=facts, notes=notes
+    )
+
+
+@to_sheet.register
+def _flow(flow: reports.Flow) -> Sheet:
+    swaps, pool = flow.swaps, flow.ticker.pool
+    why = swaps.why if isinstance(swaps, Missing) else "It has had no swap lately." * (not swaps)
+    return Sheet(
+        title=f"Swaps of {words.name(flow.ticker.asset)}" + (f", {pool.name}" if pool else ""),
+        columns=("Time", "Side", "Tokens", "Price", "Value"),
+        labels=2,
+        rows=[
+            (
+                Cell(format_time(each.at)),
+                Cell("buy" if each.is_buy else "sell"),
+                Cell(words.amount(each.tokens)),
+                Cell.of(Figure(each.price, each.source, each.at), words.price),
+                Cell(words.dollars(each.dollars)),
+            )
+            for each in swaps or ()
+        ],
+        notes=[why] * bool(why),
+    )
+
+
+@to_sheet.register
+def _news(news: reports.News) -> Sheet:
+    stories = news.headlines
+    return Sheet(
+        title=f"News of {news.asset.symbol}",
+        columns=("Time", "Publisher", "Headline"),
+        labels=3,
+        rows=[
+            (Cell(format_time(each.at)), Cell(each.publisher), Cell(each.title, url=each.url))
+            for each in stories
+        ],
+        notes=[f"From {stories[0].source}." if stories else "There is none from the last week."],
+    )
+
+
+@to_sheet.register
+def _advice(advice: reports.Advice) -> Sheet:
+    title = f"Analysts on {advice.asset.symbol}"
+    if isinstance(ratings := advice.ratings, Missing):
+        return Sheet(title=title, notes=[ratings.why])
+    labels = {camel(each.replace(" ", "_")): each for each in ("strong buy", "strong sell")}
+    return Sheet(
+        title=f"{title}, {ratings.month:%B %Y}",
+        facts=[(labels.get(k, k).capitalize(), Cell(str(n))) for k, n in ratings.counts.items()],
+        notes=[f"From {cite(ratings.source, ratings.at)}."],
+    )
+
+
+def _title(asset: Asset) -> str:
+    return words.name(asset) + f": {asset.name}" * (asset.name not in ("", asset.symbol))
+
+
+def _due(asset: Asset) -> str:
+    return format_time(asset.effective_at) if asset.pending and asset.effective_at else ""
+
+
+def _cautions(asset: Asset) -> list[str]:
+    notes = [_WARNINGS[asset.standing]] if asset.standing in _WARNINGS else []
+    if asset.pending:
+        notes.append(
+            f"The multiplier becomes {words.amount(asset.pending.value)} at {_due(asset)}."
+        )
+    return notes + ["Transfers of this token are paused."] * bool(asset.paused)
+
+
+def _extent(rows: Sequence[object], count: int, if_none: str) -> list[str]:
+    if not count:
+        return [if_none]
+    return [f"These are the first {len(rows)} of {count:,}."] * (len(rows) < count)

@@ -1,0 +1,156 @@
+"""A token's prices: each from the first source that has it, and the premium if it is sound."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Final, TypeVar
+
+from attrs import evolve, frozen
+
+from vettorix.chain import Address
+from vettorix.market.figures import Measure, Missing, all_missing, attempt, total
+from vettorix.market.pricing import MIN_DEPTH, premium
+from vettorix.market.providers.sources import Sources
+from vettorix.market.records import Asset, Pool, Standing, Summary
+from vettorix.protocol.calendar import Session, is_trading_day, utc_day
+
+T = TypeVar("T")
+
+STALE_SECONDS: Final = 900
+
+_NO_POOL: Final = Missing("No pool is known.")
+_NO_SHARE: Final = {
+    Standing.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
+    Standing.UNCHECKED: Missing("It could not be checked against the issuer's roster."),
+    Standing.OTHER: Missing("It is no stock token."),
+}
+
+
+@frozen(kw_only=True)
+class Ticker:
+    """`price` is that of one raw token, and `share_price` that of one share."""
+
+    asset: Asset
+    pool: Pool | None
+    """The deepest in which it is the base. The price is this pool's."""
+    price: Measure
+    change: Measure
+    liquidity: Measure
+    volume: Measure
+    """Liquidity and 24-hour volume are summed over such pools."""
+    cap: Measure
+    """Raw supply times price, in neither of which the multiplier may appear."""
+    share_price: Measure
+    premium: Measure
+
+
+def is_open(now: int) -> bool:
+    """Whether the exchange is in its regular session, which lies within one UTC day."""
+    day = utc_day(now)
+    return is_trading_day(day) and Session.on(day).open <= now < Session.on(day).close
+
+
+def read_tickers(
+    sources: Sources,
+    assets: Sequence[Asset],
+    now: int,
+    max_age: float,
+    wants_share: Callable[[Asset], bool] = lambda _: True,
+) -> list[Ticker]:
+    """A source is asked only for what those before it lacked."""
+    pools = _seek([partial(each.pools, max_age=max_age) for each in sources.pools], assets)
+    lacking = [each for each in assets if not _has_volume(pools[each.address])]
+    totals = _seek(
+        [partial(each.summaries, max_age=max_age) for each in sources.summaries], lacking
+    )
+    stocks = [each for each in assets if each.standing is Standing.LISTED and wants_share(each)]
+    shares = _seek([partial(each.share_prices, max_age=max_age) for each in sources.shares], stocks)
+    return [
+        make_ticker(
+            each,
+            pools[each.address],
+            totals.get(each.address) or None,
+            _aged(shares[each.address], now) if each.address in shares else None,
+        )
+        for each in assets
+    ]
+
+
+def make_ticker(
+    asset: Asset, pools: Sequence[Pool] | Missing, summary: Summary | None, share: Measure | None
+) -> Ticker:
+    """Put the figures together."""
+    if pools:
+        pool = max(pools, key=lambda each: each.depth.value)
+        liquidity, volume = total([p.depth for p in pools]), total([p.volume for p in pools])
+        own = Summary(price=pool.price, volume=volume, liquidity=liquidity, change=pool.change)
+    else:
+        pool, absent = None, pools if isinstance(pools, Missing) and pools.why else _NO_POOL
+        own = Summary(price=absent, volume=absent, liquidity=absent, change=absent)
+    other = summary or own
+    price = own.price or other.price or own.price
+    if share is None:
+        share = _NO_SHARE.get(asset.standing, Missing("The share's price was not asked for."))
+    return Ticker(
+        asset=asset,
+        pool=pool,
+        price=price,
+        change=own.change or other.change or own.change,
+        liquidity=own.liquidity or other.liquidity or own.liquidity,
+        volume=own.volume or other.volume or own.volume,
+        cap=product(price, asset.supply),
+        share_price=share,
+        premium=_premium(asset, pool or own.price, share),
+    )
+
+
+def product(first: Measure, second: Measure) -> Measure:
+    """Two figures multiplied, or why one is missing."""
+    return first and second and first.derive(first.value * second.value, second)
+
+
+def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
+    if asset.standing is not Standing.LISTED:
+        return _NO_SHARE[asset.standing]
+    if not isinstance(pool, Pool):
+        return pool
+    if pool.depth.value < MIN_DEPTH:
+        return Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
+    if not share:
+        return share
+    if not (multiplier := asset.multiplier):
+        return multiplier
+    # Across a split, the old price with the new multiplier would read as a vast discount.
+    if not asset.pending and share.at < (asset.effective_at or 0) <= multiplier.at:
+        return Missing("The multiplier has changed since the share's last price.")
+    value = premium(pool.price.value, share.value, multiplier.value)
+    return pool.price.derive(value, share, multiplier)
+
+
+def _seek(
+    sources: Iterable[Callable[[Sequence[Asset]], Mapping[Address, T | Missing]]],
+    assets: Sequence[Asset],
+) -> dict[Address, T | Missing]:
+    """For each, the first answer that is not empty; or else whatever reasons were given."""
+    found: dict[Address, T | Missing] = {}
+    reasons: dict[Address, list[Missing]] = {each.address: [] for each in assets}
+    for ask in sources:
+        if not (wanted := [each for each in assets if each.address not in found]):
+            break
+        answers = attempt(partial(ask, wanted))
+        for token in (each.address for each in wanted):
+            answer = answers if isinstance(answers, Missing) else answers.get(token)
+            if isinstance(answer, Missing):
+                reasons[token].append(answer)
+            elif answer:
+                found[token] = answer
+    return {token: found.get(token) or all_missing(*why) for token, why in reasons.items()}
+
+
+def _has_volume(pools: Sequence[Pool] | Missing) -> bool:
+    return any(each.volume for each in pools or ())
+
+
+def _aged(share: Measure, now: int) -> Measure:
+    if share and (not is_open(now) or now - share.at > STALE_SECONDS):
+        return evolve(share, stale=True)
+    return share

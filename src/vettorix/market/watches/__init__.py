@@ -1,0 +1,1 @@
+"""What users ask to be told of, and the cycle that tells them."""

@@ -1,0 +1,101 @@
+"""Corporate actions as they happen: scheduled, applied and cleared."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Self
+
+from attrs import field, frozen
+
+from vettorix.chain import Address
+from vettorix.market import words
+from vettorix.market.history import Progress
+from vettorix.market.records import Asset
+from vettorix.protocol.units import format_time
+
+
+@frozen
+class Slot:
+    """A token's multiplier, and what is scheduled for it."""
+
+    current: Decimal
+    pending: Decimal | None
+    effective_at: int | None
+    read_at: int = field(eq=False)
+
+    @classmethod
+    def of(cls, asset: Asset, source: str) -> Self | None:
+        """Only the chain is believed: a provider that lags would seem to undo a change."""
+        if not (asset.multiplier and asset.multiplier.source == source):
+            return None
+        pending = asset.pending and asset.pending.value
+        due = asset.effective_at if pending else None
+        return cls(asset.multiplier.value, pending, due, asset.multiplier.at)
+
+
+@frozen
+class Change:
+    """A slot that is not as it was."""
+
+    asset: Asset
+    before: Slot
+    after: Slot
+
+    def steps(self) -> dict[Progress, str]:
+        """What happened, in order."""
+        old, new, steps = self.before, self.after, {}
+        is_replanned = (old.pending, old.effective_at) != (new.pending, new.effective_at)
+        if old.pending and is_replanned and new.current != old.pending:
+            steps[Progress.CLEARED] = f"The change to {words.amount(old.pending)} was called off."
+        if new.current != old.current:
+            steps[Progress.APPLIED] = f"The multiplier went {_step(old.current, new.current)}."
+        if new.pending and new.effective_at and is_replanned:
+            step, due = _step(new.current, new.pending), format_time(new.effective_at)
+            steps[Progress.SCHEDULED] = f"The multiplier will go {step} at {due}."
+        return steps
+
+    def describe(self, holdings: Mapping[Address, Decimal], source: str) -> str:
+        """With what it means for each of some wallets' raw balances."""
+        now, then = self.after.current, self.after.pending
+        lines = [f"{self.asset.symbol}: {' '.join(self.steps().values())}"]
+        for wallet, balance in holdings.items():
+            coming = f", and will be {words.amount(balance * then)}" if then else ""
+            shares = f"{words.amount(balance * now)} shares{coming}"
+            lines.append(f"{wallet} has a balance of {words.amount(balance)}, which is {shares}.")
+        lines.append(f"No balance changes. From {source}, {format_time(self.after.read_at)}.")
+        return "\n".join(lines)
+
+
+def load_slots(db: sqlite3.Connection, channel: str) -> dict[str, Slot]:
+    """What a channel's users have been told."""
+    rows = db.execute("SELECT * FROM multipliers WHERE channel = ?", (channel,))
+    return {
+        token: Slot(Decimal(current), pending and Decimal(pending), due, read_at)
+        for _, token, current, pending, due, read_at in rows
+    }
+
+
+def save_slots(db: sqlite3.Connection, channel: str, slots: Mapping[Address, Slot]) -> None:
+    """Replace some of it."""
+    rows = [
+        (channel, token, str(s.current), s.pending and str(s.pending), s.effective_at, s.read_at)
+        for token, s in slots.items()
+    ]
+    db.executemany("REPLACE INTO multipliers VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def find_changes(
+    known: Mapping[str, Slot], assets: Sequence[Asset], source: str
+) -> tuple[dict[Address, Slot], list[Change]]:
+    """The slots to save, and those of them that are news. A token's first is not."""
+    slots, changes = {}, []
+    for asset in assets:
+        old, new = known.get(asset.address), Slot.of(asset, source)
+        if new and new != old and (old is None or new.read_at >= old.read_at):
+            slots[asset.address] = new
+            changes += [Change(asset, old, new)] if old else []
+    return slots, changes
+
+
+def _step(old: Decimal, new: Decimal) -> str:
+    return f"from {words.amount(old)} to {words.amount(new)} ({words.percent(new / old - 1, 4)})"

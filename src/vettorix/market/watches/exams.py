@@ -1,0 +1,110 @@
+"""What has happened to an exam and its account, and which of it a watch has not yet told."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Final
+
+from attrs import frozen
+
+from vettorix.chain import Desk, Exam, Filed, Refused, Status, Vault
+from vettorix.chain.multicall import try_all
+from vettorix.market import words
+from vettorix.market.pricing import from_units
+from vettorix.market.providers.parsing import label
+from vettorix.protocol.amounts import format_usdg
+from vettorix.protocol.orders import Side
+from vettorix.protocol.units import format_bps, format_time
+
+NEAR_EXPIRY_SECONDS: Final = 86_400
+
+
+@frozen
+class Sighting:
+    """An exam at one block. A key is the alert's kind, and may have a subject after a space."""
+
+    block: int
+    milestones: Mapping[str, str]
+    """What has come to pass."""
+    cautions: Mapping[str, str | None]
+    """What stands now, or with None has ended. What could not be read is absent."""
+    trades: Sequence[Filed | Refused]
+    trade_count: int
+    is_over: bool
+    """Nothing more can happen."""
+
+    def first_state(self) -> dict[str, Any]:
+        """For a new watch, to which the past is no news, but a standing caution is."""
+        return {"told": list(self.milestones), "trades": self.trade_count, "block": self.block}
+
+    def news(self, state: Mapping[str, Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
+        """A watch's next state, and each kind and text that it has to tell, in their order."""
+        if self.block < state["block"]:
+            return dict(state), []
+        trades = [each for each in self.trades if each.seq > state["trades"]]
+        standing = {**self.milestones, **self.cautions}
+        new = [(k, text) for k, text in standing.items() if text and k not in state["told"]]
+        early = [each for each in new if each[0] in ("graded", "funded")]
+        ordered = [*early, *map(_describe_trade, trades), *(e for e in new if e not in early)]
+        count = trades[-1].seq if trades else state["trades"]
+        following = {
+            "told": [k for k in state["told"] if standing.get(k, "") is not None] + [*dict(new)],
+            "trades": count,
+            # A node that gave too few logs is asked for the same blocks again.
+            "block": self.block if count >= self.trade_count else state["block"],
+            **({"over": True} if self.is_over and count >= self.trade_count else {}),
+        }
+        return following, [(key.partition(" ")[0], text) for key, text in ordered]
+
+
+def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) -> Sighting:
+    """Read an exam once, with every trade that any of these watches has yet to tell."""
+    with desk.node.pinned() as block:
+        exam, cautions, count = desk.exam(exam_id), dict[str, str | None](), 0
+        trades: Sequence[Filed | Refused] = ()
+        if account := exam.account:
+            vault = desk.vault(exam_id)
+            count = vault.contract.seq().call()
+            if behind := [each["block"] for each in states if each["trades"] < count]:
+                trades = vault.history(first_block=min(behind))
+            if exam.status is Status.FUNDED:
+                cautions = dict(_cautions(exam, vault, block.timestamp))
+            elif account.payee_share and (owed := desk.owed(exam.payee)):
+                cautions["claim"] = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
+    is_over = exam.status in (Status.FAILED, Status.SETTLED)
+    return Sighting(block.number, dict(_milestones(exam)), cautions, trades, count, is_over)
+
+
+def _milestones(exam: Exam) -> Iterator[tuple[str, str]]:
+    if grade := exam.grade:
+        verdict = "passed" if grade.passed else "failed"
+        yield "graded", f"It was graded, and {verdict} with {format_bps(grade.score_bps)}."
+    if account := exam.account:
+        yield "funded", f"It was funded, in {account.vault}, until {format_time(account.expiry)}."
+        if account.balance is not None and account.payee_share is not None:
+            balance, share = format_usdg(account.balance), format_usdg(account.payee_share)
+            yield "settled", f"It was settled at {balance}. The payee's share is {share}."
+
+
+def _cautions(exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | None]]:
+    assert exam.account is not None
+    tokens, expiry = {"USDG": vault.usdg, **vault.stocks()}, exam.account.expiry
+    paused, _ = try_all(vault.node, [each.contract.paused() for each in tokens.values()])
+    for symbol, is_paused in zip(tokens, paused, strict=True):
+        if is_paused is not None:
+            text = f"{symbol} is paused by its issuer, so the vault cannot move it."
+            yield f"paused {symbol}", text if is_paused else None
+    for symbol, units in vault.balances().items() if now >= expiry - NEAR_EXPIRY_SECONDS else ():
+        if units and symbol != "USDG":
+            held = f"The vault holds {words.amount(from_units(units))} {symbol}"
+            stake = "Stock that is unsold then earns the payee nothing."
+            yield f"unsold {symbol}", f"{held}, and expires at {format_time(expiry)}. {stake}"
+
+
+def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:
+    said = f' The agent said: "{label(trade.reason, 200)}"' * bool(trade.reason)
+    is_buy = trade.side is Side.BUY
+    if isinstance(trade, Refused):
+        why, act = trade.refusal.name.lower().replace("_", " "), "buy" if is_buy else "sell"
+        return "refusal", f"The vault refused to {act} {label(trade.symbol)}: {why}.{said}"
+    tokens = words.amount(from_units(trade.amount_out if is_buy else trade.amount_in))
+    cash = format_usdg(trade.amount_in if is_buy else trade.amount_out)
+    return "fill", f"It {'bought' if is_buy else 'sold'} {tokens} {trade.symbol} for {cash}.{said}"

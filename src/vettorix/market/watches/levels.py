@@ -1,0 +1,114 @@
+"""When a level fires: once a move, and again only after the figure has come back. Pure."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Final, Self
+
+from attrs import evolve, frozen
+
+from vettorix.market.figures import Figure
+
+SOURCE_PATIENCE: Final = 3_600
+"""The seconds for which a level ignores another source, and waits for its own to come back."""
+
+# Providers measure these differently, so a change of provider could itself cross a level.
+_BY_SOURCE: Final = ("liquidity", "volume", "premium")
+_BAND, _PREMIUM_BAND = Decimal("0.05"), Decimal("0.0025")
+
+
+@frozen
+class Level:
+    """A condition on a figure. For "price" it is on the change since the watch began."""
+
+    figure: str
+    is_upper: bool
+    threshold: Decimal
+    rearm_at: Decimal
+
+    @classmethod
+    def on(cls, figure: str, is_upper: bool, threshold: Decimal) -> Self:
+        """With the band that suits the figure. Rates are fractions."""
+        band = {"price": abs(threshold) / 2, "premium": _PREMIUM_BAND}.get(
+            figure, threshold * _BAND
+        )
+        return cls(figure, is_upper, threshold, threshold - band if is_upper else threshold + band)
+
+    @property
+    def name(self) -> str:
+        """Its key among a watch's latches."""
+        return f"{self.figure} {'>=' if self.is_upper else '<='} {self.threshold.normalize():f}"
+
+    def is_crossed(self, value: Decimal) -> bool:
+        """Whether it holds."""
+        return value >= self.threshold if self.is_upper else value <= self.threshold
+
+    def is_back(self, value: Decimal) -> bool:
+        """Whether the figure is far enough from it for the next crossing to be a new move."""
+        return value <= self.rearm_at if self.is_upper else value >= self.rearm_at
+
+
+@frozen
+class Latch:
+    """A level's memory."""
+
+    armed: bool
+    source: str
+    strange_since: int | None = None
+    """Since when only another source has given the figure."""
+
+
+@frozen
+class Trigger:
+    """A token watch's whole state."""
+
+    baseline: Decimal | None = None
+    latches: Mapping[str, Latch] = {}
+    fired_at: int | None = None
+
+    def read(
+        self,
+        levels: Sequence[Level],
+        figures: Mapping[str, Figure],
+        now: int,
+        cooldown: int,
+        *,
+        quietly: bool = False,
+    ) -> tuple[Self, list[tuple[Level, Figure]]]:
+        """The state after a reading, and the levels that fire, each with its figure.
+
+        A figure that is absent or stale changes nothing. A level's first figure, and any that is
+        read `quietly`, disarms it if it is crossed. A crossing in the cooldown stays armed.
+        """
+        baseline, figures = self.baseline, {k: v for k, v in figures.items() if not v.stale}
+        if price := figures.get("price"):
+            baseline = baseline or price.value
+            figures["price"] = price.derive((price.value - baseline) / baseline)
+        may_fire = self.fired_at is None or now - self.fired_at >= cooldown
+        latches, fired = {}, []
+        for level in levels:
+            latch = self.latches.get(level.name)
+            if figure := figures.get(level.figure):
+                latch, fires = _step(latch, level, figure, now, quietly)
+                if fires and may_fire:
+                    latch = evolve(latch, armed=False)
+                    fired.append((level, figure))
+            if latch:
+                latches[level.name] = latch
+        return type(self)(baseline, latches, now if fired else self.fired_at), fired
+
+
+def _step(
+    latch: Latch | None, level: Level, figure: Figure, now: int, quietly: bool
+) -> tuple[Latch, bool]:
+    """The latch, and whether it would fire."""
+    source = figure.source if level.figure in _BY_SOURCE else ""
+    if latch is None:
+        latch, quietly = Latch(True, source), True
+    if latch.source != source:
+        since = now if latch.strange_since is None else latch.strange_since
+        if now - since < SOURCE_PATIENCE:
+            return evolve(latch, strange_since=since), False
+        quietly = True
+    is_crossed = level.is_crossed(figure.value)
+    armed = level.is_back(figure.value) or (latch.armed and not (is_crossed and quietly))
+    return Latch(armed, source), armed and is_crossed

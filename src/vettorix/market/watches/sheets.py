@@ -1,0 +1,56 @@
+"""A user's watches and settings, laid out for any front."""
+
+from collections.abc import Sequence
+
+from vettorix.market.sheet import Cell, Sheet
+from vettorix.market.watches.preferences import OFF, SETTINGS, Preferences
+from vettorix.market.watches.store import WATCHES_PER_USER
+from vettorix.market.watches.tables import Kind, Watch
+from vettorix.protocol.units import format_time
+
+
+def describe_watch(watch: Watch, chosen: Preferences) -> str:
+    """What a new watch will tell of."""
+    levels = [
+        f"{s.label.lower()} {chosen[n]}"
+        for n, s in SETTINGS.items()
+        if "-" in n and chosen[n] != OFF
+    ]
+    what = {
+        Kind.TOKEN: ", ".join(levels) or "nothing yet, since every level is off",
+        Kind.WALLET: "the corporate actions of the stocks that it holds",
+        Kind.EXAM: "its grade, funding, fills, refusals, paused or unsold stock, and settlement",
+    }[watch.kind]
+    paused = " Your alerts are off, though." * (chosen["alerts"] == OFF)
+    return (
+        f"Watching {'the wallet ' * (watch.kind is Kind.WALLET)}{watch.label} for {what}.{paused}"
+    )
+
+
+def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
+    """`waiting` is the count of alerts that are not yet sent."""
+    return Sheet(
+        title=f"Watches: {len(watches)} of {WATCHES_PER_USER}",
+        columns=("Kind", "What", "Address", "Since"),
+        labels=4,
+        rows=[
+            (
+                Cell(each.kind),
+                Cell("" if each.kind is Kind.WALLET else each.label),
+                Cell("" if each.kind is Kind.EXAM else each.target),
+                Cell(format_time(each.since)),
+            )
+            for each in watches
+        ],
+        notes=[f"Alerts waiting to be sent: {waiting}."] * bool(waiting),
+    )
+
+
+def settings_sheet(chosen: Preferences) -> Sheet:
+    """Each with its name, its value and what it can be."""
+    return Sheet(
+        title="Settings",
+        columns=("Name", "Value", "Allowed"),
+        labels=3,
+        rows=[(Cell(n), Cell(chosen[n]), Cell(each.allowed)) for n, each in SETTINGS.items()],
+    )

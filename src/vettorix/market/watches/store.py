@@ -1,0 +1,142 @@
+"""Each user's watches and settings. Every method touches only what is that user's."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Final
+
+from vettorix._text import quote
+from vettorix.errors import InputError
+from vettorix.infra.database import Database
+from vettorix.market import words
+from vettorix.market.market import Market
+from vettorix.market.watches import tables
+from vettorix.market.watches.exams import sight
+from vettorix.market.watches.levels import Trigger
+from vettorix.market.watches.mailbox import Mailbox
+from vettorix.market.watches.moves import figures_of
+from vettorix.market.watches.preferences import OFF, Preferences
+from vettorix.market.watches.tables import Kind, Watch, require_user
+from vettorix.market.watches.targets import identify
+
+WATCHES_PER_USER: Final = 50
+
+
+class Watches:
+    """A file that processes may share, one to a chain. A user is `channel:name`, as `local:me`."""
+
+    def __init__(
+        self, market: Market, path: Path | None = None, *, now: Callable[[], float] = time.time
+    ) -> None:
+        network = market.network
+        # Sandboxes share a chain id, but not their addresses.
+        place = f"sandbox-{network.usdg.lower()}" if network.sandbox else network.chain_id
+        self.market, self.now = market, now
+        self.database = Database(
+            path or market.node.folder / f"watches-{place}.sqlite", tables.MIGRATIONS
+        )
+        self.mailbox = Mailbox(self.database, now)
+
+    def add(self, user: str, target: str | int, kind: str | None = None) -> Watch:
+        """Watch a symbol, an address or an exam's id. One that is already there is left as it is.
+
+        An address is a token, a vault of the Desk or else a wallet, unless `kind` says which.
+        """
+        self._require_room(self.of(user), None if kind else str(target))
+        found, subject = identify(self.market, str(target), kind)
+        label, figures = subject, {}
+        state: dict[str, Any] = {}
+        if found is Kind.TOKEN:
+            ticker = self.market.ticker(subject)
+            label, figures = words.name(ticker.asset), figures_of(ticker)
+        elif found is Kind.EXAM:
+            desk, label = self.market.desk, f"exam {subject}"
+            state, subject = sight(desk, int(subject)).first_state(), f"{desk.address}#{subject}"
+        with self.database.transaction(write=True) as db:
+            mine = self._watches(db, user)
+            if same := [each for each in mine if (each.kind, each.target) == (found, subject)]:
+                return same[0]
+            self._require_room(mine, None)
+            now = int(self.now())
+            if found is Kind.TOKEN:
+                levels = self._preferences(db, user).levels
+                state = tables.from_trigger(Trigger().read(levels, figures, now, 0)[0])
+                tables.save_reading(db, subject, figures)
+            db.execute("INSERT OR IGNORE INTO users VALUES (?, '{}')", (user,))
+            row = user, found, subject, label, now, json.dumps(state)
+            db.execute("INSERT INTO watches VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+            return self._watches(db, user)[-1]
+
+    def of(self, user: str) -> list[Watch]:
+        """A user's, oldest first."""
+        with self.database.transaction() as db:
+            return self._watches(db, user)
+
+    def remove(self, user: str, which: str | int) -> list[Watch]:
+        """End those with a symbol, an address or an exam's id; or "all". It needs no chain."""
+        with self.database.transaction(write=True) as db:
+            mine, is_all = self._watches(db, user), str(which).strip().lower() == "all"
+            gone = mine if is_all else [each for each in mine if _is_named(each, str(which))]
+            if not (gone or is_all):
+                raise InputError(f"You have no watch on {quote(str(which))}.")
+            if len({each.target for each in gone}) > 1 and not is_all:
+                raise InputError(
+                    f"Several of your watches go by {quote(str(which))}. Give an address."
+                )
+            db.executemany("DELETE FROM watches WHERE id = ?", [(each.id,) for each in gone])
+            db.execute("DELETE FROM readings WHERE token NOT IN (SELECT target FROM watches)")
+        return gone
+
+    def settings(self, user: str) -> Preferences:
+        """A user's, which are the defaults until they change one."""
+        with self.database.transaction() as db:
+            return self._preferences(db, user)
+
+    def change(self, user: str, name: str, value: str) -> Preferences:
+        """Set one. Whatever the last reading had already crossed is disarmed, with no alert."""
+        with self.database.transaction(write=True) as db:
+            chosen, now = self._preferences(db, user).changed(name, value), int(self.now())
+            db.execute("REPLACE INTO users VALUES (?, ?)", (user, json.dumps(chosen.chosen)))
+            for watch, state in tables.select_watches(
+                db, "user = :user AND kind = 'token'", user=user
+            ):
+                figures = tables.last_reading(db, watch.target)
+                trigger, _ = tables.to_trigger(state).read(
+                    chosen.levels, figures, now, 0, quietly=True
+                )
+                tables.save_state(db, watch, tables.from_trigger(trigger))
+        if chosen["alerts"] == OFF:
+            self.mailbox.discard(user)
+        return chosen
+
+    def rename(self, user: str, new: str) -> None:
+        """Hand all that is a user's to a new name, as when a chat gets a new id."""
+        names = require_user(new), require_user(user)
+        with self.database.transaction(write=True) as db:
+            for table in ("users", "watches", "alerts"):
+                db.execute(f"UPDATE OR REPLACE {table} SET user = ? WHERE user = ?", names)
+
+    @staticmethod
+    def _watches(db: sqlite3.Connection, user: str) -> list[Watch]:
+        return [each for each, _ in tables.select_watches(db, "user = :u", u=require_user(user))]
+
+    @staticmethod
+    def _preferences(db: sqlite3.Connection, user: str) -> Preferences:
+        return tables.select_users(db, "user = :u", u=require_user(user)).get(user, Preferences())
+
+    @staticmethod
+    def _require_room(mine: list[Watch], unless: str | None) -> None:
+        if len(mine) >= WATCHES_PER_USER and not (
+            unless and any(_is_named(w, unless) for w in mine)
+        ):
+            raise InputError(
+                f"You have {WATCHES_PER_USER} watches, which is the most. End one first."
+            )
+
+
+def _is_named(watch: Watch, text: str) -> bool:
+    word = "".join(text.lower().split()).removeprefix("exam").lstrip("#$")
+    names = watch.target.lower().rpartition("#")[2], "".join(watch.label.lower().split())
+    return word in names or "".join(text.lower().split()) in names

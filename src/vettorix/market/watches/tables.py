@@ -1,0 +1,129 @@
+"""How watches, settings and alerts are stored."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, Final
+
+from attrs import asdict, frozen
+
+from vettorix._text import quote
+from vettorix.errors import InputError
+from vettorix.market.figures import Figure
+from vettorix.market.watches.levels import Latch, Trigger
+from vettorix.market.watches.preferences import Preferences
+
+MIGRATIONS: Final = [
+    [
+        "CREATE TABLE users (user TEXT PRIMARY KEY, settings TEXT NOT NULL)",
+        """CREATE TABLE watches (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL, kind TEXT NOT NULL,
+            target TEXT NOT NULL, label TEXT NOT NULL, since INTEGER NOT NULL, state TEXT NOT NULL,
+            UNIQUE (user, kind, target)
+        )""",
+        "CREATE TABLE readings (token TEXT PRIMARY KEY, figures TEXT NOT NULL)",
+        """CREATE TABLE multipliers (
+            channel TEXT NOT NULL, token TEXT NOT NULL, current TEXT NOT NULL, pending TEXT,
+            effective_at INTEGER, read_at INTEGER NOT NULL, PRIMARY KEY (channel, token)
+        )""",
+        """CREATE TABLE alerts (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL, key TEXT NOT NULL,
+            kind TEXT NOT NULL, text TEXT NOT NULL, at INTEGER NOT NULL,
+            tries INTEGER NOT NULL DEFAULT 0, due_at INTEGER NOT NULL DEFAULT 0, sent_at INTEGER,
+            UNIQUE (user, key)
+        )""",
+        "CREATE INDEX unsent ON alerts (user, id) WHERE sent_at IS NULL",
+    ]
+]
+
+IN_CHANNEL: Final = "substr(user, 1, length(:channel) + 1) = :channel || ':'"
+"""SQL for the users of the channel `:channel`."""
+
+_USER: Final = re.compile(r"[a-z]{1,16}:[\w.@-]{1,64}")
+
+
+class Kind(StrEnum):
+    """What a watch is on."""
+
+    TOKEN = "token"
+    WALLET = "wallet"
+    EXAM = "exam"
+    """With the account that it earns."""
+
+
+@frozen
+class Watch:
+    """One user's watch."""
+
+    id: int
+    user: str
+    kind: Kind
+    target: str
+    """An address; for an exam, the Desk's, then `#` and its id."""
+    label: str
+    since: int
+
+
+def require_user(user: str) -> str:
+    """A user is a channel and a name, as `telegram:42` or `local:me`."""
+    if not (isinstance(user, str) and _USER.fullmatch(user)):
+        raise InputError(
+            f"{quote(str(user))} is no user. Give a channel and a name, as local:me, in which the "
+            "name is up to 64 letters, digits, dots and dashes."
+        )
+    return user
+
+
+def select_watches(
+    db: sqlite3.Connection, where: str, **values: object
+) -> list[tuple[Watch, dict[str, Any]]]:
+    """Watches with their states, oldest first. `where` is our own SQL."""
+    rows = db.execute(f"SELECT * FROM watches WHERE {where} ORDER BY id", values)
+    return [
+        (Watch(id_, user, Kind(kind), target, label, since), json.loads(state))
+        for id_, user, kind, target, label, since, state in rows
+    ]
+
+
+def select_users(db: sqlite3.Connection, where: str, **values: object) -> dict[str, Preferences]:
+    """Settings by user."""
+    rows = db.execute(f"SELECT user, settings FROM users WHERE {where}", values)
+    return {user: Preferences(json.loads(settings)) for user, settings in rows}
+
+
+def save_state(db: sqlite3.Connection, watch: Watch, state: Mapping[str, Any]) -> None:
+    """Replace a watch's state."""
+    db.execute("UPDATE watches SET state = ? WHERE id = ?", (json.dumps(state), watch.id))
+
+
+def save_reading(db: sqlite3.Connection, token: str, figures: Mapping[str, Figure]) -> None:
+    """Keep a token's last figures, against which a change of settings is judged."""
+    plain = {name: asdict(each) | {"value": str(each.value)} for name, each in figures.items()}
+    db.execute("REPLACE INTO readings VALUES (?, ?)", (token, json.dumps(plain)))
+
+
+def last_reading(db: sqlite3.Connection, token: str) -> dict[str, Figure]:
+    """What `save_reading` kept."""
+    row = db.execute("SELECT figures FROM readings WHERE token = ?", (token,)).fetchone()
+    plain = json.loads(row[0]) if row else {}
+    return {
+        name: Figure(**each | {"value": Decimal(each["value"])}) for name, each in plain.items()
+    }
+
+
+def to_trigger(state: Mapping[str, Any]) -> Trigger:
+    """A token watch's state."""
+    latches = {name: Latch(*each) for name, each in state["latches"].items()}
+    return Trigger(state["baseline"] and Decimal(state["baseline"]), latches, state["firedAt"])
+
+
+def from_trigger(trigger: Trigger) -> dict[str, Any]:
+    """Its stored form."""
+    return {
+        "baseline": trigger.baseline and str(trigger.baseline),
+        "latches": {k: [v.armed, v.source, v.strange_since] for k, v in trigger.latches.items()},
+        "firedAt": trigger.fired_at,
+    }

@@ -1,0 +1,55 @@
+"""What a user means by the word that they ask to watch."""
+
+from typing import Final
+
+from vettorix._text import quote
+from vettorix.chain import Address
+from vettorix.chain.address import to_address
+from vettorix.chain.bindings.vault import WritVaultContract
+from vettorix.chain.multicall import try_all
+from vettorix.errors import InputError
+from vettorix.market.market import FRESH_SECONDS, Market
+from vettorix.market.watches.tables import Kind
+
+# EIP-7702: this and an address is the code of a wallet that has delegated.
+_DELEGATED: Final = bytes.fromhex("ef0100")
+_KINDS: Final = {**{kind.value: kind for kind in Kind}, "account": Kind.EXAM, "vault": Kind.EXAM}
+
+
+def is_kind(word: str) -> bool:
+    """Whether a word forces how a target is read."""
+    return word.lower() in _KINDS
+
+
+def identify(market: Market, target: str, kind: str | None) -> tuple[Kind, str]:
+    """The kind, with an address or an exam's id. A vault of the Desk stands for its exam."""
+    if kind is not None and not is_kind(kind):
+        raise InputError(f"{quote(kind)} is no kind of watch. Choose from {', '.join(Kind)}.")
+    forced, text = _KINDS[kind.lower()] if kind else None, target.strip()
+    number = text.removeprefix("#")
+    if number.isascii() and number.isdigit() and len(number) < 20 and forced in (None, Kind.EXAM):
+        return Kind.EXAM, str(int(number))
+    if forced is Kind.TOKEN or (forced is None and not text.lower().startswith("0x")):
+        return Kind.TOKEN, market.catalogue.resolve(text)
+    address = to_address(text, "wallet" if forced is Kind.WALLET else "thing to watch")
+    if forced is not Kind.WALLET and (exam_id := _exam_of(market, address)):
+        return Kind.EXAM, str(exam_id)
+    if forced is Kind.EXAM:
+        raise InputError(f"{address} is not a vault of this Desk.")
+    return forced or (Kind.TOKEN if _is_token(market, address) else Kind.WALLET), address
+
+
+def _exam_of(market: Market, vault: Address) -> int | None:
+    if market.network.desk is None:
+        return None
+    (owner,), _ = try_all(market.node, [WritVaultContract(market.node, vault).owner()])
+    exams = market.desk.exams() if owner == market.desk.address else ()
+    return next((each.id for each in exams if each.account and each.account.vault == vault), None)
+
+
+def _is_token(market: Market, address: Address) -> bool:
+    code = market.node.code(address)
+    if not code or (len(code) == len(_DELEGATED) + 20 and code.startswith(_DELEGATED)):
+        return False
+    state = market.sources.tokens.states([address], FRESH_SECONDS, with_names=True)[address]
+    return state.decimals is not None and state.supply is not None

@@ -1,0 +1,181 @@
+"""The cycle: read each thing once, however many watch it, and record what each must be told."""
+
+import sqlite3
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import partial
+from typing import Any, Final
+
+from vettorix.chain import Address, Desk
+from vettorix.chain.address import to_address
+from vettorix.errors import InputError
+from vettorix.infra.lock import lock
+from vettorix.market.brief import write_brief
+from vettorix.market.figures import attempt
+from vettorix.market.pricing import from_units
+from vettorix.market.tickers import read_tickers
+from vettorix.market.watches import tables
+from vettorix.market.watches.actions import Change, find_changes, load_slots, save_slots
+from vettorix.market.watches.exams import Sighting, sight
+from vettorix.market.watches.moves import describe_move, figures_of
+from vettorix.market.watches.preferences import OFF, Preferences
+from vettorix.market.watches.store import Watches
+from vettorix.market.watches.tables import IN_CHANNEL, Kind, Watch
+from vettorix.protocol.calendar import utc_day
+
+CYCLE_SECONDS: Final = 15
+ACTIONS_SECONDS: Final = 60
+BRIEF_HOURS: Final = range(13, 19)
+"""UTC. It goes out at the first, or as soon after as the watcher runs."""
+
+_Users = Mapping[str, Preferences]
+_Rows = Sequence[tuple[Watch, dict[str, Any]]]
+
+
+class Watcher:
+    """Serves one channel's users. Alerts are only recorded: `watches.mailbox` delivers them.
+
+    A state and the alert that it causes are written together. Watches are loaded again after the
+    slow reads, so that what a user has changed meanwhile stands.
+    """
+
+    def __init__(self, watches: Watches, channel: str) -> None:
+        self._market, self._database = watches.market, watches.database
+        self._mailbox, self._now, self._channel = watches.mailbox, watches.now, channel
+        self._done_at: dict[str, float] = {}
+        self._priced_at: dict[Address, int] = {}
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Hold this while it runs. A second watcher would only double the calls."""
+        busy = f"Another process is already watching for the {self._channel} users."
+        with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
+            yield
+
+    def cycle(self) -> None:
+        """Do what is due. An outage of one part leaves the others to run."""
+        now = int(self._now())
+        with self._database.transaction() as db:
+            users = self._users(db)
+            rows = [row for row in self._rows(db) if row[0].user in users]
+        due = {
+            u: each for u, each in users.items() if self._is_due(u, each.seconds("interval"), now)
+        }
+        mine = [row for row in rows if row[0].user in due]
+        attempt(partial(self._check_tokens, due, [w for w, _ in mine if w.kind is Kind.TOKEN], now))
+        self._check_exams([(w, s) for w, s in mine if w.kind is Kind.EXAM and not s.get("over")])
+        if users and self._is_due("actions", ACTIONS_SECONDS, now):
+            attempt(partial(self._check_actions, users, [watch for watch, _ in rows]))
+        if now % 86_400 // 3_600 in BRIEF_HOURS:
+            attempt(partial(self._brief, users, f"brief {utc_day(now)}"))
+
+    def _check_tokens(self, users: _Users, watches: Sequence[Watch], now: int) -> None:
+        if not watches:
+            return
+        market, tokens = self._market, {to_address(each.target) for each in watches}
+        wanted = {u for u, each in users.items() if any(v.figure == "premium" for v in each.levels)}
+        with_premium = {each.target for each in watches if each.user in wanted}
+        # If an allowance runs out, the tokens that it missed come first the next time.
+        order = sorted(tokens, key=lambda token: (self._priced_at.get(token, 0), token))
+        assets = market.catalogue.assets(order, 0)
+        found = read_tickers(
+            market.sources, assets, market.now(), 0, lambda a: a.address in with_premium
+        )
+        tickers = {str(each.asset.address): each for each in found}
+        figures = {token: figures_of(each) for token, each in tickers.items()}
+        self._priced_at |= {e.asset.address: now for e in found if e.pool and e.volume}
+        with self._database.transaction(write=True) as db:
+            for token, each in figures.items():
+                tables.save_reading(db, token, each)
+            current = {user: each for user, each in self._users(db).items() if user in users}
+            for watch, state in self._rows(db, "kind = 'token'"):
+                if (chosen := current.get(watch.user)) is None or watch.target not in figures:
+                    continue
+                before, cooldown = tables.to_trigger(state), chosen.seconds("cooldown")
+                after, fired = before.read(chosen.levels, figures[watch.target], now, cooldown)
+                if after != before:
+                    tables.save_state(db, watch, tables.from_trigger(after))
+                if fired:
+                    text = describe_move(tickers[watch.target], after.baseline, fired)
+                    self._mailbox.post_within(db, watch.user, uuid.uuid4().hex, "move", text)
+
+    def _check_exams(self, rows: _Rows) -> None:
+        watching: defaultdict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+        for watch, state in rows:
+            watching[watch.target][watch.id] = state
+        for target, states in watching.items():
+            if not (seen := attempt(partial(self._sight, target, list(states.values())))):
+                continue
+            with self._database.transaction(write=True) as db:
+                for watch, state in self._rows(db, "target = :target", target=target):
+                    if states.get(watch.id) != state:
+                        continue
+                    following, news = seen.news(state)
+                    if following != state:
+                        tables.save_state(db, watch, following)
+                    for kind, text in news:
+                        text = f"{watch.label.capitalize()}: {text}"
+                        self._mailbox.post_within(db, watch.user, uuid.uuid4().hex, kind, text)
+
+    def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> Sighting | None:
+        address, _, exam_id = target.partition("#")
+        desk = Desk(self._market.node, address)
+        try:
+            return self._market.sources.ledger.ask(lambda: sight(desk, int(exam_id), states))
+        except InputError:
+            # A node that is behind may not have the exam yet.
+            return None
+
+    def _check_actions(self, users: _Users, watches: Sequence[Watch]) -> None:
+        source, assets = self._market.sources.ledger.name, self._market.catalogue.listed(0)
+        with self._database.transaction() as db:
+            slots, changes = find_changes(load_slots(db, self._channel), assets, source)
+        alerts = [each for change in changes for each in self._tell(change, users, watches, source)]
+        with self._database.transaction(write=True) as db:
+            save_slots(db, self._channel, slots)
+            for user, kind, text in alerts:
+                self._mailbox.post_within(db, user, uuid.uuid4().hex, kind, text)
+
+    def _tell(
+        self, change: Change, users: _Users, watches: Sequence[Watch], source: str
+    ) -> Iterator[tuple[str, str, str]]:
+        token = change.asset.address
+        wallets = list({to_address(each.target) for each in watches if each.kind is Kind.WALLET})
+        rows, _ = self._market.sources.tokens.balances(wallets, [token])
+        held = {str(wallet): row[0] for wallet, row in zip(wallets, rows, strict=True)}
+        told = {user: dict[Address, Decimal]() for user in users if users[user]["actions"] == "all"}
+        for watch in watches:
+            if watch.kind is Kind.TOKEN and watch.target == token:
+                told.setdefault(watch.user, {})
+            elif watch.kind is Kind.WALLET and (units := held[watch.target]):
+                told.setdefault(watch.user, {})[to_address(watch.target)] = from_units(units)
+        kind = [*change.steps()][-1]
+        return ((user, kind, change.describe(each, source)) for user, each in told.items())
+
+    def _brief(self, users: _Users, key: str) -> None:
+        with self._database.transaction() as db:
+            had = {user for (user,) in db.execute("SELECT user FROM alerts WHERE key = ?", (key,))}
+        if wanting := [user for user in users if users[user]["brief"] != OFF and user not in had]:
+            text = write_brief(self._market)
+            with self._database.transaction(write=True) as db:
+                for user in wanting:
+                    self._mailbox.post_within(db, user, key, "brief", text)
+
+    def _is_due(self, chore: str, seconds: int, now: int) -> bool:
+        # A second's grace, or an interval of two cycles would often take three.
+        if now - self._done_at.get(chore, float("-inf")) < seconds - 1:
+            return False
+        self._done_at[chore] = now
+        return True
+
+    def _users(self, db: sqlite3.Connection) -> _Users:
+        users = tables.select_users(db, IN_CHANNEL, channel=self._channel)
+        return {user: each for user, each in users.items() if each["alerts"] != OFF}
+
+    def _rows(self, db: sqlite3.Connection, where: str = "1", **values: object) -> _Rows:
+        return tables.select_watches(
+            db, f"{where} AND {IN_CHANNEL}", channel=self._channel, **values
+        )
