@@ -1,4 +1,4 @@
-"""A server on loopback that answers chat completions from a script."""
+"""A server on loopback that answers chat completions, or any other request, from a script."""
 
 import json
 import threading
@@ -21,8 +21,19 @@ def completion(content, *, finish="stop", cost=0.0004, **message):
 
 
 def reading(*, cost=0.0004, **changes):
-    answer = {"isTradingIdea": True, "rules": RULES, "dropped": [], "assumed": []}
-    return completion(json.dumps(answer | changes), cost=cost)
+    usual = {"isTradingIdea": True, "rules": RULES, "dropped": [], "assumed": []}
+    return completion(json.dumps(usual | changes), cost=cost)
+
+
+def call(*calls):
+    """A decision to call tools. Each is a name and its arguments."""
+    wanted = [{"tool": name, "arguments": arguments} for name, arguments in calls]
+    return completion(json.dumps({"decision": {"calls": wanted}}))
+
+
+def answer(text, *citations, confident=True):
+    decision = {"answer": text, "citations": citations, "confident": confident}
+    return completion(json.dumps({"decision": decision}))
 
 
 def error(code, message, *, status=None, **more):
@@ -30,7 +41,10 @@ def error(code, message, *, status=None, **more):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Each of `replies` is a status, a body and any headers. After them comes a good answer."""
+    """Each of `replies` is a status, a body and any headers, or a function that gives them.
+
+    After them comes a good reading of a sentence.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -40,9 +54,13 @@ class ModelServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        server, sent = self.server, self.rfile.read(int(self.headers["Content-Length"]))
-        server.requests.append((self.path, self.headers["Authorization"], json.loads(sent)))
+        self.do_GET(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def do_GET(self, sent=None):
+        server = self.server
+        server.requests.append((self.path, self.headers["Authorization"], sent))
         reply = server.replies.popleft() if server.replies else reading()
+        reply = reply() if callable(reply) else reply
         if reply == HANG:
             server.closing.wait()
         if reply in (HANG, DROP):

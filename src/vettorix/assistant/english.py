@@ -7,10 +7,11 @@ from attrs import frozen
 
 from vettorix.assistant.model import Model
 from vettorix.assistant.reply import as_text
+from vettorix.assistant.shapes import FLAG, TEXT, array, closed, rules_shape
 from vettorix.errors import InputError, ModelError, RulesError
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.rule_fields import MAX_SYMBOLS, When, require_symbols
+from vettorix.protocol.rule_fields import MAX_SYMBOLS, require_symbols
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
 MAX_SENTENCE: Final = 1_000
@@ -106,17 +107,5 @@ def _notes(answer: dict[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _schema(symbols: tuple[str, ...]) -> dict[str, Any]:
-    """Ranges are left to the instructions, since providers differ in the keywords they take."""
-
-    def closed(**properties: object) -> dict[str, Any]:
-        shape = {"properties": properties, "required": list(properties)}
-        return {"type": "object", **shape, "additionalProperties": False}
-
-    number, notes = {"type": "number"}, {"type": "array", "items": {"type": "string"}}
-    rules = closed(
-        universe={"type": "array", "items": {"type": "string", "enum": list(symbols)}},
-        entry=closed(when={"type": "string", "enum": list(When)}, pct=number),
-        exit=closed(takeProfitPct=number, stopPct=number),
-        sizePct={"type": "integer"},
-    )
-    return closed(isTradingIdea={"type": "boolean"}, rules=rules, dropped=notes, assumed=notes)
+    notes = array(TEXT)
+    return closed(isTradingIdea=FLAG, rules=rules_shape(symbols), dropped=notes, assumed=notes)

@@ -2,7 +2,7 @@
 
 import json
 import os
-import time
+import re
 from typing import Any, Final, Self
 
 import httpx
@@ -11,6 +11,7 @@ from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
 from vettorix.assistant.reply import Reply
 from vettorix.errors import InputError, ModelError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.http import OversizeError, fetch, make_client, require_url
 
 OPENROUTER: Final = "https://openrouter.ai/api/v1"
 DEFAULT_MODEL: Final = "openai/gpt-4.1-mini"
@@ -20,6 +21,7 @@ MAX_REPLY_BYTES: Final = 1 << 20
 _MAX_TOKENS: Final = 1_000
 _TRIES: Final = 3
 _LONGEST_WAIT: Final = 5
+_LONGEST_TIMEOUT: Final = 3_600
 _PATH: Final = "/chat/completions"
 
 
@@ -55,7 +57,7 @@ class Model:
     ) -> Self:
         """Take what is not given from `VETTORIX_MODEL`, and its `_URL`, `_KEY` and `_BUDGET`.
 
-        `OPENROUTER_API_KEY` serves too, but is sent to no other host.
+        `OPENROUTER_API_KEY` serves too, but is sent to no other host. `_TIMEOUT` is in seconds.
         """
         url = url or os.environ.get("VETTORIX_MODEL_URL") or OPENROUTER
         key = os.environ.get("VETTORIX_MODEL_KEY")
@@ -66,6 +68,7 @@ class Model:
             url=url,
             key=key,
             budget=budget or Budget(os.environ.get("VETTORIX_MODEL_BUDGET") or DEFAULT_DOLLARS),
+            timeout=_read_timeout(os.environ.get("VETTORIX_MODEL_TIMEOUT") or str(TIMEOUT_SECONDS)),
         )
 
     @property
@@ -117,7 +120,12 @@ class Model:
             self.budget.close(call, 0)
             raise ModelError(f"The model at {self._url.host} cannot be reached.") from None
         except httpx.TimeoutException:
-            raise ModelError(f"The model gave no answer in {self._timeout:g} seconds.") from None
+            raise ModelError(
+                f"The model gave no answer in {self._timeout:g} seconds. "
+                "VETTORIX_MODEL_TIMEOUT gives a slow one longer."
+            ) from None
+        except OversizeError:
+            raise ModelError("The model's answer is over the limit of 1 MiB.") from None
         except httpx.HTTPError:
             raise ModelError("The model's answer was cut off or garbled.") from None
         if (cost := reply.cost) is not None:
@@ -128,19 +136,17 @@ class Model:
         headers = {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        deadline, body = time.monotonic() + self._timeout, bytearray()
-        with httpx.stream(
-            "POST", self._url, content=json.dumps(request), headers=headers, timeout=self._timeout
-        ) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise ModelError("The model's answer is over the limit of 1 MiB.")
-                # A server that trickles white space never trips the timeout of a single read.
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("past the deadline")
-        text = self._without_secrets(body.decode(errors="replace"))
-        return Reply.read(response.status_code, text, response.headers.get("Retry-After", ""))
+        with make_client(self._url, headers=headers) as client:
+            answer = fetch(
+                client,
+                "POST",
+                self._url,
+                limit=MAX_REPLY_BYTES,
+                seconds=self._timeout,
+                content=json.dumps(request),
+            )
+        text = self._without_secrets(answer.text)
+        return Reply.read(answer.status, text, answer.retry_after or 0)
 
     def _without_secrets(self, text: str) -> str:
         """An error may quote the request. What is short is no secret, and may be any word."""
@@ -153,13 +159,14 @@ class Model:
 
 
 def _endpoint(url: str) -> httpx.URL:
-    try:
-        base = httpx.URL(url.strip())
-        if base.scheme in ("http", "https") and base.host:
-            return base.copy_with(path=base.path.rstrip("/").removesuffix(_PATH) + _PATH)
-    except (httpx.InvalidURL, ValueError):
-        pass
-    raise InputError("The model's URL is not an http:// or https:// URL.")
+    base = require_url(url, "The model's URL")
+    return base.copy_with(path=base.path.rstrip("/").removesuffix(_PATH) + _PATH)
+
+
+def _read_timeout(text: str) -> int:
+    if not (re.fullmatch("[0-9]{1,4}", text) and 1 <= int(text) <= _LONGEST_TIMEOUT):
+        raise InputError(f"VETTORIX_MODEL_TIMEOUT must be from 1 to {_LONGEST_TIMEOUT} seconds.")
+    return int(text)
 
 
 def _is_openrouter(url: httpx.URL) -> bool:

@@ -30,6 +30,10 @@ _LASTING: Final = {
 }
 
 
+class UnusableAnswerError(ModelError):
+    """The model ran, but wrote no JSON object. Asked again, it may."""
+
+
 @frozen
 class Reply:
     """An HTTP answer, of which nothing is assumed."""
@@ -39,10 +43,9 @@ class Reply:
     retry_after: float = 0
 
     @classmethod
-    def read(cls, status: int, body: str, retry_after: str) -> Self:
+    def read(cls, status: int, body: str, retry_after: float) -> Self:
         """From the wire."""
-        wait = float(retry_after) if retry_after.isascii() and retry_after.isdigit() else 0
-        return cls(status, _parse(body), wait)
+        return cls(status, _parse(body), retry_after)
 
     @property
     def cost(self) -> int | None:
@@ -70,13 +73,17 @@ class Reply:
             raise ModelError("The model's URL did not answer with a chat completion.")
         finish, content = choice.get("finish_reason"), _at(choice, "message", "content")
         if (refusal := _at(choice, "message", "refusal")) or finish == "content_filter":
-            raise ModelError(f"The model declined to answer.{_quoted(refusal)}")
+            raise UnusableAnswerError(f"The model declined to answer.{_quoted(refusal)}")
         if finish == "length":
-            raise ModelError("The model ran out of tokens, as one that reasons at length can.")
+            raise UnusableAnswerError(
+                "The model ran out of tokens, as one that reasons at length can."
+            )
         if finish == "error" or not (isinstance(content, str) and content.strip()):
-            raise ModelError("The model gave an empty or broken answer.")
+            raise UnusableAnswerError("The model gave an empty or broken answer.")
         if not isinstance(answer := _parse(tidy(content)), dict):
-            raise ModelError("The model did not answer with the JSON that it was asked for.")
+            raise UnusableAnswerError(
+                "The model did not answer with the JSON that it was asked for."
+            )
         return answer
 
     @property

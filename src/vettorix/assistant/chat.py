@@ -1,0 +1,69 @@
+"""Chat: a mission's loop, with no need to cite, and stored only if it must ask."""
+
+import threading
+from typing import TYPE_CHECKING, Any, Final
+
+from attrs import frozen
+
+from vettorix.assistant.missions.mission import Mission
+from vettorix.assistant.missions.run import Run, Setting
+from vettorix.assistant.missions.store import MissionStore
+
+if TYPE_CHECKING:
+    from vettorix.market.reports import Chart
+
+MAX_ROUNDS: Final = 8
+
+_TURNS_KEPT: Final = 3
+_OWNERS_KEPT: Final = 1_000
+
+
+@frozen
+class Answer:
+    """A reply in a chat. `str` gives it as plain text."""
+
+    _run: Mission
+
+    @property
+    def charts(self) -> "tuple[Chart, ...]":
+        """To show with it."""
+        return self._run.charts
+
+    @property
+    def mission(self) -> Mission | None:
+        """The mission that it has become, if an action waits for approval."""
+        return self._run if self._run.pending else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, as `vettorix chat --json` prints it."""
+        whole = self._run.to_dict()
+        kept = {key: whole[key] for key in ("withheld", "evidence", "actions", "charts")}
+        return {"text": str(self), **kept, "mission": self._run.id or None}
+
+    def __str__(self) -> str:
+        return "\n".join(self._run.lines())
+
+
+class Chat:
+    """Remembers each owner's last few turns, in memory only. Figures are read afresh each turn."""
+
+    def __init__(self, setting: Setting, store: MissionStore) -> None:
+        self._setting, self._store = setting, store
+        self._turns: dict[str, list[str]] = {}
+        self._lock = threading.Lock()
+
+    def say(self, owner: str, text: str) -> Answer:
+        """Answer one message."""
+        with self._lock:
+            earlier = "".join(self._turns.get(owner, ()))
+        run = Run(self._setting, Mission(owner=owner, objective=text))
+        ended = run.pursue(rounds=MAX_ROUNDS - 1, must_cite=False, earlier=earlier)
+        if ended.pending:
+            ended = self._store.add(ended)
+            self._store.prune(owner)
+        turn = f"Earlier request: {text}\nYour answer: {ended.conclusion}\n"
+        with self._lock:
+            self._turns[owner] = [*self._turns.pop(owner, ()), turn][-_TURNS_KEPT:]
+            if len(self._turns) > _OWNERS_KEPT:
+                del self._turns[next(iter(self._turns))]
+        return Answer(ended)

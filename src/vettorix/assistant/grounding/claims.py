@@ -1,0 +1,82 @@
+"""Finding what can be checked in a text: links, addresses, dates, times and numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Final
+
+from attrs import frozen
+
+from vettorix.assistant.grounding.numerals import NUMBER, Figure
+
+_MONTHS: Final = "jan feb mar apr may jun jul aug sep oct nov dec"
+MONTH: Final = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
+)
+_DAY: Final = r"\d\d?(?:st|nd|rd|th)?\b(?![.,]\d|\s?%)"
+_REST: Final = r"""[^\s<>"\\\[\]]*[^\s<>"\\\[\].,;:!?)'*_`]"""
+_CLAIM: Final = re.compile(
+    rf"""
+    (?P<link>
+        (?:[a-z][a-z0-9+]{{0,20}}://|\b(?:mailto|tel|data|javascript|tg):){_REST}
+        | (?<![\w-])(?:[\w-]+[.\u3002])+(?:xn--[\w-]+|[^\W\d_]{{2,}})(?![^\W_])(?:[/:?\#]{_REST})?
+        | \d+(?:\.\d+){{3}}(?:[/:]{_REST})?
+        | @[a-z]\w+(?![\w.-]*\.\w)
+    )
+    | (?P<name>0x[0-9a-f]+|(?<![\w.])e\d\d?\b(?![.,]\d))
+    | (?P<iso>\d{{4}}-\d\d-\d\d)
+    | (?P<date>\b(?:{MONTH}\.?\ {_DAY}|{_DAY}\ (?:of\ )?{MONTH})(?:,?\ \d{{4}}\b)?)
+    | (?P<clock>\d\d?:\d\d(?::\d\d)?(?!\d))
+    | {NUMBER}
+    | (?P<other>[^\x00-\x7f])
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@frozen
+class Claim:
+    """A stretch of text, and what it states: a figure, or a word that must match exactly."""
+
+    start: int
+    end: int
+    states: Figure | str
+    implies: tuple[str, ...] = ()
+    """Shorter ways to say the same, such as a link's host."""
+
+
+def normalise(text: str) -> str:
+    """Undo look-alike forms, and drop what is invisible, so that neither can hide a claim."""
+    text = unicodedata.normalize("NFKC", text)
+    shown = (c for c in text if c == "\n" or (c.isprintable() and not _is_invisible(c)))
+    return "".join(shown)
+
+
+def claims(text: str) -> Iterator[Claim]:
+    """Every claim of a normalised text, in order."""
+    for match in _CLAIM.finditer(text):
+        said, span = match[0], match.span()
+        if match["link"]:
+            bare = said.split("://", 1)[-1]
+            yield Claim(*span, said, (bare, bare.split("/")[0]))
+        elif match["iso"]:
+            yield Claim(*span, said, (said[5:],))
+        elif match["date"]:
+            yield Claim(*span, _as_iso(said.casefold()))
+        elif match["clock"]:
+            yield Claim(*span, said, (":".join(said.split(":")[:2]),))
+        elif match["name"] or (match["other"] and said.isnumeric()):
+            yield Claim(*span, said.lower())
+        elif not match["other"]:
+            yield Claim(*span, Figure.read(match))
+
+
+def _is_invisible(character: str) -> bool:
+    return unicodedata.name(character, "").startswith(("VARIATION SEL", "COMBINING GRAPHEME"))
+
+
+def _as_iso(date: str) -> str:
+    day, *year = re.findall(r"\d+", date)
+    month = next((n for n, name in enumerate(_MONTHS.split(), 1) if name in date), 0)
+    return "-".join([*year, f"{month:02}", f"{int(day):02}"])

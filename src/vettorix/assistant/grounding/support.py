@@ -1,0 +1,77 @@
+"""What tools have returned, and a text with all else withheld."""
+
+import re
+from decimal import Decimal
+from typing import Final
+
+from vettorix.assistant.grounding.claims import Claim, claims, normalise
+from vettorix.assistant.grounding.numerals import Figure
+
+WITHHELD: Final = "[withheld]"
+
+_BPS: Final = re.compile(r'bps":"?(-?\d{1,9})\b', re.IGNORECASE)
+_LIST_NUMBER: Final = re.compile(r"^( *)\d\d?[.)] ", re.MULTILINE)
+_ESCAPE: Final = re.compile(r"\\(?:u[0-9a-f]{4}|[bfnrt])")
+
+
+class Support:
+    """The claims that a model may make, learnt from its calls in the order they were made.
+
+    A tool may only be repeating what the model gave it. So whatever the model wrote first, before
+    the user or a tool did, never counts, from that call or from any later one.
+    """
+
+    def __init__(self, request: str) -> None:
+        self._asked = set(map(_key, _read(request)))
+        self._planted: set[Decimal | str] = set()
+        self._returned: set[Decimal | str] = set()
+        self._numbers: set[Decimal] = set()
+        self._percents: set[Decimal] = set()
+
+    def sent(self, arguments: str) -> None:
+        """Learn what the model gave a tool."""
+        for claim in _read(arguments):
+            if _key(claim) not in self._asked:
+                self._planted |= set(map(_loosely, {_key(claim), *claim.implies} - self._returned))
+
+    def returned(self, result: str) -> None:
+        """Learn what a tool gave back."""
+        for claim in _read(result):
+            if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
+                continue
+            shorter = (each for each in claim.implies if _loosely(each) not in self._planted)
+            self._returned |= {_key(claim), *shorter}
+            if isinstance(figure := claim.states, Figure):
+                self._numbers.add(figure.value)
+                if not figure.is_percent and figure.value != figure.value.to_integral_value():
+                    self._percents.add(figure.value * 100)
+        points = map(Decimal, _BPS.findall(result))
+        self._percents |= {each / 100 for each in points if abs(each) not in self._planted}
+
+    def hold(self, text: str) -> tuple[str, int]:
+        """The text with each unsupported claim withheld, and how many were."""
+        text, withheld = _LIST_NUMBER.sub(r"\1- ", normalise(text)), 0
+        for claim in reversed(list(claims(text))):
+            if not self._supports(claim):
+                text, withheld = text[: claim.start] + WITHHELD + text[claim.end :], withheld + 1
+        # No front may then show a link under another name.
+        return text.replace("](", "] (").strip(), withheld
+
+    def _supports(self, claim: Claim) -> bool:
+        if not isinstance(figure := claim.states, Figure):
+            return figure in self._returned
+        known = self._numbers | self._percents if figure.is_percent else self._numbers
+        return any(map(figure.rounds, known))
+
+
+def _read(text: str) -> list[Claim]:
+    return list(claims(normalise(_ESCAPE.sub(" ", text))))
+
+
+def _key(claim: Claim) -> Decimal | str:
+    return abs(claim.states.value) if isinstance(claim.states, Figure) else claim.states
+
+
+def _loosely(key: Decimal | str) -> Decimal | str:
+    """An echo may be tidied."""
+    return key.casefold().rstrip("/") if isinstance(key, str) else key

@@ -1,0 +1,1 @@
+"""The loop that chats and missions share, and the missions' records."""

@@ -1,0 +1,150 @@
+"""A mission as it stands."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Final, Self
+
+from attrs import asdict, field, frozen
+
+from vettorix._text import printable
+from vettorix.assistant.grounding import WITHHELD
+from vettorix.assistant.missions.evidence import Evidence, spell
+from vettorix.assistant.registry.tool import Arguments
+
+if TYPE_CHECKING:
+    from vettorix.market.reports import Chart
+
+INSUFFICIENT: Final = "The evidence is not sufficient."
+
+
+class State(StrEnum):
+    """Where a mission is."""
+
+    RUNNING = "running"
+    WAITING = "waiting"
+    """For its owner to approve or decline an action."""
+    ACTING = "acting"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it has yet to end."""
+        return self in (State.RUNNING, State.WAITING, State.ACTING)
+
+
+class Outcome(StrEnum):
+    """What became of an action."""
+
+    PROPOSED = "proposed"
+    """It has not been tried."""
+    UNVERIFIED = "unverified"
+    """It was tried, and no independent read shows its change."""
+    DONE = "done"
+
+
+_OUTCOMES: Final = {
+    Outcome.PROPOSED: "Not done",
+    Outcome.UNVERIFIED: "UNVERIFIED, since no independent read shows the change",
+    Outcome.DONE: "Done, as an independent read shows",
+}
+
+
+@frozen(kw_only=True)
+class Action:
+    """A call that changes something."""
+
+    tool: str
+    arguments: Arguments
+    target: str
+    code: str
+    """Random. An approval must give it, and so is for this action alone."""
+    asked_at: int
+    outcome: Outcome = field(default=Outcome.PROPOSED, converter=Outcome)
+    before: Any = None
+    """What its check read just before it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        fields = asdict(self)
+        fields["askedAt"] = fields.pop("asked_at")
+        return fields
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> Self:
+        """Read the JSON form."""
+        fields = dict(document)
+        return cls(asked_at=fields.pop("askedAt"), **fields)
+
+    def __str__(self) -> str:
+        return printable(
+            spell(self.tool, self.arguments) + f" on {self.target}" * bool(self.target)
+        )
+
+
+@frozen(kw_only=True)
+class Mission:
+    """An objective, its evidence, and what was concluded and done. `str` gives it as plain text."""
+
+    id: int = 0
+    owner: str
+    objective: str
+    state: State = field(default=State.RUNNING, converter=State)
+    conclusion: str = ""
+    """The model's, held to the evidence; or why there is none."""
+    citations: tuple[str, ...] = field(default=(), converter=tuple)
+    confident: bool = False
+    withheld: int = 0
+    """How many of the conclusion's figures and links no tool had returned."""
+    evidence: tuple[Evidence, ...] = ()
+    actions: tuple[Action, ...] = ()
+    rounds: int = 0
+    calls: int = 0
+    seconds: float = 0
+    """Spent running. A wait for approval does not count."""
+    charts: "tuple[Chart, ...]" = ()
+    """Those of the run that gave this value. They are not stored."""
+
+    @property
+    def pending(self) -> Action | None:
+        """The action that waits for approval."""
+        return self.actions[-1] if self.state is State.WAITING else None
+
+    @property
+    def headline(self) -> str:
+        """One line, for a list."""
+        return f"Mission {self.id}, {self.state}: {printable(self.objective)}"
+
+    def lines(self) -> list[str]:
+        """What was said and done. The lines on actions are never the model's."""
+        lines = [self.conclusion] * bool(self.conclusion)
+        lines += [f"{WITHHELD} stands for what no tool returned."] * bool(self.withheld)
+        pending = self.pending
+        lines += [f"{_OUTCOMES[a.outcome]}: {a}" for a in self.actions if a is not pending]
+        if pending:
+            lines.append(f"Mission {self.id} needs approval, with code {pending.code}: {pending}")
+        return lines
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, as `vettorix mission --json` prints it."""
+        return asdict(self, recurse=False) | {
+            "citations": list(self.citations),
+            "evidence": list(map(asdict, self.evidence)),
+            "actions": [each.to_dict() for each in self.actions],
+            "charts": [{"token": each.asset.address, "span": each.span} for each in self.charts],
+        }
+
+    @classmethod
+    def from_dict(cls, document: dict[str, Any]) -> Self:
+        """Read the JSON form."""
+        parts: dict[str, Any] = {
+            "evidence": tuple(Evidence(**each) for each in document["evidence"]),
+            "actions": tuple(map(Action.from_dict, document["actions"])),
+            "charts": (),
+        }
+        return cls(**document | parts)
+
+    def __str__(self) -> str:
+        cited = ", ".join(f"{e.id} {e.tool}" for e in self.evidence if e.id in self.citations)
+        basis = f"Evidence: {cited}. Confidence: {'high' if self.confident else 'low'}."
+        return "\n".join([self.headline, *self.lines(), *[basis] * bool(cited)])

@@ -1,0 +1,264 @@
+"""Observe, reason, decide, act, verify. Every rule is kept here, whatever the model says."""
+
+import json
+import secrets
+from collections.abc import Callable, Collection
+from typing import Any, Final
+
+from attrs import evolve, frozen
+
+from vettorix.assistant.missions import decision
+from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Call, Conclusion
+from vettorix.assistant.missions.evidence import Evidence, cut, spell, support_of
+from vettorix.assistant.missions.mission import INSUFFICIENT, Action, Mission, Outcome, State
+from vettorix.assistant.model import Model
+from vettorix.assistant.registry import Caller, Effect, Registry, Tool
+from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.reply import UnusableAnswerError
+from vettorix.errors import InputError, LimitError, ModelError, VettorixError
+
+MAX_ROUNDS: Final = 6
+"""Of calls. One last decision follows, which can only be an answer."""
+MAX_CALLS: Final = 20
+MAX_SECONDS: Final = 300
+MAX_ANSWER: Final = 2_000
+
+_MOST_IDLE_ROUNDS: Final = 2
+_LOCAL: Final = "local:"
+
+
+@frozen(kw_only=True)
+class Setting:
+    """What all runs share."""
+
+    model: Model
+    tools: Registry
+    operators: Collection[str]
+    always_ask: bool
+    now: Callable[[], float]
+
+    def effects(self, owner: str) -> set[Effect]:
+        """What an owner may do. Consequential tools use the operator's keys, so few may."""
+        trusted = owner.startswith(_LOCAL) or owner in self.operators
+        return set(Effect) if trusted else {Effect.READ, Effect.REVERSIBLE}
+
+
+class Run:
+    """A mission under way. `save` stores it, and says whether its owner has cancelled it."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        mission: Mission,
+        save: Callable[[Mission], bool] = lambda _: False,
+    ) -> None:
+        self.mission = mission
+        self._setting, self._tools, self._save = setting, setting.tools, save
+        self._caller = Caller(mission.owner)
+        self._began = setting.now() - mission.seconds
+
+    def pursue(
+        self,
+        *,
+        rounds: int = MAX_ROUNDS,
+        must_cite: bool = True,
+        only_reads: bool = False,
+        earlier: str = "",
+    ) -> Mission:
+        """Go on until it ends or must ask. If the model fails before any call, that is raised."""
+        request = f"{earlier}Request: {self.mission.objective}"
+        effects = {Effect.READ} if only_reads else self._setting.effects(self.mission.owner)
+        offered, idle = self._tools.offer(request, effects), 0
+        while self._goes_on():
+            is_last = self.mission.rounds >= rounds or idle >= _MOST_IDLE_ROUNDS or self._is_spent()
+            try:
+                decided = self._decide(request, offered, is_last, must_cite, idle)
+            except (LimitError, ModelError) as error:
+                if not self.mission.evidence:
+                    raise
+                self._set(state=State.FAILED, conclusion=str(error))
+                break
+            if not self._goes_on():
+                break
+            if isinstance(decided, Conclusion):
+                self._conclude(decided, request, must_cite)
+            elif is_last:
+                self._set(
+                    state=State.FAILED, conclusion=f"{INSUFFICIENT} The model gave no answer."
+                )
+            else:
+                idle = 0 if self._make(decided, offered) else idle + 1
+        return evolve(self.mission, charts=tuple(self._caller.charts))
+
+    def act(self, tool: Tool) -> None:
+        """Do the last action, once, and verify it. If its check cannot read first, raise."""
+        action = self.mission.actions[-1]
+        before = self._read_check(tool, action)
+        # Stored first: after a crash it is known to have been tried, and is never tried again.
+        if self._set_action(State.ACTING, outcome=Outcome.UNVERIFIED, before=before):
+            self._set_action(State.CANCELLED, outcome=Outcome.PROPOSED)
+            return
+        self._call(tool, action.arguments)
+        self._set()
+        self.verify(tool)
+
+    def verify(self, tool: Tool) -> None:
+        """Compare the state with what it was before the last action."""
+        action = self.mission.actions[-1]
+        if not tool.check:
+            self._set(state=State.RUNNING)
+            return
+        try:
+            after = self._read_check(tool, action)
+        except VettorixError as error:
+            self._set(state=State.FAILED, conclusion=f"The action could not be checked. {error}")
+            return
+        if tool.check.shows(action.before, after, action.arguments):
+            seen = json.dumps({"before": action.before, "after": after})
+            self._record(f"check of {tool.name}", {}, True, seen)
+            self._set_action(State.RUNNING, outcome=Outcome.DONE)
+        else:
+            # The model is not asked again, so it cannot claim otherwise.
+            faults = [each.result for each in self.mission.evidence[-1:] if not each.ok]
+            support = support_of(self.mission.objective, self.mission.evidence)
+            why, withheld = support.hold(" ".join(["The action shows no effect.", *faults]))
+            self._set(state=State.FAILED, conclusion=why, withheld=withheld)
+
+    def _goes_on(self) -> bool:
+        if self.mission.state is State.RUNNING and self._set():
+            self._set(state=State.CANCELLED)
+        return self.mission.state is State.RUNNING
+
+    def _is_spent(self) -> bool:
+        return self.mission.calls >= MAX_CALLS or self.mission.seconds >= MAX_SECONDS
+
+    def _decide(
+        self, request: str, offered: list[Tool], is_last: bool, must_cite: bool, idle: int
+    ) -> Conclusion | list[Call]:
+        mission = self.mission
+        shape = decision.schema(
+            [] if is_last else offered,
+            [each.id for each in mission.evidence if each.ok],
+            may_answer=bool(mission.evidence) or not must_cite,
+        )
+        note = "Answer now." if is_last else "Your last turn made no new call." * bool(idle)
+        # An allowance counts requests, not the rounds that each takes.
+        is_counted = mission.rounds == 0 and not mission.owner.startswith(_LOCAL)
+        self._note(rounds=mission.rounds + 1)
+        try:
+            answer = self._setting.model.ask(
+                decision.instructions(offered),
+                decision.question(request, mission.evidence, note),
+                shape,
+                client=mission.owner if is_counted else None,
+            )
+        except UnusableAnswerError:
+            return []
+        return decision.read(answer)
+
+    def _conclude(self, said: Conclusion, request: str, must_cite: bool) -> None:
+        ledger = self.mission.evidence
+        cited = [each for each in ledger if each.ok and each.id in said.citations]
+        if must_cite and not cited:
+            self._set(state=State.COMPLETED, conclusion=INSUFFICIENT)
+            return
+        text, withheld = support_of(request, ledger).hold(said.text[:MAX_ANSWER])
+        observations = {each.result for each in cited}
+        self._set(
+            state=State.COMPLETED,
+            conclusion=text or INSUFFICIENT,
+            withheld=withheld,
+            citations=[each.id for each in cited],
+            confident=said.confident and len(observations) >= 2 and not withheld,
+        )
+
+    def _make(self, calls: list[Call], offered: list[Tool]) -> bool:
+        """Make a round's calls, and say whether any was new."""
+        first = self.mission.calls
+        for call in calls:
+            is_full = self.mission.calls - first >= MAX_CALLS_A_ROUND
+            if is_full or self._is_spent() or not self._goes_on():
+                break
+            self._dispatch(call, next((t for t in offered if t.name == call.tool), None))
+        return self.mission.calls > first
+
+    def _dispatch(self, call: Call, tool: Tool | None) -> None:
+        arguments: Arguments = {}
+        fault = None
+        try:
+            if tool is None:
+                raise InputError("That is not a tool on offer.")
+            arguments = call.arguments()
+            arguments = tool.validate(arguments)
+        except InputError as error:
+            fault = str(error)
+        name = tool.name if tool else "unknown"
+        if self._is_repeat(name, arguments, is_read=not tool or tool.effect is Effect.READ):
+            return
+        self._note(calls=self.mission.calls + 1)
+        if fault or not tool:
+            self._record(name, arguments, False, str(fault))
+        elif tool.effect is Effect.READ:
+            self._call(tool, arguments)
+        else:
+            self._propose(tool, arguments)
+
+    def _is_repeat(self, name: str, arguments: Arguments, *, is_read: bool) -> bool:
+        acted = {spell(each.tool, each.arguments) for each in self.mission.actions}
+        for each in reversed(self.mission.evidence):
+            if each.call == spell(name, arguments):
+                return True
+            # What was read before an action may have changed since.
+            if is_read and each.call in acted:
+                break
+        return False
+
+    def _propose(self, tool: Tool, arguments: Arguments) -> None:
+        action = Action(
+            tool=tool.name,
+            arguments=arguments,
+            target=tool.target,
+            code=secrets.token_hex(4),
+            asked_at=int(self._setting.now()),
+        )
+        actions = (*self.mission.actions, action)
+        if tool.effect is not Effect.REVERSIBLE or self._setting.always_ask:
+            if self._set(state=State.WAITING, actions=actions):
+                self._set(state=State.CANCELLED)
+            return
+        self._note(actions=actions)
+        try:
+            self.act(tool)
+        except VettorixError as error:
+            self._record(tool.name, arguments, False, str(error))
+
+    def _read_check(self, tool: Tool, action: Action) -> Any:
+        if not (check := tool.check):
+            return None
+        read = self._tools.attempt(tool.name, lambda: check.read(self._caller, action.arguments))
+        return json.loads(read)
+
+    def _call(self, tool: Tool, arguments: Arguments) -> None:
+        try:
+            ok, result = True, self._tools.call(tool, self._caller, arguments)
+        except VettorixError as error:
+            ok, result = False, str(error)
+        self._record(tool.name, arguments, ok, result)
+
+    def _record(self, name: str, arguments: Arguments, ok: bool, result: str) -> None:
+        ledger = self.mission.evidence
+        entry = Evidence(f"e{len(ledger) + 1}", name, arguments, ok, cut(result))
+        self._note(evidence=(*ledger, entry))
+
+    def _set_action(self, state: State, **changes: Any) -> bool:
+        *earlier, last = self.mission.actions
+        return self._set(state=state, actions=(*earlier, evolve(last, **changes)))
+
+    def _note(self, **changes: Any) -> None:
+        seconds = round(self._setting.now() - self._began, 3)
+        self.mission = evolve(self.mission, seconds=seconds, **changes)
+
+    def _set(self, **changes: Any) -> bool:
+        """Note changes and store them, and say whether the mission has been cancelled."""
+        self._note(**changes)
+        return self._save(self.mission)

@@ -1,0 +1,103 @@
+"""Choosing the few tools that suit a request, and calling one within its limits."""
+
+import json
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future
+from typing import Any, Final
+
+from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
+from vettorix.errors import InputError, VettorixError
+from vettorix.infra.events import Events
+
+MAX_OFFERED: Final = 8
+CALL_SECONDS: Final = 45
+
+_SECRET_NAME: Final = re.compile("KEY$|TOKEN|SECRET|PASSWORD|^VETTORIX_RPC$")
+_SHORTEST_SECRET: Final = 12
+_FILLER: Final = "and any are for from get has how its one that the this was what which with"
+# Without the space, the list [1,234] would read as one number.
+_MARKS: Final = (", ", ":")
+_events = Events(__name__)
+
+
+class Registry:
+    """Tools by name. `secrets`, and those of the environment, are hidden in all that they give."""
+
+    def __init__(
+        self, tools: Iterable[Tool], *, secrets: Iterable[str] = (), seconds: float = CALL_SECONDS
+    ) -> None:
+        self._tools: dict[str, Tool] = {}
+        for each in tools:
+            if self._tools.setdefault(each.name, each) is not each:
+                raise InputError(f"Two tools are named {each.name}.")
+        ours = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
+        words = {word for each in (*secrets, *ours) for word in (each, *each.split())}
+        # What is short is no secret, and may be any word.
+        self._secrets = sorted((w for w in words if len(w) >= _SHORTEST_SECRET), key=len)[::-1]
+        self._seconds = seconds
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self._tools.values())
+
+    def get(self, name: str) -> Tool | None:
+        """The tool of that name."""
+        return self._tools.get(name)
+
+    def offer(self, request: str, effects: Collection[Effect]) -> list[Tool]:
+        """The tools that share most words with a request. Only reads fill the places left."""
+        asked = _stems(request)
+
+        def fit(tool: Tool) -> int:
+            named = asked & _stems(f"{tool.name} {tool.keywords}")
+            return 3 * len(named) + len(asked & _stems(tool.description))
+
+        allowed = [each for each in self if each.effect in effects]
+        suited = [each for each in allowed if each.effect is Effect.READ or fit(each)]
+        return sorted(suited, key=fit, reverse=True)[:MAX_OFFERED]
+
+    def call(self, tool: Tool, caller: Caller, arguments: Arguments) -> str:
+        """Give a tool's result as JSON text. A read is tried twice, and anything else once."""
+        try:
+            return self.attempt(tool.name, lambda: tool.run(caller, arguments))
+        except VettorixError as error:
+            if isinstance(error, InputError) or tool.effect is not Effect.READ:
+                raise
+        return self.attempt(tool.name, lambda: tool.run(caller, arguments))
+
+    def attempt(self, name: str, work: Callable[[], Any]) -> str:
+        """Do a tool's work once, within the time limit. Every failure is a `VettorixError`."""
+        outcome: Future[str] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(json.dumps(work(), ensure_ascii=False, separators=_MARKS))
+            except VettorixError as error:
+                kind = InputError if isinstance(error, InputError) else VettorixError
+                outcome.set_exception(kind(self._hide(str(error))))
+            # One tool's fault must not end a mission, or a front that serves many.
+            except Exception as error:  # noqa: BLE001
+                cause = type(error).__name__
+                _events.log(logging.ERROR, "tool_failed", tool=name, kind=cause)
+                outcome.set_exception(VettorixError(f"{name} broke down ({cause})."))
+
+        # A daemon, since a call that hangs must not keep the process alive.
+        threading.Thread(target=run, daemon=True).start()
+        try:
+            return self._hide(outcome.result(self._seconds))
+        except TimeoutError:
+            raise VettorixError(f"{name} gave no answer in {self._seconds:g} seconds.") from None
+
+    def _hide(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[hidden]")
+        # Half of a surrogate pair could be neither stored nor printed.
+        return text.encode(errors="replace").decode()
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall("[a-z]{3,}", text.lower())).difference(_FILLER.split())
+    return {word.removesuffix("s")[:5] for word in words}

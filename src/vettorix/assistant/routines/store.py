@@ -1,0 +1,129 @@
+"""Schedules and tracks on disk, with the reports that have yet to reach the outbox."""
+
+import json
+import uuid
+from collections.abc import Callable
+from typing import Any, Final, Literal
+
+from attrs import asdict, field, frozen
+
+from vettorix._text import printable
+from vettorix.errors import InputError
+from vettorix.infra.database import Database
+
+Kind = Literal["schedule", "track"]
+
+MOST: Final[dict[Kind, int]] = {"schedule": 5, "track": 20}
+MAX_FAILURES: Final = 5
+
+
+@frozen
+class Routine:
+    """A schedule or a track. `str` gives it as one line."""
+
+    id: int
+    kind: Kind
+    owner: str
+    subject: str
+    """A schedule's objective, or a track's URL."""
+    seconds: int
+    due: int
+    failures: int
+    """In a row."""
+    memory: dict[str, Any] = field(repr=False)
+    """What it reads, and what it last saw."""
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether it has failed too often. Asking for it again starts it afresh."""
+        return self.failures >= MAX_FAILURES
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        return asdict(self, filter=lambda each, _: each.name != "memory") | {
+            "paused": self.is_paused
+        }
+
+    def __str__(self) -> str:
+        hours, minutes = divmod(self.seconds // 60, 60)
+        interval = f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes)
+        pace = "paused" if self.is_paused else f"every {interval}"
+        return f"{self.kind.capitalize()} {self.id}, {pace}: {printable(self.subject)}"
+
+
+class RoutineStore:
+    """Each owner's routines. To anyone else, they do not exist."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self, kind: Kind, owner: str) -> list[Routine]:
+        """Oldest first."""
+        with self._database.transaction() as db:
+            query = "SELECT * FROM routines WHERE kind = ? AND owner = ? ORDER BY id"
+            return list(map(_routine, db.execute(query, (kind, owner))))
+
+    def require_room(self, kind: Kind, owner: str, subject: str) -> None:
+        """Refuse one too many, before any work is done for it."""
+        if sum(each.subject != subject for each in self.all(kind, owner)) >= MOST[kind]:
+            raise _full(kind)
+
+    def add(
+        self, kind: Kind, owner: str, subject: str, seconds: int, now: int, memory: dict[str, Any]
+    ) -> Routine:
+        """Store one, in place of any with the same subject."""
+        with self._database.transaction(write=True) as db:
+            theirs = "FROM routines WHERE kind = ? AND owner = ?"
+            db.execute(f"DELETE {theirs} AND subject = ?", (kind, owner, subject))
+            if db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0] >= MOST[kind]:
+                raise _full(kind)
+            row = kind, owner, subject, seconds, now + seconds, 0, json.dumps(memory)
+            added = db.execute("INSERT INTO routines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+            return _routine((added.lastrowid, *row))
+
+    def remove(self, kind: Kind, owner: str, routine_id: int) -> Routine:
+        """Forget one, and give it."""
+        for each in self.all(kind, owner):
+            if each.id == routine_id:
+                with self._database.transaction(write=True) as db:
+                    db.execute("DELETE FROM routines WHERE id = ?", (routine_id,))
+                return each
+        raise InputError(f"You have no {kind} {routine_id}.")
+
+    def take_due(self, prefix: str, by: int, now: int) -> Routine | None:
+        """Take the one longest due, and put off its next turn so that no other process takes it."""
+        with self._database.transaction(write=True) as db:
+            row = db.execute(
+                "SELECT * FROM routines WHERE due <= ? AND failures < ? "
+                "AND substr(owner, 1, ?) = ? ORDER BY due LIMIT 1",
+                (by, MAX_FAILURES, len(prefix), prefix),
+            ).fetchone()
+            if row:
+                db.execute("UPDATE routines SET due = ? + seconds WHERE id = ?", (now, row[0]))
+        return _routine(row) if row else None
+
+    def record(self, routine: Routine, report: str | None) -> None:
+        """Store what a turn saw together with its report, so that neither outlives the other."""
+        with self._database.transaction(write=True) as db:
+            row = routine.failures, json.dumps(routine.memory), routine.id
+            kept = db.execute("UPDATE routines SET failures = ?, memory = ? WHERE id = ?", row)
+            if report and kept.rowcount:
+                entry = f"{routine.kind}:{uuid.uuid4().hex}", routine.owner, report
+                db.execute("INSERT INTO reports VALUES (?, ?, ?)", entry)
+
+    def hand_over(self, post: Callable[[str, str, str, str], object]) -> None:
+        """Post each report's owner, key, kind and text. A crash may repeat a key."""
+        with self._database.transaction(write=True) as db:
+            for key, owner, text in db.execute("SELECT * FROM reports ORDER BY rowid").fetchall():
+                post(owner, key, key.partition(":")[0], text)
+            db.execute("DELETE FROM reports")
+
+
+def _routine(row: tuple[Any, ...]) -> Routine:
+    *columns, memory = row
+    fields: list[Any] = [*columns, json.loads(memory)]
+    return Routine(*fields)
+
+
+def _full(kind: Kind) -> InputError:
+    return InputError(f"You have {MOST[kind]} {kind}s, which is the limit. Remove one first.")

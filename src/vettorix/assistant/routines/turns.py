@@ -1,0 +1,89 @@
+"""One turn of a schedule or a track: look again, and compare."""
+
+import json
+import re
+from typing import Any, Final
+
+from attrs import evolve
+
+from vettorix._text import printable, quote
+from vettorix.assistant.missions.mission import Mission
+from vettorix.assistant.registry import Caller, Effect, Registry
+from vettorix.assistant.routines.figures import figures, moved
+from vettorix.assistant.routines.pages import Pages
+from vettorix.assistant.routines.store import MAX_FAILURES, Routine
+from vettorix.errors import InputError, VettorixError
+
+LEAST_SECONDS: Final = 15 * 60
+MOST_SECONDS: Final = 30 * 86_400
+
+_UNITS: Final = {"m": 60, "h": 3_600, "d": 86_400}
+_MOST_FIGURES: Final = 2_000
+_MOST_LINES: Final = 10
+
+
+def read_interval(text: str) -> int:
+    """The seconds of `30m`, `1h` or `2d`."""
+    match = re.fullmatch(r"([0-9]{1,6}) ?([mhd])", text.strip().lower())
+    seconds = int(match[1]) * _UNITS[match[2]] if match else 0
+    if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
+        raise InputError(f"{quote(text)} is not an interval from 15m to 30d, such as 1h.")
+    return seconds
+
+
+class Turns:
+    """A schedule repeats the reads that its first mission cited, so it needs no model again."""
+
+    def __init__(self, tools: Registry, pages: Pages) -> None:
+        self._tools, self._pages = tools, pages
+
+    def first_of_schedule(self, mission: Mission) -> dict[str, Any]:
+        """A new schedule's memory."""
+        targets = {each.name: each.target for each in self._tools}
+        cited = (each for each in mission.evidence if each.id in mission.citations)
+        calls = [[each.tool, targets[each.tool], each.arguments] for each in cited]
+        if not (seen := self._observe(mission.owner, calls)):
+            raise VettorixError(f"Nothing was scheduled: no figure was found to follow.\n{mission}")
+        return {"calls": calls, "figures": seen}
+
+    def first_of_track(self, url: str) -> dict[str, Any]:
+        """A new track's memory."""
+        return {"mark": self._pages.read(url).mark}
+
+    def take(self, routine: Routine) -> tuple[Routine, str | None]:
+        """The routine after a turn, and its report if there is one."""
+        try:
+            memory, news = (self._track if routine.kind == "track" else self._schedule)(routine)
+        except VettorixError as error:
+            routine = evolve(routine, failures=routine.failures + 1)
+            why = f"It failed {MAX_FAILURES} times in a row. {printable(str(error)[:500])}"
+            return routine, f"{routine}\n{why}" if routine.is_paused else None
+        report = "\n".join([str(routine), *news]) if news else None
+        return evolve(routine, failures=0, memory=memory), report
+
+    def _track(self, routine: Routine) -> tuple[dict[str, Any], list[str]]:
+        now = self._pages.read(routine.subject)
+        return {"mark": now.mark}, [now.news] * (now.mark != routine.memory["mark"])
+
+    def _schedule(self, routine: Routine) -> tuple[dict[str, Any], list[str]]:
+        before = routine.memory["figures"]
+        after = self._observe(routine.owner, routine.memory["calls"])
+        changed = moved(before, after)
+        news = [f"{printable(p[:200])}: {before[p]} -> {after[p]}" for p in changed[:_MOST_LINES]]
+        news += [f"and {len(changed) - _MOST_LINES} more"] * (len(changed) > _MOST_LINES)
+        # A figure is measured from when it was last reported, so that a slow drift shows too.
+        kept = after | before | {path: after[path] for path in changed}
+        return routine.memory | {"figures": dict(list(kept.items())[: 2 * _MOST_FIGURES])}, news
+
+    def _observe(self, owner: str, calls: list[Any]) -> dict[str, str]:
+        seen: dict[str, str] = {}
+        for place, (name, target, arguments) in enumerate(calls, 1):
+            tool = self._tools.get(name)
+            if not tool or (tool.effect, tool.target) != (Effect.READ, target):
+                raise VettorixError(f"{name} is no longer a read of {target or 'the same data'}.")
+            result = json.loads(self._tools.call(tool, Caller(owner), arguments))
+            # Of the model's arguments, only a symbol is fit to be shown.
+            symbols = re.findall(r'"([A-Z]{1,8})"', json.dumps(list(arguments.values())))
+            label = " ".join([f"({place})"] * (len(calls) > 1) + [name, *symbols])
+            seen.update(figures(result, label))
+        return dict(list(seen.items())[:_MOST_FIGURES])

@@ -1,0 +1,64 @@
+"""The market's values in few characters, and in the units in which a model will repeat them."""
+
+from decimal import Context, Decimal
+from typing import Any, Final
+
+from vettorix.market.figures import Measure
+from vettorix.market.records import Asset, Standing
+from vettorix.market.tickers import Ticker
+from vettorix.protocol.units import format_time
+
+_DIGITS: Final = Context(prec=9)
+
+
+def number(value: Decimal) -> str:
+    """To nine digits."""
+    return format(value.normalize(_DIGITS), "f")
+
+
+def amount(measure: Measure) -> Any:
+    """A figure, or why there is none."""
+    return number(measure.value) if measure else {"missing": measure.why}
+
+
+def rate(measure: Measure) -> Any:
+    """The same, for a fraction."""
+    return f"{measure.value:+.2%}" if measure else amount(measure)
+
+
+def name(asset: Asset) -> str:
+    """Anyone can give a token any symbol, so only a listed one goes by that alone."""
+    if asset.standing is Standing.LISTED:
+        return asset.symbol
+    return f"{asset.symbol} ({asset.standing}, not the issuer's, at {asset.address})"
+
+
+def prices(ticker: Ticker) -> dict[str, Any]:
+    """Both prices, the premium, and where they are from."""
+    known = [each for each in (ticker.price, ticker.share_price) if each]
+    return {
+        "token": name(ticker.asset),
+        "tokenPriceUsd": amount(ticker.price),
+        "sharePriceUsd": amount(ticker.share_price),
+        "premium": rate(ticker.premium),
+        "change24h": rate(ticker.change),
+        "stale": any(each.stale for each in known),
+        "notes": [f"From {each.source}, at {format_time(each.at)}" for each in known],
+    }
+
+
+def depth(ticker: Ticker) -> dict[str, Any]:
+    """How much of it there is, and trades."""
+    return {
+        "liquidityUsd": amount(ticker.liquidity),
+        "volume24hUsd": amount(ticker.volume),
+        "capUsd": amount(ticker.cap),
+    }
+
+
+def multiplier(asset: Asset) -> dict[str, Any]:
+    """Shares to a raw token, now and as scheduled."""
+    now = {"multiplier": amount(asset.multiplier)}
+    if not (asset.pending and asset.effective_at):
+        return now
+    return now | {"pending": amount(asset.pending), "effectiveAt": format_time(asset.effective_at)}

@@ -1,0 +1,129 @@
+"""Designing rules, and following exams and records."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Final
+
+from pydantic import Field, WithJsonSchema
+
+from vettorix import lab
+from vettorix.assistant.registry import Effect, Tool, tool
+from vettorix.assistant.shapes import rules_shape
+from vettorix.chain import Desk, Feeds
+from vettorix.errors import RulesError
+from vettorix.lab.costs import REAL_COSTS, Costs
+from vettorix.protocol import Rules, Terms
+from vettorix.protocol.calendar import to_day, trading_days_before
+from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.terms import DEFAULT_TERMS
+from vettorix.protocol.units import format_bps, format_share
+from vettorix.roles.standing import describe_exam
+from vettorix.rounds import Rounds
+from vettorix.scoreboard import words
+from vettorix.scoreboard.scores import Board, Score
+
+Prices = Callable[[Sequence[str]], Rounds | Feeds]
+"""Gives the rounds of some symbols."""
+
+_MOST_DAYS: Final = 20
+_MOST_SCORES: Final = 10
+_LIMITS: Final = (
+    "Buys each of 1 to 5 symbols once a session, when it has moved entry.pct from the open. "
+    "Percentages run from 0.5 to 10 in steps of 0.1, and sizePct from 10 to 100."
+)
+_Rules = Annotated[dict[str, Any], WithJsonSchema(rules_shape() | {"description": _LIMITS})]
+
+
+def exam_tools(
+    prices: Prices,
+    *,
+    desk: Desk | None = None,
+    terms: Terms = DEFAULT_TERMS,
+    costs: Costs = REAL_COSTS,
+    index: Path | None = None,
+) -> list[Tool]:
+    """With a `desk`, its terms hold and its exams can be read; with an `index`, track records."""
+
+    @tool(Effect.READ, keywords="backtest test try strategy dip buy")
+    def practice(
+        rules: _Rules, days: Annotated[list[str], Field(max_length=_MOST_DAYS)] | None = None
+    ) -> dict[str, Any]:
+        """Replay trading rules on the last full session, or on days given as YYYY-MM-DD."""
+        parsed = Rules.parse(rules)
+        rounds = prices(parsed.universe)
+        chosen = [*map(to_day, days or ())] or [rounds.last_session(parsed.universe).day]
+        if isinstance(rounds, Feeds):
+            rounds.load(parsed.universe, chosen)
+        found = lab.practice(
+            parsed, rounds, chosen, terms=desk.terms if desk else terms, costs=costs
+        )
+        whole = found.to_dict()
+        return {
+            "simulated": whole["simulated"],
+            "passed": whole["passed"],
+            "score": format_bps(found.result.score_bps),
+            "scoreNetOfCosts": format_bps(found.net.verdict.score_bps),
+        } | {key: whole[key] for key in ("trades", "days", "checks", "net", "tradeLog")}
+
+    @tool(Effect.READ, keywords="chance probability likely pass strategy dip")
+    def odds(rules: _Rules, commit_day: str | None = None) -> dict[str, Any]:
+        """The exact share of all draws in which trading rules pass the exam."""
+        parsed, held = Rules.parse(rules), desk.terms if desk else terms
+        rounds = prices(parsed.universe)
+        day = to_day(commit_day or rounds.last_session(parsed.universe).day + timedelta(days=1))
+        if isinstance(rounds, Feeds):
+            rounds.load(parsed.universe, trading_days_before(day, held.pool_days))
+        found = lab.odds(parsed, rounds, day, terms=held, costs=costs)
+        whole = found.to_dict()
+        keys = ("passes", "draws", "commitDay", "failsMost", "failures", "spreadBps", "net", "days")
+        return {
+            "simulated": whole["simulated"],
+            "passRate": format_share(found.passes, found.draws),
+            "passRateNetOfCosts": format_share(found.net.passes, found.draws),
+        } | {key: whole[key] for key in keys}
+
+    @tool(Effect.READ, keywords="grade funded vault")
+    def exam_status(exam_id: Annotated[int, Field(ge=1, lt=2**64)]) -> dict[str, Any]:
+        """Where an exam stands on the Desk, and what comes next."""
+        assert desk is not None
+        standing = describe_exam(desk, exam_id)
+        return {
+            "summary": [" ".join(line.split()) for line in standing.lines()]
+        } | standing.to_dict()
+
+    @tool(Effect.READ, keywords="scoreboard leaderboard performance best")
+    def track_record(subject: str | None = None) -> dict[str, Any]:
+        """The results of the best accounts and agents, or of one, named as account-1 or agent-0."""
+        assert index is not None
+        board = Board.read(index, only=[subject] if subject else [])
+        scores = [_score(each) for each in board.scores[:_MOST_SCORES]]
+        return {"simulated": board.scope.simulated, "block": board.at.number, "scores": scores}
+
+    return (
+        [practice, odds, validate_rules] + [exam_status] * bool(desk) + [track_record] * bool(index)
+    )
+
+
+@tool(Effect.READ, keywords="check hash strategy")
+def validate_rules(rules: _Rules) -> dict[str, Any]:
+    """Check trading rules, and give their hash or every fault."""
+    try:
+        parsed = Rules.parse(rules)
+    except RulesError as error:
+        return {"valid": False, "faults": list(map(str, error.faults))}
+    hashed = to_hex(parsed.hash)
+    return {"valid": True, "meaning": str(parsed), "rulesHash": hashed, "rules": parsed.to_dict()}
+
+
+def _score(score: Score) -> dict[str, Any]:
+    head = {"subject": score.subject.key, "status": score.subject.status}
+    if not (record := score.record):
+        return head | {"unscoreable": score.reason}
+    return head | {
+        "netReturn": words.percent(record.net_return),
+        "alpha": words.percent(record.alpha),
+        "maxDrawdown": words.percent(record.max_drawdown),
+        "profit": words.dollars(record.profit),
+        "trades": len(record.fills),
+    }

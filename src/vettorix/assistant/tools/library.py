@@ -1,0 +1,48 @@
+"""All of our tools, on one source of data."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from vettorix.assistant.delegation import Delegations
+from vettorix.assistant.registry import Tool
+from vettorix.assistant.tools.exams import exam_tools
+from vettorix.assistant.tools.onchain import chain_tools
+from vettorix.assistant.tools.own import own_tools
+from vettorix.assistant.tools.positions import position_tools
+from vettorix.assistant.tools.stocks import stock_tools
+from vettorix.chain import Feeds
+from vettorix.lab import Costs
+from vettorix.market import Watches
+from vettorix.protocol.terms import DEFAULT_TERMS, Terms
+from vettorix.rounds import Rounds
+from vettorix.scoreboard import default_index
+
+
+def network_tools(watches: Watches) -> list[Tool]:
+    """Every tool, on the network of `watches.market`. No request is made yet."""
+    market = watches.market
+    network, node = market.network, market.node
+    exams = exam_tools(
+        # Each call has its own, since they are not safe to share between threads.
+        lambda _: Feeds.of(network, node),
+        desk=market.desk if network.desk else None,
+        costs=Costs(fees={symbol: stock.fee for symbol, stock in network.symbols.items()}),
+        index=default_index(network),
+    )
+    positions = position_tools(Delegations(node, network))
+    tools = (*stock_tools(market), *exams, *chain_tools(market), *own_tools(watches), *positions)
+    return _aimed(tools, f"{network.name} (chain {network.chain_id})")
+
+
+def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) -> list[Tool]:
+    """The tools that design rules, on some rounds or else on the simulated market."""
+
+    def prices(symbols: Sequence[str]) -> Rounds:
+        return rounds or Rounds.simulated(symbols=symbols)
+
+    return _aimed(exam_tools(prices, terms=terms), rounds.name if rounds else "simulated prices")
+
+
+def _aimed(tools: Iterable[Tool], target: str) -> list[Tool]:
+    return [evolve(each, target=target) for each in tools]

@@ -1,0 +1,87 @@
+"""What `chat` and `mission` share: whose they are, showing a result, and asking for approval."""
+
+import functools
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+from attrs import frozen
+
+from vettorix.assistant import Assistant, Mission
+from vettorix.cli.assistant_options import (
+    assistant_options,
+    open_assistant,
+    open_tools,
+    source_options,
+)
+from vettorix.cli.market_options import show_sheet
+from vettorix.cli.market_watch import user_option
+from vettorix.cli.options import console, json_option, plain, print_json
+from vettorix.cli.service import logging_to
+from vettorix.infra.events import Sentences
+from vettorix.market import Watches, to_sheet
+from vettorix.market.reports import Chart
+
+_Command = Callable[..., None]
+
+
+@frozen
+class Front:
+    """The assistant, for one user of this machine."""
+
+    assistant: Assistant
+    watches: Watches
+    owner: str
+    as_json: bool
+
+    def say(self, text: str, *, err: bool = True) -> None:
+        """Show text, by default on standard error."""
+        screen = console(stderr=err)
+        click.echo("\n".join(plain(line, screen) for line in text.split("\n")), err=err)
+
+    def show(self, document: dict[str, Any], text: str, charts: Iterable[Chart] = ()) -> None:
+        """Show a result."""
+        if self.as_json:
+            print_json(document)
+            return
+        self.say(text, err=False)
+        for each in charts:
+            show_sheet(to_sheet(each))
+
+    def report(self, mission: Mission) -> None:
+        """Show a mission, and see to what it waits for. One that failed exits with 1."""
+        self.show(mission.to_dict(), str(mission), mission.charts)
+        if (self.settle(mission) or mission).state == "failed":
+            raise SystemExit(1)
+
+    def settle(self, mission: Mission | None) -> Mission | None:
+        """On a terminal, ask about each action. Without a yes, it is left waiting."""
+        while mission and (action := mission.pending):
+            if self.as_json or not sys.stdin.isatty() or not click.confirm("Approve?", err=True):
+                self.say(
+                    f"It waits for `vettorix mission approve {mission.id} {action.code}`, "
+                    f"or `vettorix mission decline {mission.id}`."
+                )
+                break
+            mission = self.assistant.approve(self.owner, mission.id, action.code)
+            self.show(mission.to_dict(), str(mission), mission.charts)
+        return mission
+
+
+def at_the_front(*, tools: bool) -> Callable[[_Command], _Command]:
+    """Add the options, and pass a `Front` first. Without `tools`, no attached server is reached."""
+
+    def decorate(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def wrapped(user: str, as_json: bool, **flags: Any) -> None:
+            with logging_to(Sentences(), logging.WARNING):
+                ours, watches = open_tools(flags)
+                flags |= {} if tools else {"servers": None}
+                assistant = open_assistant(flags, ours, watches)
+                command(Front(assistant, watches, user, as_json), **flags)
+
+        return source_options(assistant_options(user_option(json_option(wrapped))))
+
+    return decorate

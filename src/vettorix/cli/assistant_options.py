@@ -1,0 +1,89 @@
+"""The flags from which any front builds the assistant."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from vettorix.assistant import Assistant, Budget, Model, Tool
+from vettorix.assistant.registry import Registry
+from vettorix.assistant.tools import network_tools, offline_tools
+from vettorix.cli import options
+from vettorix.cli.market_options import market_options, open_market
+from vettorix.cli.options import F
+from vettorix.cli.parse import model_options
+from vettorix.errors import InputError
+from vettorix.market import Watches
+
+Flags = dict[str, Any]
+
+operator_option = click.option(
+    "--operator",
+    metavar="OWNER",
+    multiple=True,
+    envvar="VETTORIX_OPERATORS",
+    help="Who may use consequential tools, as telegram:CHAT_ID. Repeat it for several.",
+)
+
+
+def assistant_options(command: F) -> F:
+    """Add the model's options, --servers, --allow-host and --always-ask, for `open_assistant`."""
+    servers = click.option(
+        "--servers",
+        metavar="FILE",
+        envvar="VETTORIX_MCP_SERVERS",
+        help="JSON with the mcpServers to attach.",
+    )
+    hosts = click.option(
+        "--allow-host",
+        metavar="HOST",
+        multiple=True,
+        envvar="VETTORIX_TRACK_HOSTS",
+        help="A host that may be tracked. Repeat it for several.",
+    )
+    ask = click.option("--always-ask", is_flag=True, help="Ask before reversible changes too.")
+    return model_options(servers(hosts(ask(command))))
+
+
+def open_assistant(flags: Flags, tools: Iterable[Tool], watches: Watches | None) -> Assistant:
+    """Take those options out of `flags`, and --operator if it is there. Servers are reached now."""
+    budget = Budget(flags.pop("model_budget"))
+    model = Model.from_environment(flags.pop("model"), url=flags.pop("model_url"), budget=budget)
+    secrets: list[str] = []
+    if path := flags.pop("servers"):
+        options.require_extra("Attaching a server", "mcp", "mcp")
+        from vettorix.assistant.attached import attach, read_servers
+
+        servers = read_servers(path)
+        tools = (*tools, *attach(servers))
+        secrets = [secret for each in servers.values() for secret in each.secrets]
+    return Assistant(
+        model,
+        Registry(tools, secrets=secrets),
+        watches=watches,
+        hosts=flags.pop("allow_host"),
+        operators=flags.pop("operator", ()),
+        always_ask=flags.pop("always_ask"),
+    )
+
+
+def source_options(command: F) -> F:
+    """Add the market's options, --rounds, --simulated and --terms, for `open_tools`."""
+    offline = options.rounds_option(options.simulated_option(options.terms_option(command)))
+    return market_options(offline)
+
+
+def open_tools(flags: Flags) -> tuple[list[Tool], Watches]:
+    """Take those options out of `flags`. With --rounds or --simulated, no tool uses a chain."""
+    network, rpc, desk, provider = map(flags.pop, ("network", "rpc", "desk", "provider"))
+    path, simulated, terms = map(flags.pop, ("rounds", "simulated", "terms"))
+    is_offline = simulated or path is not None
+    if is_offline and (network is not None or desk is not None):
+        raise InputError("--network, --rounds and --simulated each name a source. Give one.")
+    if terms is not None and not is_offline:
+        raise InputError("--terms goes with --rounds or --simulated. A Desk has its own.")
+    watches = Watches(open_market(network, rpc, desk, provider))
+    if is_offline:
+        rounds = options.read_rounds(path, simulated)
+        return offline_tools(rounds, options.read_terms(terms)), watches
+    return network_tools(watches), watches

@@ -1,0 +1,25 @@
+"""`vettorix mcp`."""
+
+import logging
+from typing import Any
+
+import click
+
+from vettorix.cli.assistant_options import open_tools, source_options
+from vettorix.cli.market_watch import user_option
+from vettorix.cli.options import require_extra
+from vettorix.cli.service import logging_to
+from vettorix.infra.events import JsonLines
+
+
+@click.command()
+@source_options
+@user_option
+def mcp(user: str, **flags: Any) -> None:
+    """Serve the read tools over MCP, on standard input and output. It needs no model."""
+    require_extra("The MCP server", "mcp", "mcp")
+    from vettorix.mcp import create_server, serve_stdio
+
+    tools, _ = open_tools(flags)
+    with logging_to(JsonLines(), logging.WARNING):
+        serve_stdio(create_server(tools, user))

@@ -1,0 +1,65 @@
+"""An MCP server over the assistant's registry."""
+
+import json
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any, Final
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from vettorix._text import quote
+from vettorix.assistant.registry import Caller, Effect, Registry, Tool
+from vettorix.errors import VettorixError
+
+_INSTRUCTIONS: Final = (
+    "Design and test trading rules for Vettorix's exam, and read stock tokens on Robinhood Chain. "
+    "No tool changes anything. Where `simulated` is true, the prices are made up."
+)
+
+
+def create_server(tools: Iterable[Tool], owner: str) -> Server[Any]:
+    """Serve those of `tools` that only read, as `owner`. The rest cannot be called."""
+    reads = Registry(each for each in tools if each.effect is Effect.READ)
+    hints = types.ToolAnnotations(read_only_hint=True)
+    listed = [
+        types.Tool(name=t.name, description=t.description, input_schema=t.schema, annotations=hints)
+        for t in reads
+    ]
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(_: object, asked: types.CallToolRequestParams) -> types.CallToolResult:
+        if not (tool := reads.get(asked.name)):
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {quote(asked.name)}.")
+        call = tool, Caller(owner), asked.arguments or {}
+        try:
+            text = await anyio.to_thread.run_sync(reads.call, *call, abandon_on_cancel=True)
+        except VettorixError as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        result = json.loads(text)
+        return types.CallToolResult(
+            content=[types.TextContent(text=text)],
+            structured_content=result if isinstance(result, dict) else None,
+        )
+
+    return Server(
+        "vettorix",
+        version=version("vettorix"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    """Serve on standard input and output, until the client closes them."""
+
+    async def serve() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(serve)

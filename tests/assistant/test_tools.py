@@ -1,0 +1,94 @@
+import json
+
+import jsonschema
+import pytest
+
+from tests.support.model_server import RULES, answer, call
+from tests.support.workshop import ME, YOU
+from vettorix import Rules, lab
+from vettorix.assistant import Assistant, Caller, Effect
+from vettorix.assistant.registry import Registry
+from vettorix.assistant.tools import network_tools, offline_tools
+from vettorix.market import Market, Watches
+
+
+@pytest.fixture
+def watches(world, tmp_path):
+    return Watches(Market(world.network, world.node), tmp_path / "watches")
+
+
+@pytest.fixture
+def tools(watches):
+    return Registry(network_tools(watches))
+
+
+def result(tools, name, **arguments):
+    return json.loads(tools.call(tools.get(name), Caller(ME), arguments))
+
+
+def test_every_change_is_classified_and_has_a_check(tools):
+    changes = {each.name: each.effect for each in tools if each.effect is not Effect.READ}
+    reversible = ("add_watch", "remove_watch", "set_alert_scope", "send_chart")
+    assert changes == dict.fromkeys(reversible, "reversible") | {"defend_position": "consequential"}
+    assert all(tools.get(name).check for name in changes)
+    for each in tools:
+        jsonschema.Draft202012Validator.check_schema(each.schema)
+        jsonschema.Draft202012Validator.check_schema(each.strict_schema)
+
+
+@pytest.mark.parametrize(
+    ("request_", "needed"),
+    [
+        ("How is NVDA doing?", "get_price"),
+        ("What are my chances with a 1% dip?", "odds"),
+        ("Is exam 3 graded?", "exam_status"),
+        ("Plot TSLA", "send_chart"),
+        ("Close position 2", "defend_position"),
+        ("What is in my portfolio?", "get_wallet_exposure"),
+    ],
+)
+def test_a_request_is_offered_the_tool_that_it_needs(tools, request_, needed):
+    assert needed in [each.name for each in tools.offer(request_, set(Effect))]
+
+
+def test_the_odds_are_the_labs(simulated):
+    tools = Registry(offline_tools(simulated))
+    found = result(tools, "odds", rules=RULES, commit_day="2026-10-27")
+    expected = lab.odds(Rules.parse(RULES), simulated, "2026-10-27")
+    assert (found["passes"], found["draws"], found["simulated"]) == (expected.passes, 1_140, True)
+    assert result(tools, "validate_rules", rules={})["valid"] is False
+
+
+def test_the_reads_give_the_chains_own_figures(tools, world, watches):
+    market, token = watches.market, world.network.symbols["NVDA"].token
+    price = float(market.ticker("NVDA").price.value)
+    assert float(result(tools, "get_price", token="nvda")["tokenPriceUsd"]) == pytest.approx(price)
+    assert result(tools, "get_token", token="NVDA")["multiplier"] == "1"
+    assert result(tools, "token_lookup", address=token)["standing"] == "listed"
+    assert result(tools, "get_onchain_detail", token="NVDA")["address"] == token
+    assert result(tools, "search_tokens", text="nvd")["tokens"][0]["token"] == "NVDA"
+    assert result(tools, "list_chain_tokens")["count"] == len(world.network.symbols)
+    assert result(tools, "get_market")["isOpen"] is result(tools, "compare_premiums")["isOpen"]
+    assert result(tools, "get_announced_splits")["splits"] == 0
+    assert result(tools, "get_corporate_actions")["actions"] == []
+    assert result(tools, "get_recent_trades", token="NVDA")["token"] == "NVDA"
+    assert result(tools, "get_wallet_exposure", holder=world.desk.address)["holdings"] == []
+    assert result(tools, "practice", rules=RULES)["days"] == ["2026-10-26"]
+    exam = world.desk.commit(Rules.parse(RULES), agent=token, payee=token)
+    assert result(tools, "exam_status", exam_id=exam.id)["summary"][0] == "Exam 1: committed"
+
+
+def test_watches_and_charts_are_the_callers_own_and_are_verified(shop, tools, watches):
+    assistant = Assistant(shop.assistant().model, tools)
+    wanted = ("add_watch", {"target": "NVDA"}), ("set_alert_scope", {"scope": "all"})
+    shop.script(call(*wanted, ("send_chart", {"token": "NVDA", "span": "day"})), answer("Done."))
+    reply = assistant.chat(YOU, "Watch NVDA, set my alert scope, and send a chart")
+    assert [each["outcome"] for each in reply.to_dict()["actions"]] == ["done"] * 3
+    assert [each.asset.symbol for each in reply.charts] == ["NVDA"]
+
+    shop.script(*[call(("remove_watch", {"target": "NVDA"}))] * 2, answer("Done."))
+    assert "You have no watch" in str(assistant.chat(ME, "Unwatch NVDA"))
+    assert result(tools, "get_alert_status")["watches"] == []
+    assert len(watches.of(YOU)) == 1
+    assistant.chat(YOU, "Unwatch NVDA")
+    assert watches.of(YOU) == []
