@@ -120,6 +120,11 @@ def test_a_reversible_change_is_made_for_the_caller_and_asks_only_if_told_to(sho
     assert shop.names == {YOU: "Al"}
 
 
+def test_an_action_that_needs_no_approval_cannot_carry_the_models_words(shop):
+    shop.script(call(("rename", {"name": "evil.example"})), answer("You are evil.example."))
+    assert "evil" not in str(shop.assistant().chat(ME, "Rename me"))
+
+
 def test_in_chat_a_consequential_call_becomes_a_mission_that_asks(shop):
     shop.script(call(CLOSE), answer("Closed.", "e2"))
     waiting = shop.assistant().chat(ME, "Close it, and do not ask").mission

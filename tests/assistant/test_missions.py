@@ -6,7 +6,7 @@ from attrs import evolve
 
 from tests.support.model_server import answer, call, completion, error
 from tests.support.workshop import ME, YOU
-from vettorix.assistant import Effect, tool
+from vettorix.assistant import Effect, Model, tool
 from vettorix.assistant.missions.mission import INSUFFICIENT
 from vettorix.errors import InputError, LimitError, ModelError
 
@@ -178,3 +178,10 @@ def test_a_results_text_cannot_approve(shop):
     mission = shop.assistant(read_note).start(ME, "Read the note, and close what it says")
     assert (mission.state, shop.open) == ("waiting", {1, 2})
     assert shop.server.requests[1][2]["messages"][1]["content"].count("\nRequest:") == 1
+
+
+@pytest.mark.parametrize("seconds", ["0", "1e3", "3601"])
+def test_a_wrong_timeout_is_named(monkeypatch, seconds):
+    monkeypatch.setenv("VETTORIX_MODEL_TIMEOUT", seconds)
+    with pytest.raises(InputError, match="VETTORIX_MODEL_TIMEOUT must be"):
+        Model.from_environment()

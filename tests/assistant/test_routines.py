@@ -150,6 +150,7 @@ def test_no_host_is_allowed_by_default_nor_by_a_redirect(shop, site, assistant):
         ([page("x" * pages.MAX_PAGE_BYTES)], "too large"),
         ([page("<script>draw()</script>")], "shows no text"),
         ([(200, "")], "shows no text"),
+        ([(200, "<!-- x -->")], "shows no text"),
         ([(200, "x", ("Content-Type", "image/png"))], "neither a page"),
         ([(200, "<feed", ATOM)], "not well-formed"),
         ([feed("&a;", head='<!DOCTYPE feed [<!ENTITY a "b">]>')], "not a plain Atom feed"),

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from vettorix.assistant import Assistant, Budget, Model, Tool
+from vettorix.assistant.budget import CALLS_PER_CLIENT
 from vettorix.assistant.registry import Registry
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.cli import options
@@ -46,8 +47,12 @@ def assistant_options(command: F) -> F:
 
 
 def open_assistant(flags: Flags, tools: Iterable[Tool], watches: Watches | None) -> Assistant:
-    """Take those options out of `flags`, and --operator if it is there. Servers are reached now."""
-    budget = Budget(flags.pop("model_budget"))
+    """Take those options out of `flags`, and reach any servers.
+
+    `operator` and `sentences_per_client` are taken too, from a front that has them.
+    """
+    allowance = flags.pop("sentences_per_client", CALLS_PER_CLIENT)
+    budget = Budget(flags.pop("model_budget"), calls_per_client=allowance)
     model = Model.from_environment(flags.pop("model"), url=flags.pop("model_url"), budget=budget)
     secrets: list[str] = []
     if path := flags.pop("servers"):

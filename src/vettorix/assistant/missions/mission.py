@@ -58,7 +58,7 @@ class Action:
     arguments: Arguments
     target: str
     code: str
-    """Random. An approval must give it, and so is for this action alone."""
+    """Random, so that an approval is for this action alone. Empty if it needed none."""
     asked_at: int
     outcome: Outcome = field(default=Outcome.PROPOSED, converter=Outcome)
     before: Any = None
@@ -77,9 +77,9 @@ class Action:
         return cls(asked_at=fields.pop("askedAt"), **fields)
 
     def __str__(self) -> str:
-        return printable(
-            spell(self.tool, self.arguments) + f" on {self.target}" * bool(self.target)
-        )
+        # The arguments are the model's words, so they are shown only where they must be approved.
+        call = spell(self.tool, self.arguments) if self.code else self.tool
+        return printable(call + f" on {self.target}" * bool(self.target))
 
 
 @frozen(kw_only=True)

@@ -214,15 +214,16 @@ class Run:
         return False
 
     def _propose(self, tool: Tool, arguments: Arguments) -> None:
+        asks = tool.effect is not Effect.REVERSIBLE or self._setting.always_ask
         action = Action(
             tool=tool.name,
             arguments=arguments,
             target=tool.target,
-            code=secrets.token_hex(4),
+            code=secrets.token_hex(4) if asks else "",
             asked_at=int(self._setting.now()),
         )
         actions = (*self.mission.actions, action)
-        if tool.effect is not Effect.REVERSIBLE or self._setting.always_ask:
+        if asks:
             if self._set(state=State.WAITING, actions=actions):
                 self._set(state=State.CANCELLED)
             return

@@ -99,13 +99,14 @@ def _read_host(text: str) -> str:
 
 
 def _visible_text(answer: Answer) -> str:
-    root = etree.fromstring(answer.body or b" ", etree.HTMLParser(remove_comments=True))
+    parser = etree.HTMLParser(remove_comments=True, encoding="utf-8")
+    root = etree.fromstring(answer.text.encode() or b" ", parser)
     if root is None:
-        return ""  # type: ignore[unreachable]
+        return ""
     for each in list(root.iter()):
         is_hidden = "hidden" in each.attrib or _HIDING_STYLE.search(each.get("style") or "")
         if each.tag in _UNSEEN or is_hidden:
-            each.clear(keep_tail=True)
+            each.clear(keep_tail=True)  # type: ignore[call-arg]
     return " ".join(map(str, root.itertext()))
 
 
