@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import vettorix
+from tests.support import providers
 from tests.support.anvil import anvil
 from tests.support.chainlink import Chainlink
 from tests.support.chains import RealMarket
@@ -107,3 +108,10 @@ def _home(tmp_path_factory, monkeypatch):
     for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("VETTORIX_HOME", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
+
+
+@pytest.fixture
+def scene(stage):
+    """The stage as if it were no sandbox, with the market's providers on loopback."""
+    with providers.scene(stage) as made:
+        yield made

@@ -65,10 +65,14 @@ def require_url(text: str, what: str) -> httpx.URL:
 
 def make_client(*urls: httpx.URL | str, headers: Mapping[str, str] | None = None) -> httpx.Client:
     """A client for those URLs, or for any. It follows no redirect."""
+    headers = {"User-Agent": USER_AGENT, **(headers or {})}
+    return httpx.Client(headers=headers, verify=trust_for(*urls))
+
+
+def trust_for(*urls: httpx.URL | str) -> ssl.SSLContext:
+    """Loading the certificates is slow, so plain HTTP gets a context that trusts no one."""
     is_plain = bool(urls) and all(httpx.URL(url).scheme == "http" for url in urls)
-    # Loading the certificates is slow, and an empty context trusts no one.
-    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else _certificates()
-    return httpx.Client(headers={"User-Agent": USER_AGENT, **(headers or {})}, verify=trust)
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else _certificates()
 
 
 def fetch(

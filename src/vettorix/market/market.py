@@ -92,9 +92,9 @@ class Market:
         found = attempt(partial(explorer.token, ticker.asset.address)) if explorer else None
         return _profile(ticker, found)
 
-    def chart(self, token: str, span: Span | str = Span.WEEK) -> Chart:
+    def chart(self, token: str | Ticker, span: Span | str = Span.WEEK) -> Chart:
         """The candles of its deepest pool, and of the share."""
-        span, ticker = _require_span(span), self.ticker(token)
+        span, ticker = _require_span(span), self._ticker(token)
         asset, pool, sources = ticker.asset, ticker.pool, self.sources
         none = Missing("There are no candles for this time.")
         return Chart(
@@ -112,9 +112,9 @@ class Market:
             else Missing("No share is known to stand behind it."),
         )
 
-    def flow(self, token: str, count: int = 15) -> Flow:
+    def flow(self, token: str | Ticker, count: int = 15) -> Flow:
         """The newest swaps of its deepest pool."""
-        count, ticker = whole(count, "The count", least=1, most=100), self.ticker(token)
+        count, ticker = whole(count, "The count", least=1, most=100), self._ticker(token)
         if (pool := ticker.pool) is None:
             return Flow(ticker, _no_pool(ticker))
         reads = (partial(s.swaps, ticker.asset, pool, count) for s in self.sources.pool_histories)
@@ -192,6 +192,9 @@ class Market:
         assets, notes = self.catalogue.stocks(FRESH_SECONDS)
         prices = partial(self._tickers, max_age=BOARD_SECONDS)
         return read_exposure(self.sources, address, assets, prices, notes)
+
+    def _ticker(self, token: str | Ticker) -> Ticker:
+        return token if isinstance(token, Ticker) else self.ticker(token)
 
     def _tickers(self, assets: Sequence[Asset], max_age: float) -> list[Ticker]:
         return read_tickers(self.sources, assets, self.now(), max_age)

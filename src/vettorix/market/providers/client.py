@@ -1,9 +1,7 @@
 """JSON over HTTP from one provider: within its rate, and leaving it alone when it fails."""
 
-import math
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Final, TypeVar
@@ -15,6 +13,7 @@ from vettorix import _json
 from vettorix.errors import ProviderError
 from vettorix.infra.clock import Clock
 from vettorix.infra.http import USER_AGENT, Answer, cause_of, fetch, make_client, require_url
+from vettorix.infra.pace import Window
 from vettorix.market.figures import Missing, attempt
 from vettorix.market.providers.cache import Cache
 
@@ -51,7 +50,7 @@ class Client:
         self, service: Service, url: str, key: str | None, clock: Clock, now: Callable[[], float]
     ) -> None:
         self.name = service.name
-        self._service, self._clock, self._now = service, clock, now
+        self._clock, self._now = clock, now
         self._base = require_url(url, f"The URL of {service.name}")
         headers = {"User-Agent": _AGENT, "Accept": "application/json"}
         if key and service.key_header:
@@ -59,7 +58,7 @@ class Client:
         self._http = make_client(self._base, headers=headers)
         weakref.finalize(self, self._http.close)
         self._cache, self._lock = Cache(clock), threading.Lock()
-        self._turns: deque[float] = deque(maxlen=service.calls)
+        self._window = Window(service.calls, service.seconds)
         self._failures, self._resting_until, self._resting_for = 0, 0.0, ""
 
     def get(
@@ -115,13 +114,10 @@ class Client:
             now = self._clock.monotonic()
             if now < self._resting_until:
                 raise ProviderError(self._resting_for)
-            is_full = len(self._turns) == self._service.calls
-            turn = max(now, self._turns[0] + self._service.seconds if is_full else -math.inf)
-            if turn - now > _LONGEST_WAIT:
+            if (wait := self._window.wait(now)) > _LONGEST_WAIT:
                 raise ProviderError(f"Our allowance of calls to {self.name} is used up for now.")
-            self._turns.append(turn)
-        if turn > now:
-            self._clock.sleep(turn - now)
+            self._window.take(now + wait)
+        self._clock.sleep(wait)
 
     def _failed(self, cause: str) -> ProviderError:
         """One bad token must not silence a provider, nor a dead one be waited on for each token."""

@@ -70,9 +70,9 @@ class FeedPrices:
 def to_series(
     prices: Iterable[tuple[int, Decimal]], span: Span, source: str, at: int
 ) -> Series | None:
-    """Candles of some prices, given in order of time."""
-    candles = []
+    """Candles of some prices, given in order of time. A price stands until the next."""
+    candles: list[Candle] = []
     for start, group in groupby(prices, lambda each: each[0] // span.step * span.step):
-        values = [price for _, price in group]
+        values = [*(each.close for each in candles[-1:]), *(price for _, price in group)]
         candles.append(Candle(start, values[0], max(values), min(values), values[-1]))
     return Series(tuple(candles), source, at) if candles else None

@@ -111,13 +111,6 @@ class Watches:
             self.mailbox.discard(user)
         return chosen
 
-    def rename(self, user: str, new: str) -> None:
-        """Hand all that is a user's to a new name, as when a chat gets a new id."""
-        names = require_user(new), require_user(user)
-        with self.database.transaction(write=True) as db:
-            for table in ("users", "watches", "alerts"):
-                db.execute(f"UPDATE OR REPLACE {table} SET user = ? WHERE user = ?", names)
-
     @staticmethod
     def _watches(db: sqlite3.Connection, user: str) -> list[Watch]:
         return [each for each, _ in tables.select_watches(db, "user = :u", u=require_user(user))]
