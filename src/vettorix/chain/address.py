@@ -1,6 +1,7 @@
 """Addresses, as users give them and as the library returns them."""
 
 import re
+from functools import lru_cache
 from typing import Final, Protocol, TypeAlias
 
 from eth_typing import ChecksumAddress
@@ -27,6 +28,12 @@ class HasAddress(Protocol):
 AddressLike: TypeAlias = str | HasAddress
 
 
+@lru_cache(4_096)
+def checksummed(text: str) -> Address:
+    """The EIP-55 spelling of a valid address. Each takes a hash, and the same few recur."""
+    return to_checksum_address(text)
+
+
 def to_address(value: AddressLike, name: str = "address") -> Address:
     """Read an address, refusing one whose mixed case shows that it was mistyped."""
     text = str(getattr(value, "address", value)).strip()
@@ -36,7 +43,7 @@ def to_address(value: AddressLike, name: str = "address") -> Address:
             f"The {name} is not an address: it has {len(text)} characters, "
             "and should be 0x and 40 hexadecimal digits."
         )
-    address, digits = to_checksum_address(text), text[2:]
+    address, digits = checksummed(text), text[2:]
     if digits not in (digits.lower(), digits.upper(), address[2:]):
         raise InputError(f"The {name} {text} fails its checksum. Copy it again.")
     return address

@@ -9,10 +9,9 @@ import attrs
 from eth_abi import abi
 from eth_abi.exceptions import DecodingError
 from eth_abi.grammar import TupleType, parse
-from eth_utils.address import to_checksum_address
 
 from vettorix._text import printable, shorten
-from vettorix.chain.address import Address, to_address
+from vettorix.chain.address import Address, checksummed, to_address
 from vettorix.errors import InputError
 
 
@@ -42,7 +41,7 @@ def decode(types: Sequence[str], data: bytes) -> tuple[Any, ...]:
 def to_typed(value: Any, kind: Any) -> Any:
     """Turn what `eth_abi` decoded into the Python type `kind`."""
     if kind is Address:
-        return to_checksum_address(value)
+        return checksummed(value)
     if get_origin(kind) is tuple:
         kinds = get_args(kind)
         if kinds[-1] is Ellipsis:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Final, cast
 
-from eth.abc import BlockHeaderAPI
+from eth.abc import BlockHeaderAPI, VirtualMachineAPI
 from eth.chains.base import MiningChain
 from eth.db.atomic import AtomicDB
 from eth.db.backends.memory import MemoryDB
@@ -17,6 +17,7 @@ from eth_tester.backends.pyevm.main import get_default_genesis_params
 from eth_typing import Address as RawAddress
 from eth_typing import BlockNumber
 from web3 import EthereumTesterProvider
+from web3.providers.eth_tester.middleware import ethereum_tester_middleware
 from web3.types import RPCEndpoint, RPCResponse
 
 from vettorix.infra.network import LOCAL_CHAIN_ID
@@ -35,6 +36,11 @@ BLOCK_GAS: Final = 32_000_000
 _ARB_SYS = RawAddress((0x64).to_bytes(20))
 _HISTORY = RawAddress(bytes.fromhex("0000F90827F1C53a10cb7A02335B175320002935"))
 _ETHER = 10**18
+# The sender of a call that names none. It must afford the gas.
+_NOBODY = "0x" + "00" * 20
+_FROM_SOMEONE = ("eth_call", "eth_estimateGas", "eth_createAccessList")
+_REPEATABLE = ("eth_call", "eth_getBlockByNumber")
+_MOST_KEPT = 4_096
 # The last commit's draw block must really be mined, since it needs a hash.
 _DRAW_DELAY_BLOCKS = 2
 
@@ -48,6 +54,7 @@ class _VM(PragueVM):
 class _Chain(MiningChain):
     chain_id = CHAIN_ID
     vm_configuration = ((BlockNumber(0), _VM),)
+    reader: VirtualMachineAPI | None = None
 
     def create_header_from_parent(
         self, parent_header: BlockHeaderAPI, **header_params: Any
@@ -55,6 +62,14 @@ class _Chain(MiningChain):
         # py-evm would read the wall clock here. Ours stands still until it is moved.
         fixed = {"timestamp": parent_header.timestamp, "gas_limit": parent_header.gas_limit}
         return super().create_header_from_parent(parent_header, **header_params | fixed)
+
+    def get_vm(self, at_header: BlockHeaderAPI | None = None) -> VirtualMachineAPI:
+        # Reads of a mined block undo what they do, so they can share a VM and what it has loaded.
+        if at_header is None or at_header.block_number >= self.header.block_number:
+            return super().get_vm(at_header)
+        if self.reader is None or self.reader.get_header().hash != at_header.hash:
+            self.reader = super().get_vm(at_header)
+        return self.reader
 
     def get_transaction_builder(self) -> Any:
         return self.get_vm().get_transaction_builder()
@@ -89,7 +104,6 @@ class _Backend(PyEVMBackend):  # type: ignore[misc]
         self.chain.header = header.copy(timestamp=timestamp, state_root=state.state_root)
 
     def get_accounts(self) -> tuple[bytes, ...]:
-        # web3 makes calls that name no sender from the first account, which must afford the gas.
         return (bytes(20),)
 
 
@@ -99,17 +113,21 @@ class EmbeddedChain(EthereumTesterProvider):
     The same arguments and transactions give the same block hashes; `seed` varies them.
     """
 
+    # Without web3's search for a default sender, which takes three requests for each call.
+    _middleware = (ethereum_tester_middleware,)  # type: ignore[assignment]
+
     def __init__(
         self, *, timestamp: int, seed: int, funded: list[str], code: Mapping[str, bytes]
     ) -> None:
         state = {_raw(address): _account(balance=1_000 * _ETHER) for address in funded}
         state |= {_raw(address): _account(code=runtime) for address, runtime in code.items()}
-        state[RawAddress(bytes(20))] = _account(balance=1_000 * _ETHER)
+        state[_raw(_NOBODY)] = _account(balance=1_000 * _ETHER)
         state[_ARB_SYS] = _account(ArbSysStandInContract.runtime_code(), storage={0: FIRST_BLOCK})
         state[_HISTORY] = _account(HistoryStandInContract.runtime_code())
         genesis = {"timestamp": timestamp, "gas_limit": BLOCK_GAS, "extra_data": hash_words(seed)}
         self._backend = _Backend(get_default_genesis_params(genesis), state)
         self._lock = threading.RLock()
+        self._kept: dict[tuple[bytes, str, str], RPCResponse] = {}
         super().__init__(EthereumTester(self._backend))
 
     @property
@@ -153,18 +171,36 @@ class EmbeddedChain(EthereumTesterProvider):
     def make_request(self, method: RPCEndpoint, params: Any) -> RPCResponse:
         """Answer a request, one at a time."""
         with self._lock:
-            reply: RPCResponse = {"jsonrpc": "2.0", "id": 0}
-            if method == "eth_chainId":
-                return reply | {"result": CHAIN_ID}
-            if (local := numbering.to_evm(method, params, self._backend.numbers)) is None:
-                if method == "eth_getLogs":
-                    return reply | {"result": []}
-                return reply | {"error": {"code": -32000, "message": "no such block was mined"}}
+            if method not in _REPEATABLE:
+                return self._answer(method, params)
+            # The open block's hash stands for all state and history, so it survives a revert.
+            key = self._backend.chain.header.hash, method, repr(params)
+            if key not in self._kept:
+                if len(self._kept) == _MOST_KEPT:
+                    del self._kept[next(iter(self._kept))]
+                self._kept[key] = self._answer(method, params)
+            return self._kept[key].copy()
+
+    def _answer(self, method: RPCEndpoint, params: Any) -> RPCResponse:
+        reply: RPCResponse = {"jsonrpc": "2.0", "id": 0}
+        if method == "eth_chainId":
+            return reply | {"result": CHAIN_ID}
+        if (local := numbering.to_evm(method, params, self._backend.numbers)) is None:
+            if method == "eth_getLogs":
+                return reply | {"result": []}
+            return reply | {"error": {"code": -32000, "message": "no such block was mined"}}
+        if method in _FROM_SOMEONE and not local[0].get("from"):
+            local[0] = {**local[0], "from": _NOBODY}
+        try:
             reply = super().make_request(method, local)
-            if "result" in reply:
-                numbers = [*self._backend.numbers, self._backend.numbers[-1] + 1]
-                reply["result"] = numbering.to_l2(method, reply["result"], numbers)
-            return reply
+        except BaseException:
+            # A read that was cut short has not undone what it did.
+            self._backend.chain.reader = None
+            raise
+        if "result" in reply:
+            numbers = [*self._backend.numbers, self._backend.numbers[-1] + 1]
+            reply["result"] = numbering.to_l2(method, reply["result"], numbers)
+        return reply
 
 
 def _raw(address: str) -> RawAddress:
