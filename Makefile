@@ -11,7 +11,9 @@ FORGE := scripts/forge
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
 
-test: test-contracts test-python ## Run the Solidity and Python tests (needs Python and Node)
+# Side by side, since solc.js leaves a core idle for as long as it compiles.
+test: .venv/.dev node_modules/.installed ## Run the Solidity and Python tests (needs Python and Node)
+	$(MAKE) --no-print-directory --jobs 2 --keep-going test-contracts test-python
 
 # Forge checks gas against the snapshots that exist, and says nothing of one that is missing.
 SNAPSHOTS := solidity/snapshots/gas-stock-first.json solidity/snapshots/gas-usdg-first.json
@@ -19,9 +21,9 @@ SNAPSHOTS := solidity/snapshots/gas-stock-first.json solidity/snapshots/gas-usdg
 test-contracts: node_modules/.installed $(SNAPSHOTS)
 	scripts/forge-test
 
-# pytest exits with 5 if it ran no test.
+# pytest exits with 5 if it ran no test. Without bytecode, each process that it starts compiles anew.
 test-python: .venv/.dev node_modules/.installed
-	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev node_modules/.installed ## Check style, types and layers
 	$(BIN)/ruff check

@@ -3,7 +3,7 @@
 import attrs
 from eth_abi import encode
 
-from tests.support.anvil import funded_key
+from tests.support.anvil import OnAnvil, funded_key
 from tests.support.paths import ROOT
 from vettorix.chain import Node
 from vettorix.protocol.hashing import keccak256
@@ -16,15 +16,12 @@ from vettorix.sandbox.feeds import feed_address, feed_code
 REAL_CODE = RealCode.load(ROOT / "node_modules")
 
 
-class Chainlink:
+class Chainlink(OnAnvil):
     def __init__(self, url):
         self.url, self.node = url, Node.connect(url, remember=False)
         self._key, self._count = funded_key(self.node, 1), 0
         self.aggregators = {}
         self.multicall = Multicall3StandInContract.deploy(self.node, self._key).address
-
-    def rpc(self, method, *params):
-        return self.node.web3.manager.request_blocking(method, list(params))
 
     def travel_to(self, timestamp):
         self.rpc("evm_mine", timestamp)

@@ -5,7 +5,7 @@ from math import isqrt
 
 import solcx
 
-from tests.support.anvil import funded_key
+from tests.support.anvil import OnAnvil, funded_key
 from tests.support.markets import dollars, make_rules
 from tests.support.paths import ROOT
 from vettorix import Desk, Terms
@@ -66,7 +66,7 @@ def deploy(node, artifact):
     return node.web3.eth.contract(address, abi=artifact["abi"]).functions
 
 
-class RealMarket:
+class RealMarket(OnAnvil):
     """A Desk on anvil, whose NVDA and TSLA sort on either side of USDG. Its clock stands still."""
 
     START = 1_793_113_200  # Tuesday 27 October 2026, 15:00 UTC
@@ -98,20 +98,10 @@ class RealMarket:
         self.usdg.mint(firm, 2 * self.TERMS.stake).send(self.firm)
         self.desk = firm.using(self.candidate)
         self.advance(self.START - node.block().timestamp)
-        self._snapshot = self.rpc("evm_snapshot")
-
-    def rpc(self, method, *params):
-        return self.node.web3.manager.request_blocking(method, list(params))
-
-    def reset(self):
-        self.rpc("evm_revert", self._snapshot)
-        self._snapshot = self.rpc("evm_snapshot")
+        self.save()
 
     def mine(self, blocks):
         self.rpc("anvil_mine", hex(blocks))
-
-    def advance(self, seconds):
-        self.rpc("evm_mine", self.node.block().timestamp + seconds)
 
     def move_price(self, symbol, price):
         self.run(self._maker.moveTo(self.pools[symbol].address, self._root(symbol, price)))

@@ -6,7 +6,7 @@ from math import isqrt
 
 from eth_abi import abi
 
-from tests.support.anvil import funded_key
+from tests.support.anvil import OnAnvil, funded_key
 from tests.support.chains import deploy, uniswap
 from tests.support.paths import ROOT
 from vettorix.assistant.delegation.contracts import FRAMEWORK, MANAGER, POSITION_MANAGER
@@ -52,7 +52,7 @@ def deploy_metamask(node, key, name):
     node.send(key, _CREATE2, _SALT + bytes.fromhex(code) + encoded)
 
 
-class DelegationChain:
+class DelegationChain(OnAnvil):
     """NVDA at $200 in a real pool. `owner` has positions 1 and 2, and `stranger` has 3.
 
     Each is about 10% either side of the price. Its clock stands still.
@@ -92,17 +92,7 @@ class DelegationChain:
             uniswap_v3_factory=factory.address,
             symbols={"NVDA": Stock(feed=self.stock.address, token=self.stock.address, fee=500)},
         )
-        self._snapshot = self.rpc("evm_snapshot")
-
-    def rpc(self, method, *params):
-        return self.node.web3.manager.request_blocking(method, list(params))
-
-    def reset(self):
-        self.rpc("evm_revert", self._snapshot)
-        self._snapshot = self.rpc("evm_snapshot")
-
-    def advance(self, seconds):
-        self.rpc("evm_mine", self.node.block().timestamp + seconds)
+        self.save()
 
     def move_price(self, dollars):
         self._maker.move_to(self.pool, _root(dollars)).send(self.stranger)

@@ -5,7 +5,7 @@ import re
 
 from eth_abi import encode
 
-from tests.support.anvil import funded_key
+from tests.support.anvil import OnAnvil, funded_key
 from tests.support.chains import compiled, deploy
 from tests.support.markets import make_rules
 from tests.support.paths import ROOT
@@ -33,7 +33,7 @@ _LOAD_BATCH = 1_000
 _LONG_AGO = 1
 
 
-class ExamHall:
+class ExamHall(OnAnvil):
     """The feeds of the `MADE_UP` symbols are empty, and a call can imagine any rounds in them."""
 
     START = 1_799_107_200  # Tuesday 5 January 2027, 00:00 UTC
@@ -94,9 +94,6 @@ class ExamHall:
         # A starved call further down comes back as a revert with no reason.
         assert re.search("revert|OutOfGas|OOG|out of gas", reply["error"]["message"]), reply
         return None
-
-    def rpc(self, method, *params):
-        return self.node.web3.manager.request_blocking(method, list(params))
 
     def _add_feed(self, symbol, phases):
         first, *later = (self._deploy(self._aggregator) for _ in range(phases))

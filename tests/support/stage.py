@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import attrs
 
+from tests.support.anvil import OnAnvil
 from tests.support.chainlink import REAL_CODE
 from tests.support.gateway import gateway
 from tests.support.markets import HOUR, dollars, phase_of
@@ -24,7 +25,7 @@ ANY_RULES_PASS = Terms(
 )
 
 
-class Stage:
+class Stage(OnAnvil):
     """`desk` and `node` go straight to anvil. `connect` gives a client that goes through `gate`."""
 
     def __init__(self, url, rounds=MARKET, start=DAY.open - 90 * 60, symbols=None):
@@ -51,9 +52,6 @@ class Stage:
                 yield
         finally:
             self.rpc("evm_revert", snapshot)
-
-    def rpc(self, method, *params):
-        return self.node.web3.manager.request_blocking(method, list(params))
 
     def connect(self, key=None):
         """A new process's view: a Desk on a node of its own, whose waits take no time."""
