@@ -174,7 +174,8 @@ class Connection:
     def tries(self) -> Iterator[int]:
         """Count the chances that a lagging node gets, with a wait between them."""
         for count in range(LAG_TRIES):
-            self.clock.sleep(LAG_WAIT_SECONDS if count else 0)
+            if count:
+                self.clock.sleep(LAG_WAIT_SECONDS)
             yield count
 
     def _fresh_block(self) -> Block:

@@ -31,7 +31,8 @@ def find_fault(status: int, text: str, reply: Any) -> NodeError | None:
     None means a JSON-RPC answer for the caller to read, which may be an error such as a revert.
     """
     if isinstance(reply, list) and reply:
-        return next(filter(None, (find_fault(status, text, each) for each in reply)), None)
+        doubtful = (each for each in reply if status != 200 or not _is_result(each))
+        return next(filter(None, (find_fault(status, text, each) for each in doubtful)), None)
     error = reply.get("error") if isinstance(reply, dict) else None
     code, message = (
         (error.get("code"), error.get("message")) if isinstance(error, dict) else (0, "")
@@ -55,6 +56,10 @@ def find_fault(status: int, text: str, reply: Any) -> NodeError | None:
     if not isinstance(reply, dict) or not (error or "result" in reply):
         return UnreachableError("its answer is not JSON-RPC")
     return None
+
+
+def _is_result(reply: Any) -> bool:
+    return isinstance(reply, dict) and "result" in reply and "error" not in reply
 
 
 def is_revert(reply: Any) -> bool:

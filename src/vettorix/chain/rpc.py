@@ -1,6 +1,5 @@
 """JSON-RPC over HTTP that is paced, backs off, and falls back from one endpoint to the next."""
 
-import json
 import logging
 import re
 import threading
@@ -10,10 +9,11 @@ from contextlib import suppress
 from typing import Any, Final, TypeVar, cast
 
 import httpx
+from pydantic_core import from_json
+from web3 import Web3
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint, RPCResponse
 
-from vettorix import _json
 from vettorix.chain.endpoint import Endpoint
 from vettorix.chain.faults import find_fault, is_revert
 from vettorix.errors import (
@@ -74,6 +74,11 @@ class Rpc(JSONBaseProvider):
     def hosts(self) -> str:
         """The endpoints, for a message."""
         return ", ".join(dict.fromkeys(endpoint.host for endpoint in self._endpoints))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether every endpoint is on this machine, and so is not paced."""
+        return not any(endpoint.gap for endpoint in self._all)
 
     def make_request(self, method: RPCEndpoint, params: Any) -> RPCResponse:
         """Ask until there is an answer or patience runs out, and then raise the last fault."""
@@ -161,18 +166,26 @@ class Rpc(JSONBaseProvider):
         return cast("RPCResponse", reply)
 
     def _batch(self, endpoint: Endpoint, requests: Sequence[tuple[str, Any]]) -> list[RPCResponse]:
-        bodies = [self.encode_rpc_request(RPCEndpoint(name), params) for name, params in requests]
-        replies = self._post(endpoint, b"[%s]" % b",".join(bodies))
+        asked = [
+            {"jsonrpc": "2.0", "method": name, "params": params, "id": next(self.request_counter)}
+            for name, params in requests
+        ]
+        replies = self._post(endpoint, Web3.to_json(cast("Any", asked)).encode())
         if isinstance(replies, dict) and "error" in replies:
-            return [cast("RPCResponse", replies)] * len(bodies)
+            return [cast("RPCResponse", replies)] * len(asked)
         by_id = {str(each.get("id")): each for each in replies if isinstance(each, dict)}
         try:
-            return [cast("RPCResponse", by_id[str(json.loads(body)["id"])]) for body in bodies]
+            return [cast("RPCResponse", by_id[str(each["id"])]) for each in asked]
         except KeyError:
             raise self._rest(endpoint, UnreachableError("it does not answer a batch")) from None
 
     def _now(self) -> float:
         return self._clock.monotonic()
+
+    def _wait_until(self, moment: float) -> None:
+        # Even a sleep of no time gives the processor away.
+        if (seconds := moment - self._now()) > 0:
+            self._clock.sleep(seconds)
 
     def _take_turn(self, deadline: float) -> Endpoint | None:
         """The endpoint that can be asked soonest, once it can; None if that is past `deadline`."""
@@ -183,7 +196,7 @@ class Rpc(JSONBaseProvider):
         )
         if max(endpoint.resting_until, now) > deadline:
             return None
-        self._clock.sleep(max(endpoint.resting_until - now, 0))
+        self._wait_until(endpoint.resting_until)
         return endpoint
 
     def _check_chain(self, endpoint: Endpoint) -> None:
@@ -201,7 +214,7 @@ class Rpc(JSONBaseProvider):
         with self._lock:
             turn = max(endpoint.next_turn, self._now())
             endpoint.next_turn = turn + endpoint.gap
-        self._clock.sleep(max(turn - self._now(), 0))
+        self._wait_until(turn)
         try:
             answer = fetch(
                 self._client,
@@ -241,6 +254,7 @@ def _quantity(reply: RPCResponse) -> int:
 
 
 def _parse(text: str) -> Any:
+    # Unlike `json`, it has its own limit of depth, so a hostile reply cannot overflow the stack.
     with suppress(ValueError):
-        return json.loads(text) if _json.find_too_deep(text) is None else None
+        return from_json(text)
     return None

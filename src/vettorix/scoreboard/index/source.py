@@ -17,6 +17,8 @@ WALLETS_A_QUERY: Final = 50
 _CONTRACTS_A_QUERY: Final = 100
 # The public endpoint throttles a larger batch at once.
 _BATCH: Final = 20
+# A node of one's own does not, and each request has a fixed cost. Geth and Nitro take 1,000.
+_LOCAL_BATCH: Final = 200
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -88,7 +90,7 @@ class Source:
         return (bytes.fromhex(each[2:]) for each in replies)
 
     def _each(self, what: str, method: str, requests: Sequence[list[Any]]) -> Iterator[Any]:
-        for part in chunks(requests, _BATCH):
+        for part in chunks(requests, _LOCAL_BATCH if self._rpc.is_local else _BATCH):
             with typed_errors(self.node.name, f"a {what}"):
                 replies = self._batch(what, [(method, params) for params in part])
             yield from replies
