@@ -155,7 +155,7 @@ def test_a_contract_that_is_no_desk_is_refused(season, path, code):
     address = "0x" + "34" * 20 if code else season.network.usdg
     if code:
         season.stage.rpc("anvil_setCode", address, code)
-    with pytest.raises(InputError, match="is not a Desk"):
+    with pytest.raises(InputError, match="There is no Desk at"):
         sync(season.network, path, desk=address)
 
 

@@ -25,7 +25,7 @@ from vettorix.chain.pools import find_pool, history_fault
 from vettorix.chain.records import Receipt
 from vettorix.chain.signer import Signer
 from vettorix.chain.vault import Vault
-from vettorix.errors import ChainError, InputError, NodeError
+from vettorix.errors import InputError
 from vettorix.infra.network import Network
 from vettorix.protocol.amounts import Amount
 from vettorix.protocol.result import Result
@@ -67,15 +67,7 @@ class Desk(DeskReader):
                 f"{name} names no Desk. Give its address, or a network file that does."
             )
         desk = cls(node, address, signer)
-        try:
-            desk.exam_count()
-        except NodeError:
-            raise
-        except ChainError:
-            raise InputError(
-                f"There is no Desk at {desk.address} on chain {desk.node.chain_id}. "
-                "Check the address and the network."
-            ) from None
+        desk.require_deployed()
         return desk
 
     @classmethod

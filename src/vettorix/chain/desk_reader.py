@@ -14,7 +14,7 @@ from vettorix.chain.feeds import Feeds
 from vettorix.chain.handle import Handle
 from vettorix.chain.token import Token
 from vettorix.chain.vault import Vault
-from vettorix.errors import InputError, UngradableError, UnknownSymbolError
+from vettorix.errors import ChainError, InputError, NodeError, UngradableError, UnknownSymbolError
 from vettorix.protocol.rule_fields import require_symbol
 from vettorix.protocol.rules import Rules
 from vettorix.protocol.terms import Terms
@@ -35,6 +35,18 @@ class DeskReader(Handle[DeskContract]):
     def usdg(self) -> Token:
         """The cash token."""
         return Token(self.node, self.contract.usdg().call(), "USDG")
+
+    def require_deployed(self) -> None:
+        """Raise `InputError` unless what is at the address answers as a Desk does."""
+        try:
+            self.contract.terms().call()
+        except NodeError:
+            raise
+        except ChainError:
+            raise InputError(
+                f"There is no Desk at {self.address} on chain {self.node.chain_id}. "
+                "Check the address and the network."
+            ) from None
 
     # Exams
 

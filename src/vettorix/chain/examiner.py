@@ -124,8 +124,7 @@ class Examiner(Handle[ExaminerContract]):
 
     def sessions(self, draw: Draw) -> tuple[Session, ...]:
         """The three sessions that a draw's seed picks from the table's pool."""
-        pool = self.pool(draw.commit_day)
-        return tuple(pool[draw.pool.index(day)] for day in draw.days)
+        return draw.pick(self.pool(draw.commit_day))
 
     def disagreements(self, first: Day, last: Day) -> tuple[Disagreement, ...]:
         """The table's days from `first` to `last` on which the Python calendar says otherwise."""
@@ -133,23 +132,13 @@ class Examiner(Handle[ExaminerContract]):
 
     def gap(self, today: date, pool_days: int) -> str | None:
         """Why the table does not fix the pool of a commit that is sent today, if it does not."""
-        table = self.table()
-        # Today must be in it too, since a commit can land after midnight.
-        if table.last_day < today:
-            return (
-                f"The Examiner's calendar ended on {table.last_day}, so the firm could choose an "
-                "exam's days with hindsight. It can mend that with `vettorix desk extend-calendar`."
-            )
-        past = table.codes[: max((today - table.first_day).days, 0)]
-        if sum(code & TRADING for code in past) < pool_days:
-            return f"The Examiner's calendar starts on {table.first_day}, too late to hold a pool."
-        return None
+        return _gap(self.table(), today, pool_days)
 
     def warnings(self, today: date, pool_days: int) -> list[str]:
         """What is wrong with the table, from the pool of a commit today to a quarter ahead."""
         table, first = self.table(), trading_days_before(today, pool_days)[0]
         found = [f"{each}." for each in table.disagreements(first, today + _NOTICE)]
-        if gap := self.gap(today, pool_days):
+        if gap := _gap(table, today, pool_days):
             found.append(gap)
         elif table.last_day < today + _NOTICE:
             found.append(
@@ -199,6 +188,19 @@ def rules_struct(rules: Rules) -> types.Rules:
         stop_bps=rules.stop_bps,
         size_pct=rules.size_pct,
     )
+
+
+def _gap(table: CalendarTable, today: date, pool_days: int) -> str | None:
+    # Today must be in it too, since a commit can land after midnight.
+    if table.last_day < today:
+        return (
+            f"The Examiner's calendar ended on {table.last_day}, so the firm could choose an "
+            "exam's days with hindsight. It can mend that with `vettorix desk extend-calendar`."
+        )
+    past = table.codes[: max((today - table.first_day).days, 0)]
+    if sum(code & TRADING for code in past) < pool_days:
+        return f"The Examiner's calendar starts on {table.first_day}, too late to hold a pool."
+    return None
 
 
 def _sessions(structs: Iterable[types.Session]) -> tuple[Session, ...]:

@@ -1,15 +1,18 @@
 """From a block hash to the three days of an exam."""
 
+from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from itertools import count
-from typing import Self
+from typing import Self, TypeVar
 
 from attrs import field, frozen
 
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import hash_words, to_hash, to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM, Terms
+
+T = TypeVar("T")
 
 
 def _to_seed(value: bytes | str) -> bytes:
@@ -45,3 +48,7 @@ class Draw:
         while len(picked) < SESSIONS_PER_EXAM:
             picked.add(int.from_bytes(hash_words(self.seed, next(attempts))) % len(self.pool))
         return tuple(self.pool[index] for index in sorted(picked))
+
+    def pick(self, pool: Sequence[T]) -> tuple[T, ...]:
+        """The three items of another calendar's pool that stand where the drawn days do."""
+        return tuple(pool[self.pool.index(day)] for day in self.days)

@@ -20,7 +20,7 @@ def mean_tick(tick_sum: int, seconds: int) -> int:
 
 def convert(tick: int, amount_in: int, *, zero_for_one: bool) -> int:
     """What `amount_in` is worth in a pool's other token at `tick`, rounded down."""
-    root = _root_at(whole(tick, "The tick", least=-MAX_TICK, most=MAX_TICK))
+    root = root_at(tick)
     # The contract drops these bits to fit a large price in a word, so they go here too.
     dropped = 0 if root < 1 << 128 else 64
     price, one = root * root >> dropped, 1 << 192 - dropped
@@ -33,9 +33,9 @@ def expected_and_floor(worth: int, fee: int, max_slippage_bps: Bps) -> tuple[int
     return expected, expected * (BPS - max_slippage_bps) // BPS
 
 
-def _root_at(tick: int) -> int:
+def root_at(tick: int) -> int:
     """Uniswap's `sqrt(1.0001 ** tick) * 2 ** 96`, with the same roundings."""
-    root = 1 << 128
+    tick, root = whole(tick, "The tick", least=-MAX_TICK, most=MAX_TICK), 1 << 128
     for bit, factor in enumerate(_factors()):
         if abs(tick) >> bit & 1:
             root = root * factor >> 128

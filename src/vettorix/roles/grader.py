@@ -22,7 +22,8 @@ class Grader:
     @classmethod
     def of(cls, desk: Desk) -> Self:
         """Read it."""
-        return cls(desk.grader(), bool(Examiner.of(desk)), desk.grader_locked())
+        address = desk.grader()
+        return cls(address, Examiner(desk.node, address).serves(desk), desk.grader_locked())
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
@@ -62,7 +63,10 @@ def replay_exam(desk: Desk, exam_id: int, draw: Draw | None = None) -> Result:
 
 def can_grade(desk: Desk) -> bool:
     """Whether the Desk's signer can have an exam graded: through an Examiner, or as the grader."""
-    return bool(desk.signer and (desk.grader() == to_address(desk.signer) or Examiner.of(desk)))
+    if desk.signer is None:
+        return False
+    grader = desk.grader()
+    return grader == to_address(desk.signer) or Examiner(desk.node, grader).serves(desk)
 
 
 def grade(desk: Desk, exam_id: int) -> Exam:

@@ -80,7 +80,7 @@ def _with_figures(waiting: Waiting, desk: Desk, feeds: Feeds, costs: Costs) -> W
     rules, draw = gradable_rules(desk, exam.id), exam.draw
     pool = examiner.pool(draw.commit_day) if examiner else list(map(Session.on, draw.pool))
     feeds.load(rules.universe, pool)
-    days = [pool[draw.pool.index(day)] for day in draw.days]
+    days = draw.pick(pool)
     drawn, whole = (practice(rules, feeds, e, terms=desk.terms, costs=costs) for e in (days, pool))
     result = evolve(drawn.result, draw=draw)
     is_true = exam.grade == Grade(result.passed, result.score_bps, result.result_hash or b"")

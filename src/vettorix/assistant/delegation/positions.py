@@ -1,6 +1,5 @@
 """Reading Uniswap v3 positions, and what their liquidity comes to at a price."""
 
-from math import isqrt
 from typing import Any, Final
 
 from attrs import field, frozen
@@ -16,7 +15,7 @@ from vettorix.chain.reverts import Error
 from vettorix.errors import InputError
 from vettorix.infra.network import Network
 from vettorix.protocol.amounts import format_units
-from vettorix.protocol.twap import convert
+from vettorix.protocol.twap import root_at
 from vettorix.protocol.units import CASH_DECIMALS, whole
 
 PAGE: Final = 50
@@ -62,11 +61,11 @@ class Position:
     @property
     def in_range(self) -> bool:
         """Whether the pool's price is between its ticks."""
-        return _root_at(self.ticks[0]) <= self.root_price < _root_at(self.ticks[1])
+        return root_at(self.ticks[0]) <= self.root_price < root_at(self.ticks[1])
 
     def amounts_of(self, liquidity: int, root_price: int) -> tuple[int, int]:
         """What some of its liquidity would come to at a price, rounded down as the pool does."""
-        low, high = map(_root_at, self.ticks)
+        low, high = map(root_at, self.ticks)
         root = min(max(root_price, low), high)
         return (liquidity << 96) * (high - root) // high // root, liquidity * (root - low) >> 96
 
@@ -180,8 +179,3 @@ def _asset(network: Network, address: Address) -> Asset:
         if token.lower() == address.lower():
             return Asset(address, symbol, decimals)
     return Asset(address, None, None)
-
-
-def _root_at(tick: int) -> int:
-    # `convert` squares the root, and may drop low bits that rounding up restores.
-    return isqrt(convert(tick, 1 << 192, zero_for_one=True) - 1) + 1

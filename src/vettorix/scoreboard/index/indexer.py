@@ -9,10 +9,9 @@ from typing import Final, Self
 
 from attrs import Factory, define, evolve
 
-from vettorix.chain import Node
-from vettorix.chain.bindings.desk import DeskContract
+from vettorix.chain import Desk, Node
 from vettorix.chain.stride import Stride
-from vettorix.errors import ChainError, InputError, LaggingError, NodeError, TooLargeError
+from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
 from vettorix.scoreboard.index.reader import ForkedError, Reader
@@ -104,20 +103,11 @@ class Indexer:
 
     def _require_contracts(self) -> None:
         """A mistyped address has no logs, and would give an empty board and no error."""
-        node = self._source.node
-        for name, address in (("Desk", self._scope.desk), ("registry", self._scope.registry)):
-            if address and not node.code(address):
-                raise InputError(f"There is no contract at {address}, given as the {name}.")
-        if desk := self._scope.desk:
-            try:
-                DeskContract(node, desk).terms().call()
-            except NodeError:
-                raise
-            except ChainError:
-                raise InputError(
-                    f"The contract at {desk} is not a Desk: it does not answer terms() as one. "
-                    "Check --desk, or the network's desk."
-                ) from None
+        node, desk, registry = self._source.node, self._scope.desk, self._scope.registry
+        if desk:
+            Desk(node, desk).require_deployed()
+        if registry and not node.code(registry):
+            raise InputError(f"There is no contract at {registry}, given as the registry.")
 
     def _advance(self, target: int, stop: threading.Event) -> bool:
         """Add or undo one range. False if there is nothing to do."""
