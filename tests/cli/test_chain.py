@@ -8,8 +8,10 @@ import pytest
 from tests.support.gateway import CHALLENGE, gateway
 from tests.support.markets import HOUR, SESSION, dollars, phase_of
 from vettorix.infra import Network
+from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.feeds import feed_code
 
+ANSWERS_TRUE = "0x60015f5260205ff3"
 RULES = "examples/rules.json"
 ROBINHOOD = Network.load("robinhood")
 
@@ -121,6 +123,19 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
         "NVDA pool": "there is none at the fee tier 500",
         "Desk": "it lists NVDA otherwise",
     }
+    registry, dollar, ether = "0x" + "11" * 20, "0x" + "22" * 20, symbols["NVDA"]["feed"]
+    real.rpc("anvil_setCode", registry, ANSWERS_TRUE)
+    real.rpc("anvil_setCode", dollar, "0x" + feed_code(phase_of([(real.START, dollars(1))])).hex())
+    weth = StockStandInContract.deploy(real.node, real.firm, "WETH").address
+    more = {"identityRegistry": registry, "weth": weth, "ethFeed": ether, "usdgFeed": dollar}
+    assert len(check(**more).json["findings"]) == 15
+    swapped = {"identityRegistry": weth, "weth": real.usdg.address, "usdgFeed": ether}
+    assert wrong(**swapped) == {
+        "registry": "it is not an ERC-721, as an ERC-8004 registry must be",
+        "WETH": "it calls itself 'USDG'",
+        "USDG feed": "its price, 200.0000, is 10% off a dollar",
+    }
+    assert len(wrong(**dict.fromkeys(more, real.stranger.address))) == 4
     real.move_price("TSLA", 230)
     assert wrong() == {"TSLA pool": "its price, 230.0000, is 10% off the feed"}
     real.advance(5 * 24 * HOUR)

@@ -1,6 +1,7 @@
 """Holding a network file against its chain, read-only."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from attrs import frozen
@@ -15,12 +16,14 @@ from vettorix.chain.node import Node
 from vettorix.chain.pools import find_pool, history_fault, spot_price
 from vettorix.chain.rpc import Rpc
 from vettorix.chain.token import Token
-from vettorix.errors import ChainError, NodeError
+from vettorix.errors import ChainError, ContractError, NodeError
 from vettorix.infra.network import Network
-from vettorix.protocol.units import format_price, format_time
+from vettorix.protocol.units import PRICE_DECIMALS, format_price, format_time
 
 # A holiday weekend silences a feed for up to four days.
 _LONGEST_SILENCE = 5 * 86_400
+# ERC-165's `supportsInterface`, with ERC-721's id.
+_SUPPORTS_ERC_721 = bytes.fromhex("01ffc9a7" + "80ac58cd".ljust(64, "0"))
 
 
 @frozen
@@ -40,19 +43,7 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
     """Check each address. A node that fails raises: that says nothing about the file."""
     now = node.block().timestamp
     yield Finding("chain", True, f"id {node.chain_id}, at {format_time(now)}")
-    checks: dict[str, Callable[[], str]] = {"USDG": partial(_token, node, network.usdg, "USDG", 6)}
-    if network.multicall:
-        checks["Multicall3"] = lambda: f"answers, at {format_time(read_all(node, [])[1])}"
-    if network.writ_factory:
-        checks["vault factory"] = partial(_factory, node, network, network.writ_factory)
-    if network.desk:
-        checks["Desk"] = partial(_desk, node, network, network.desk)
-    for symbol, stock in network.symbols.items():
-        checks[f"{symbol} feed"] = partial(_feed, node, stock.feed, now)
-        checks[f"{symbol} token"] = partial(_token, node, stock.token, symbol, 18)
-        checks[f"{symbol} pool"] = partial(_pool, node, network, symbol)
-
-    for subject, check in checks.items():
+    for subject, check in _checks(network, node, now).items():
         try:
             yield Finding(subject, True, check())
         except NodeError:
@@ -68,15 +59,43 @@ def check_endpoints(node: Node) -> Iterator[Finding]:
         yield Finding(f"endpoint {host}", not fault, str(fault or "it is on this chain"))
 
 
+def _checks(network: Network, node: Node, now: int) -> dict[str, Callable[[], str]]:
+    checks: dict[str, Callable[[], str]] = {"USDG": partial(_token, node, network.usdg, "USDG", 6)}
+    if network.multicall:
+        checks["Multicall3"] = lambda: f"answers, at {format_time(read_all(node, [])[1])}"
+    if network.writ_factory:
+        checks["vault factory"] = partial(_factory, node, network, network.writ_factory)
+    if network.desk:
+        checks["Desk"] = partial(_desk, node, network, network.desk)
+    if network.identity_registry:
+        checks["registry"] = partial(_registry, node, network.identity_registry)
+    if network.weth:
+        checks["WETH"] = lambda: _named(node, str(network.weth), "WETH", 18).address
+    if network.eth_feed:
+        checks["ether feed"] = partial(_feed, node, network.eth_feed, now)
+    if network.usdg_feed:
+        checks["USDG feed"] = partial(_dollar_feed, node, network.usdg_feed, now)
+    for symbol, stock in network.symbols.items():
+        checks[f"{symbol} feed"] = partial(_feed, node, stock.feed, now)
+        checks[f"{symbol} token"] = partial(_token, node, stock.token, symbol, 18)
+        checks[f"{symbol} pool"] = partial(_pool, node, network, symbol)
+    return checks
+
+
 def _require(holds: object, otherwise: str) -> None:
     if not holds:
         raise _WrongError(otherwise)
 
 
-def _token(node: Node, address: str, symbol: str, decimals: int) -> str:
+def _named(node: Node, address: str, symbol: str, decimals: int) -> Token:
     token = Token(node, address)
     _require(token.symbol == symbol, f"it calls itself {token.symbol!r}")
     _require(token.decimals == decimals, f"it has {token.decimals} decimals, not {decimals}")
+    return token
+
+
+def _token(node: Node, address: str, symbol: str, decimals: int) -> str:
+    token = _named(node, address, symbol, decimals)
     _require(not token.contract.paused().call(), "it is paused")
     return token.address
 
@@ -88,6 +107,22 @@ def _feed(node: Node, address: str, now: int) -> str:
     _require(answer > 0, "it has no price")
     _require(now - at < _LONGEST_SILENCE, f"it has been silent since {format_time(at)}")
     return f"{format_price(answer)} at {format_time(at)}"
+
+
+def _dollar_feed(node: Node, address: str, now: int) -> str:
+    detail, dollar = _feed(node, address, now), 10**PRICE_DECIMALS
+    answer = FeedContract(node, address).latest_round_data().call()[1]
+    is_near = abs(answer - dollar) * 10 < dollar
+    _require(is_near, f"its price, {format_price(answer)}, is 10% off a dollar")
+    return detail
+
+
+def _registry(node: Node, address: str) -> str:
+    registry, answer = to_address(address), b""
+    with suppress(ContractError):
+        answer = node.call(registry, _SUPPORTS_ERC_721)
+    _require(int.from_bytes(answer) == 1, "it is not an ERC-721, as an ERC-8004 registry must be")
+    return registry
 
 
 def _pool(node: Node, network: Network, symbol: str) -> str:
