@@ -6,8 +6,11 @@ import sys
 
 import attrs
 import pytest
+from attrs import evolve
 
 from tests.support.indexes import dump
+from vettorix.infra.network import Network
+from vettorix.scoreboard.scope import Scope
 
 
 @pytest.fixture
@@ -53,6 +56,18 @@ def test_a_results_own_command_recomputes_it_after_the_chain_has_moved(
     assert run(*second, "--json").json == published
     assert command in run(*second).out
     assert published["assumedEtherPrice"] == "300050000000"
+
+
+def test_a_file_that_takes_a_built_in_name_is_still_named_as_a_file(run, season, tmp_path):
+    file, index = tmp_path / "mine.json", ("--index", tmp_path / "mine.sqlite")
+    file.write_text(evolve(season.network, name="robinhood").to_json())
+    assert run("scoreboard", "sync", "--network", file, *index).code == 0
+    (score,) = run("scoreboard", "score", season.keys["trader"], *index, "--json").json["scores"]
+    assert "--network ./robinhood.json " in score["recompute"]
+
+    robinhood = Network.load("robinhood")
+    assert Scope.of(evolve(robinhood, desk=season.network.desk, rpc=season.network.rpc)).built_in
+    assert not Scope.of(evolve(robinhood, weth=None)).built_in
 
 
 def test_following_picks_up_new_blocks_and_stops_on_a_signal(board, season):

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Final, Self
 
-from attrs import asdict, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from vettorix import _json, _text
 from vettorix.chain.address import to_address
 from vettorix.errors import FileError, InputError
 from vettorix.infra.database import data_folder
-from vettorix.infra.network import Network
+from vettorix.infra.network import BUILT_IN, Network
 from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.protocol.units import PRICE_DECIMALS
 
@@ -72,6 +72,8 @@ class Scope:
     """Addresses are in lower case, as nodes give them. Equal scopes make equal indexes."""
 
     network: str = field(eq=False)
+    built_in: bool = field(eq=False, default=False)
+    """Whether the network's name alone gives its addresses. A file can take any name."""
     simulated: bool = field(eq=False)
     wider: bool = field(eq=False)
     """Whether a roster file added to the network's stocks."""
@@ -115,6 +117,7 @@ class Scope:
         stocks = read_roster(network, roster)
         return cls(
             network=network.name,
+            built_in=_is_built_in(network),
             simulated=bool(network.sandbox and network.sandbox.simulated),
             wider=len(stocks) > len(network.symbols),
             chain_id=network.chain_id,
@@ -170,6 +173,20 @@ class Scope:
         if token in self.roster:
             return self.roster[token].symbol
         return "USDG" if token == self.usdg else "WETH"
+
+
+def _is_built_in(network: Network) -> bool:
+    if network.name not in BUILT_IN:
+        return False
+    # The Desk is given by its own option, and the others change no result.
+    own = Network.load(network.name)
+    return network == evolve(
+        own,
+        desk=network.desk or own.desk,
+        rpc=network.rpc,
+        multicall=network.multicall,
+        writ_factory=network.writ_factory,
+    )
 
 
 def _lower(address: str | None, name: str = "address") -> str | None:

@@ -12,7 +12,6 @@ from vettorix._text import camel, quote
 from vettorix.chain.address import to_address
 from vettorix.chain.bindings import vault
 from vettorix.errors import InputError
-from vettorix.infra.network import BUILT_IN
 from vettorix.protocol.amounts import format_units
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard import metrics
@@ -152,7 +151,7 @@ class Board:
     @property
     def network_file(self) -> str | None:
         """The file that `recompute` expects, unless the network is built in."""
-        return None if self.scope.network in BUILT_IN else f"{self.scope.network}.json"
+        return None if self.scope.built_in else f"{self.scope.network}.json"
 
     def recompute(self, key: str) -> str:
         """The shell command that gives a subject's result again, from the chain alone."""
