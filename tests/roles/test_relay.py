@@ -229,3 +229,17 @@ def test_a_ledger_of_format_1_still_opens(tmp_path):
     assert ledger.unfinished() == [Sitting("a1", 7, Submission("{}", "0xA", "0xB", "0"))]
     ledger.finish("a1")
     assert (ledger.unfinished(), ledger.spent()) == ([], 2 * 10**19)
+
+
+def test_it_warns_once_at_start_if_it_is_low_on_ether(stage, caplog):
+    open_relay(stage).poll()
+    assert "low_on_ether" not in caplog.text
+
+    stage.rpc("anvil_setBalance", stage.stranger.address, "0x1")
+    relay, stage.gate.choose = open_relay(stage), lambda _: DROP
+    relay.poll()
+    assert "low_on_ether" not in caplog.text
+    stage.gate.choose = lambda _: None
+    relay.poll()
+    relay.poll()
+    assert caplog.text.count("low_on_ether") == 1

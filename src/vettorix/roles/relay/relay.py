@@ -35,6 +35,7 @@ from vettorix.rounds import Rounds
 # Set aside for each step until its receipt says better. The dearest worked grade takes 2.2 million.
 _GAS: Final = {"commit": 300_000, "reveal": 300_000, "draw": 150_000, "grade": 3_000_000}
 _REST_SECONDS: Final = 30
+_EXAMS_OF_GAS: Final = 10
 
 _events = Events(__name__)
 
@@ -65,6 +66,7 @@ class Relay:
         self._ledger = Ledger(self._path, name, self.limits, now, self._world)
         self._now = now
         self._resting: dict[str, float] = {}
+        self._knows_ether = False
 
     def submit(
         self, rules: Rules, *, agent: AddressLike, payee: AddressLike, client: str, after: int = 0
@@ -85,7 +87,14 @@ class Relay:
             return exam
 
     def poll(self, on_wait: Callable[[], None] = lambda: None) -> None:
-        """Take every step that is due. `on_wait` is called if blocks must pass for a draw."""
+        """Take every step that is due. `on_wait` is called if blocks must pass for a draw.
+
+        The first poll that reaches the node warns if the relay is low on ether.
+        """
+        if not self._knows_ether:
+            with suppress(NodeError):
+                self._check_ether()
+                self._knows_ether = True
         now = self._now()
         self._resting = {label: end for label, end in self._resting.items() if end > now}
         for sitting in self._ledger.unfinished():
@@ -127,6 +136,13 @@ class Relay:
         listed = [each.symbol for each in self._desk.listings()]
         require_known(rules.universe, "this Desk", listed)
         check_calendar(self._desk, lambda why: _events.log(logging.WARNING, "calendar", why=why))
+
+    def _check_ether(self) -> None:
+        address = to_address(self._signer)
+        exams = self._node.balance(address) // max(sum(_GAS.values()) * self._gas_price(), 1)
+        if exams < _EXAMS_OF_GAS:
+            why = f"The relay {address} is sure of the gas for only {exams} exams. Send it ether."
+            _events.log(logging.WARNING, "low_on_ether", why=why)
 
     def _gas_price(self) -> int:
         """The most that the sender would offer for gas now."""
