@@ -35,7 +35,9 @@ def test_a_buy_spends_no_more_than_the_vault_holds(real):
 def test_what_the_vault_would_refuse_is_not_sent(real):
     vault, _, buy = wanting_tsla(real)
     real.move_price("TSLA", 205)
-    assert (send_order(vault, buy), vault.history()) == (None, ())
+    held = []
+    assert (send_order(vault, buy, on_held=held.append), vault.history()) == (None, ())
+    assert [why.partition(" (")[0] for why in held] == ["the vault would refuse it"]
 
 
 def test_a_pool_with_too_little_history_is_skipped_though_the_vault_would_trade(real):
@@ -45,7 +47,9 @@ def test_a_pool_with_too_little_history_is_skipped_though_the_vault_would_trade(
         real.move_price("TSLA", 200 + second % 2 / 10 + 0.1)
     quote = vault.quote(buy="TSLA", usdg="2")
     assert (quote.refusal, quote.window) == (None, 49)
-    assert (send_order(vault, buy), vault.history()) == (None, ())
+    held = []
+    assert (send_order(vault, buy, on_held=held.append), vault.history()) == (None, ())
+    assert held == ["the pool's mean covers under 300 seconds"]
 
 
 def test_a_gift_that_lifts_a_position_over_the_trade_cap_is_sold_in_pieces(real):

@@ -19,6 +19,9 @@ from vettorix.cli.options import (
 @rounds_option
 @simulated_option
 @click.option(
+    "--assume-complete", is_flag=True, help="Replay sessions that files may lack in part."
+)
+@click.option(
     "--chain-seed",
     type=click.IntRange(0, 2**32 - 1),
     metavar="N",
@@ -31,6 +34,7 @@ def demo(
     rules: str | None,
     rounds: str | None,
     simulated: bool,
+    assume_complete: bool,
     chain_seed: int,
     examiner: bool,
     as_json: bool,
@@ -41,7 +45,7 @@ def demo(
     simulated prices.
     """
     given = None if rules is None else read_rules(rules)
-    prices = read_rounds(rounds, simulated)
+    prices = read_rounds(rounds, simulated, assume_complete)
 
     # Imported late: the chain takes a second to load, and bad input need not wait for it.
     from vettorix.demo import DEFAULT_RULES, run_demo

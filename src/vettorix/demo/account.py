@@ -95,13 +95,14 @@ def _trade(
         for order in live.pending:
             world.travel_to(now)
             what = f"  {world.now:%H:%M} {order.side:4} {order.symbol:5}"
-            if fill := send_order(vault, order):
+            held: list[str] = []
+            if fill := send_order(vault, order, on_held=held.append):
                 live.filled(order, fill)
                 why, fee = (order.reason or "entry").replace("_", " "), format_usdg(fill.fee)
                 say(f"{what} at {format_price(fill.price):>9}  {why:11}  fee {fee}")
             else:
                 live.rejected(order)
-                say(f"{what} held back: the vault would refuse it")
+                say(f"{what} held back: {held[0]}")
     if not live.trades:
         say("  no trade")
 

@@ -1,5 +1,6 @@
 """The live engine's orders, made fit for a vault: how much to trade, and whether to now."""
 
+from collections.abc import Callable
 from typing import Final
 
 from vettorix.chain import Vault
@@ -25,11 +26,14 @@ EXIT_ROOM_BPS: Final = 11_500
 _PIECE_BPS: Final = 9_900
 
 
-def send_order(vault: Vault, order: Order) -> Fill | None:
+def send_order(
+    vault: Vault, order: Order, *, on_held: Callable[[str], None] = lambda _: None
+) -> Fill | None:
     """Trade an order of an engine whose cash is in USDG units. None means `rejected`.
 
     Nothing is sent that the vault would refuse, or whose pool's mean price cannot be trusted. A
     sale takes all of the stock, or as much as the caps let go; the engine then orders the rest.
+    `on_held` is told why an order was not traded.
     """
     venue = VaultVenue(vault)
     holdings = venue.holdings(())
@@ -39,9 +43,13 @@ def send_order(vault: Vault, order: Order) -> Fill | None:
         elif not (amount := size_sale(venue, holdings, order.symbol)):
             return Fill(order.price)
         done = venue.trade(order.symbol, order.side, amount, order.reason or "entry")
-    except HeldBackError:
+    except HeldBackError as error:
+        on_held(str(error))
         return None
-    return None if done.refusal else to_fill(order, done, holdings.stocks[order.symbol])
+    if done.refusal:
+        on_held(f"the vault refused it ({done.refusal})")
+        return None
+    return to_fill(order, done, holdings.stocks[order.symbol])
 
 
 def size_buy(venue: Venue, holdings: Holdings, order: Order, open_cost: int = 0) -> int:
