@@ -3,8 +3,9 @@ import json
 import attrs
 
 from tests.support.markets import make_rules
-from vettorix import Desk, Draw, Engine, Rules
+from vettorix import Desk, Draw, Engine, Rounds, Rules, Session
 from vettorix.demo import journey
+from vettorix.protocol.calendar import trading_days
 
 
 def test_on_the_recorded_rounds_each_grade_is_the_offline_replay(run, recorded, recorded_folder):
@@ -68,6 +69,30 @@ def test_a_false_grade_is_shown_as_posted_and_exits_1(run, monkeypatch):
     shown = run("demo", "--json")
     assert (shown.code, json.loads(shown.out)["exams"][0]["scoreBps"]) == (1, 9_999)
     assert "MISMATCH: scoreBps is 9999 on chain" in shown.err
+
+
+def test_rounds_with_holes_are_graded_only_if_assumed_complete_and_then_marked(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(journey, "MAX_SITTINGS", 1)
+    days = map(Session.on, trading_days("2026-10-01", "2026-11-06"))
+    rows = [
+        f"{10 * number + step + 1},{price},{day.open + 3_600 * step}"
+        for number, day in enumerate(days)
+        for step, price in enumerate([100.5, 100, 98.5, 97])
+    ]
+    (tmp_path / "NVDA.csv").write_text("\n".join(["round,price,time", *rows]))
+    rules = make_rules(universe=["NVDA"])
+    command, stdin = ["demo", "-", "--rounds", tmp_path, "--json"], rules.canonical.encode()
+    assert run(*command, stdin=stdin).code == 2
+
+    shown = run(*command, "--assume-complete", stdin=stdin)
+    (exam,) = shown.json["exams"]
+    rounds = Rounds.from_files(tmp_path, assume_complete=True)
+    offline = Engine(rules).replay(rounds, Draw(exam["seed"], exam["commitDay"]))
+    assert exam["scoreBps"] == offline.score_bps < 0
+    assert shown.json["assumedComplete"] is exam["assumedComplete"] is True
+    assert "ASSUMED COMPLETE" in shown.err
 
 
 def test_what_cannot_be_examined_is_refused(run, tmp_path):

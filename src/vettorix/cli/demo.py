@@ -50,6 +50,7 @@ def demo(
     # Imported late: the chain takes a second to load, and bad input need not wait for it.
     from vettorix.demo import DEFAULT_RULES, run_demo
     from vettorix.render import render_result
+    from vettorix.render.terminal import price_warnings
 
     screen = console(stderr=as_json)
     screen.print(str(given or DEFAULT_RULES), style="bold")
@@ -65,6 +66,8 @@ def demo(
     )
     if not outcome.sittings[-1].result.passed:
         screen.print(f"\nNo pass in {len(outcome.sittings)} sittings. Try other rules, or draws.")
+    for warning in price_warnings(False, outcome.assumed_complete):
+        screen.print(warning)
     if as_json:
         print_json(outcome.to_dict())
     if not outcome.verified:

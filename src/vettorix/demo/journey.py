@@ -1,15 +1,16 @@
 """Sitting the exam until it is passed, and going on to its account."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any, Final
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from vettorix.chain import Exam, Examiner
 from vettorix.demo.account import Term, run_term
 from vettorix.errors import UnknownSymbolError
 from vettorix.protocol import Result, Rules
+from vettorix.protocol.tape import round_id, split_phases
 from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.roles import Verification, grade, verify
 from vettorix.rounds import Rounds
@@ -52,6 +53,8 @@ class Demo:
     sittings: tuple[Sitting, ...]
     term: Term | None
     """None unless an exam was passed."""
+    assumed_complete: bool = False
+    """Whether the chain's feeds played back sessions that the rounds may hold only in part."""
 
     @property
     def verified(self) -> bool:
@@ -60,10 +63,12 @@ class Demo:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as `vettorix demo --json` prints it."""
+        label = {"assumedComplete": self.assumed_complete}
         return {
+            **label,
             "simulated": any(sitting.result.simulated for sitting in self.sittings),
             "verified": self.verified,
-            "exams": [sitting.verification.to_dict() for sitting in self.sittings],
+            "exams": [sitting.verification.to_dict() | label for sitting in self.sittings],
             **({"account": self.term.to_dict()} if self.term else {}),
         }
 
@@ -83,6 +88,9 @@ def run_demo(
     if BENCHMARK_SYMBOL in rules.universe:
         others = set(rounds.symbols) - {BENCHMARK_SYMBOL}
         raise UnknownSymbolError(BENCHMARK_SYMBOL, "an exam (it is the benchmark)", others)
+    sessions = rounds.sessions(rules.universe)
+    if assumed := any(rounds.gap(symbol, each) for symbol in rules.universe for each in sessions):
+        rounds = _without_holes(rounds, rules.universe, sessions[-1].close)
     start = start_of_term(rounds, rules.universe)
     world = Sandbox(rounds, symbols=rules.universe, start=start, seed=seed)
     on_step(f"Deployed a Desk at {world.desk.address} on {start:%Y-%m-%d}.")
@@ -99,7 +107,21 @@ def run_demo(
         sittings.append(_sit(world, rules, on_step, on_result))
     last = sittings[-1]
     earned = last.result.passed and last.verification.ok
-    return Demo(tuple(sittings), run_term(world, last.exam.id, rules, on_step) if earned else None)
+    term = run_term(world, last.exam.id, rules, on_step) if earned else None
+    return Demo(tuple(sittings), term, assumed)
+
+
+def _without_holes(rounds: Rounds, symbols: Iterable[str], end: int) -> Rounds:
+    """Feeds that published these rounds and no others. A sandbox grades nothing less."""
+    feeds = {
+        symbol: [
+            evolve(each, id=round_id(each.phase, number))
+            for phase in split_phases(rounds.history(symbol))
+            for number, each in enumerate(phase, start=1)
+        ]
+        for symbol in symbols
+    }
+    return Rounds(feeds, read_at=end, name=rounds.name)
 
 
 def _sit(
