@@ -149,3 +149,9 @@ def test_no_log_holds_an_endpoints_key(gate, caplog):
     assert not [each for each in caplog.messages if "SECRET" in each and gate.url in each]
     with pytest.raises(errors.InputError, match=r"^A network is a name or a file"):
         Network.load(gate.url + "/SECRET")
+
+
+def test_it_is_local_only_if_every_endpoint_is():
+    local, remote = "http://127.0.0.1:1", "http://node.invalid"
+    found = [rpc.Rpc(urls).is_local for urls in ([local], [local, remote], [remote])]
+    assert found == [True, False, False]

@@ -140,3 +140,25 @@ def test_pools_have_the_real_fee_tiers(recorded_folder):
     assert {each: pool_fee(each) for each in DEFAULT_SYMBOLS} == {
         s: real[s] for s in DEFAULT_SYMBOLS
     }
+
+
+def test_a_call_leaves_nothing_behind_for_the_next(world):
+    holder, block = world.payee, world.node.block().number
+    world.usdg.mint(holder, 5).call(sender=world.firm)
+    with pytest.raises(ContractError):
+        world.desk.contract.draw(99).call()
+    commits = [world.desk.contract.commit(bytes([n] * 32), holder, holder) for n in (1, 2)]
+    assert [each.call(sender=holder) for each in commits] == [1, 1]
+    world.usdg.mint(holder, 6).call(sender=world.firm)
+    assert world.usdg.balance_of(holder).call(block=block) == 0
+
+
+def test_a_read_is_never_answered_from_another_branch(world):
+    start, balance, hashes = world.snapshot(), world.usdg.balance_of(world.payee), set()
+    for units in (1, 2, 1):
+        world.revert(start)
+        assert balance.call() == 0
+        block = world.usdg.mint(world.payee, units).send(world.firm).block_number
+        assert balance.call() == balance.call(block=block) == units
+        hashes.add(world.node.block(block).hash)
+    assert len(hashes) == 2

@@ -66,7 +66,7 @@ class _Chain(MiningChain):
     def get_vm(self, at_header: BlockHeaderAPI | None = None) -> VirtualMachineAPI:
         # Reads of a mined block undo what they do, so they can share a VM and what it has loaded.
         if at_header is None or at_header.block_number >= self.header.block_number:
-            return super().get_vm(at_header)
+            return super().get_vm(self.header if at_header is None else at_header)
         if self.reader is None or self.reader.get_header().hash != at_header.hash:
             self.reader = super().get_vm(at_header)
         return self.reader
