@@ -27,5 +27,5 @@ def test_schemathesis_finds_no_5xx_and_nothing_off_the_document(open_site, tmp_p
         check=False,
     )
     assert ran.returncode == 0, ran.stdout + ran.stderr
-    assert "Tested: 8" in ran.stdout
+    assert "Tested: 12" in ran.stdout
     assert client.get("/api/exams").json()["total"] > 0

@@ -1,32 +1,36 @@
 """`vettorix serve`."""
 
 import os
+import re
 from contextlib import AbstractContextManager
-from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import TYPE_CHECKING, Any, Final
 
 import click
+from attrs import evolve
 
 from vettorix._text import quote
-from vettorix.assistant import Budget, Model
+from vettorix.assistant import Budget, Effect, Model, Tool
 from vettorix.assistant.budget import CALLS_PER_CLIENT
+from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.chain import key_from_environment
 from vettorix.cli import options
+from vettorix.cli.assistant_options import assistant_options, open_assistant, operator_option
+from vettorix.cli.market_options import provider_option, read_providers
 from vettorix.cli.options import F
-from vettorix.cli.parse import model_options
 from vettorix.cli.service import service
 from vettorix.cli.target import Target
-from vettorix.errors import InputError, VettorixError
+from vettorix.errors import InputError
+from vettorix.market import Market, Watches
 from vettorix.protocol.amounts import format_units, to_units
 from vettorix.roles import RelayLimits
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from vettorix.web import Settings, Site
 
-_EXTRA: Final = ("fastapi", "limits", "uvicorn")
+_TOKENS: Final = "VETTORIX_MISSION_TOKENS"
 _RELAY: Final = RelayLimits()
 
 
@@ -48,7 +52,8 @@ def _limit(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F],
 @options.simulated_option
 @options.terms_option
 @options.network_options
-@click.option("--desk", metavar="ADDRESS", help="In place of the network's.")
+@options.desk_option
+@provider_option
 @click.option(
     "--keystore",
     metavar="FILE",
@@ -73,15 +78,16 @@ def _limit(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F],
     multiple=True,
     help="Believe X-Forwarded-For from here. Repeat it for several.",
 )
-@model_options
+@click.option("--bot-name", metavar="NAME", help="The Telegram bot that the alerts page points to.")
+@assistant_options
+@operator_option
 def serve(host: str, port: int, **flags: Any) -> None:
     """Run the site and its JSON API, until stopped. Logs are JSON lines.
 
     By default it runs a sandbox on simulated prices, with its own keeper. Given --network, it
     serves that network's Desk.
     """
-    if not all(map(find_spec, _EXTRA)):
-        raise VettorixError("The site needs an extra. In the clone: pip install '.[web]'")
+    options.require_extra("The site", "web", "fastapi", "limits", "uvicorn")
     from vettorix.web import create_app, serving
     from vettorix.web.server import listen
 
@@ -107,7 +113,36 @@ def _settings(flags: dict[str, Any]) -> "Settings":
         practice_per_minute=flags["practice_per_minute"],
         proxies=tuple(map(_read_proxy, flags["proxy"])),
         model=Model.from_environment(flags["model"], url=flags["model_url"], budget=budget),
+        mission_tokens=_read_tokens(os.environ.get(_TOKENS, "")),
+        bot_name=_read_bot_name(flags["bot_name"]),
     )
+
+
+def _read_tokens(text: str) -> dict[str, str]:
+    pairs = [re.fullmatch(r"([\w.-]{1,40})=([!-~]{16,})", each, re.ASCII) for each in text.split()]
+    tokens = {pair[1]: pair[2] for pair in pairs if pair}
+    if len(set(tokens.values())) < len(pairs):
+        raise InputError(
+            f"{_TOKENS} takes NAME=TOKEN pairs with spaces between, each with its own name and its "
+            "own token of 16 characters or more."
+        )
+    return tokens
+
+
+def _read_bot_name(text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(r"@?\w{5,32}", text.strip(), re.ASCII):
+        raise InputError(f"--bot-name {quote(text)} is not a Telegram username.")
+    return text and text.strip().removeprefix("@")
+
+
+def _with_missions(
+    settings: "Settings", flags: dict[str, Any], tools: "Callable[[], Iterable[Tool]]"
+) -> "Settings":
+    """A caller over HTTP has no chat for a chart or an alert, so those tools are left out."""
+    if not settings.mission_tokens:
+        return settings
+    kept = [each for each in tools() if each.effect is not Effect.REVERSIBLE]
+    return evolve(settings, assistant=open_assistant(flags, kept, None))
 
 
 def _read_proxy(text: str) -> IPv4Network | IPv6Network:
@@ -128,18 +163,22 @@ def _open(flags: dict[str, Any], settings: "Settings") -> "AbstractContextManage
         raise InputError("A Desk has its own prices and terms. Give its network, or those.")
     if is_local or not (names_a_desk or flags["rpc"] or os.environ.get("VETTORIX_NETWORK")):
         rounds = options.read_rounds(flags["rounds"], flags["simulated"])
-        return Site.on_sandbox(rounds, settings, terms=options.read_terms(flags["terms"]))
+        terms = options.read_terms(flags["terms"])
+        settings = _with_missions(settings, flags, lambda: offline_tools(rounds, terms))
+        return Site.on_sandbox(rounds, settings, terms=terms)
 
     network, node = options.connect(flags["network"], flags["rpc"])
     keystore = flags["keystore"]
     target = Target(
         network, node, address=flags["desk"], keystore=keystore, yes=flags["yes"], as_json=False
     )
-    if not (keystore or network.sandbox or key_from_environment()):
-        return Site.on_desk(target.desk, network, settings)
-    desk, cap = target.signing("grader"), format_units(settings.relay.spend_wei, 18)
-    target.confirm(desk.signer, f"pay the gas of strangers' exams, up to {cap} ETH a day.")
-    return Site.on_desk(desk, network, settings)
+    desk, providers = target.desk, read_providers(flags["provider"])
+    market = Market(evolve(network, desk=desk.address), node, providers=providers)
+    settings = _with_missions(settings, flags, lambda: network_tools(Watches(market)))
+    if keystore or network.sandbox or key_from_environment():
+        desk, cap = target.signing("grader"), format_units(settings.relay.spend_wei, 18)
+        target.confirm(desk.signer, f"pay the gas of strangers' exams, up to {cap} ETH a day.")
+    return Site.on_desk(desk, network, settings, market=market)
 
 
 def _describe(site: "Site") -> str:

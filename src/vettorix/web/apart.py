@@ -7,14 +7,16 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from multiprocessing.managers import BaseManager
-from typing import Any, Final, cast
+from operator import attrgetter
+from typing import Any, Final, TypeVar, cast
 
 from vettorix.errors import UnreachableError
 from vettorix.infra.events import JsonLines
-from vettorix.web.background import in_background
+from vettorix.roles.background import in_background
 from vettorix.web.office import Office
+
+OfficeT = TypeVar("OfficeT", bound=Office)
 
 _TEND_SECONDS: Final = 0.25
 _NICENESS: Final = 5
@@ -28,7 +30,7 @@ class _Host:
         self._for_life.enter_context(in_background(self._office.tend, _TEND_SECONDS))
 
     def call(self, method: str, *arguments: object) -> object:
-        return getattr(self._office, method)(*arguments)
+        return attrgetter(method)(self._office)(*arguments)
 
 
 class _Manager(BaseManager):
@@ -39,30 +41,30 @@ _Manager.register("host", _Host)
 
 
 class _Remote:
-    """Stands for the office in the parent. Each thread has its own connection."""
+    """Stands in the parent for the office, or a part of it. Each thread has its own connection."""
 
-    def __init__(self, host: _Host) -> None:
-        self._host = host
+    def __init__(self, host: _Host, *path: str) -> None:
+        self._host, self._path = host, path
 
-    def __getattr__(self, method: str) -> Callable[..., object]:
-        return partial(self._call, method)
+    def __getattr__(self, name: str) -> "_Remote":
+        return _Remote(self._host, *self._path, name)
 
-    def _call(self, method: str, *arguments: object) -> object:
+    def __call__(self, *arguments: object) -> object:
         try:
-            return self._host.call(method, *arguments)
+            return self._host.call(".".join(self._path), *arguments)
         except (EOFError, OSError):
             raise UnreachableError("The sandbox has stopped. Start the site again.") from None
 
 
 @contextmanager
-def apart(make: Callable[[], Office]) -> Iterator[Office]:
+def apart(make: Callable[[], OfficeT]) -> Iterator[OfficeT]:
     """Make an office in a child process, which tends it until the block or this process ends."""
     manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
     manager.start(_prepare, (logging.getLogger("vettorix").getEffectiveLevel(),))
     with manager:
         host = manager.host()
         host.open(make)
-        yield cast("Office", _Remote(host))
+        yield cast("OfficeT", _Remote(host))
 
 
 def _prepare(level: int) -> None:

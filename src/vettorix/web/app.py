@@ -14,7 +14,17 @@ from vettorix.errors import VettorixError
 from vettorix.infra.events import Events
 from vettorix.web.guard import MAX_BODY_BYTES, Guard
 from vettorix.web.problems import ProblemError, to_problem
-from vettorix.web.routes import about, api, assets, delegation, exams, practice, scoreboard
+from vettorix.web.routes import (
+    about,
+    api,
+    assets,
+    delegation,
+    exams,
+    market,
+    missions,
+    practice,
+    scoreboard,
+)
 from vettorix.web.site import Site
 from vettorix.web.traffic import Traffic
 from vettorix.web.views import page
@@ -24,9 +34,11 @@ _SECTIONS: Final[tuple[tuple[APIRouter, dict[str, str]], ...]] = (
     (practice.router, {"/": "Practice"}),
     (exams.router, {"/exams": "Exams"}),
     (scoreboard.router, {"/scoreboard": "Scoreboard"}),
+    (market.router, {"/market": "Market"}),
     (about.router, {"/how-it-works": "How it works", "/docs": "API"}),
     (delegation.router, {}),
     (api.router, {}),
+    (missions.router, {}),
     (assets.router, {}),
 )
 

@@ -12,6 +12,7 @@ from fastapi import Request
 
 from vettorix import _json, _text
 from vettorix.assistant.english import MAX_SENTENCE, require_sentence
+from vettorix.assistant.facade import MAX_REQUEST, MIN_OBJECTIVE
 from vettorix.chain.address import ZERO_ADDRESS, Address, to_address
 from vettorix.errors import InputError
 from vettorix.protocol import Rules, Session
@@ -66,6 +67,12 @@ def _id(value: object) -> int:
     return int(text)
 
 
+def _string(value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError("It must be text.")
+    return value
+
+
 def _rules_schema() -> dict[str, Any]:
     """With its one definition written in place, since OpenAPI would look for it elsewhere."""
     schema = Rules.json_schema()
@@ -84,6 +91,10 @@ _FIELDS: Final = {
     "sentence": Field(
         require_sentence, {"type": "string", "minLength": 1, "maxLength": MAX_SENTENCE}
     ),
+    "objective": Field(
+        _string, {"type": "string", "minLength": MIN_OBJECTIVE, "maxLength": MAX_REQUEST}
+    ),
+    "code": Field(_string, {"type": "string"}),
     "agent": _address("agent"),
     "payee": _address("payee"),
     "after": _ID,

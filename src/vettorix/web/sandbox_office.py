@@ -8,6 +8,7 @@ from vettorix.chain import Status
 from vettorix.chain.bindings.errors import WrongStatus
 from vettorix.demo.account import run_term
 from vettorix.errors import BusyError, InputError
+from vettorix.market import Market
 from vettorix.protocol import Terms
 from vettorix.protocol.calendar import Moment
 from vettorix.roles import Keeper, RelayLimits
@@ -30,6 +31,7 @@ class SandboxOffice(Office):
     ) -> None:
         self.world = world = Sandbox(rounds, start=start, terms=terms)
         super().__init__(world.desk, limits, mine=lambda: world.mine(DRAW_BLOCKS))
+        self.market = Market(world.network, world.node)
         self._keeper = Keeper(world.desk.using(world.grader))
         self._prices_end = rounds.last_session(world.stocks).close
         self._pace, self._asking = pace, threading.Lock()

@@ -1,22 +1,23 @@
-"""What a site serves: an office, prices and a model, under some settings."""
+"""What a site serves: an office, prices, a market and a model, under some settings."""
 
 import secrets
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
 from ipaddress import IPv4Network, IPv6Network
 from typing import Final, Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from vettorix import lab
-from vettorix.assistant import Model, Reading, parse_english
+from vettorix.assistant import Assistant, Model, Reading, parse_english
 from vettorix.chain import Address, Desk
 from vettorix.chain.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra import Network
+from vettorix.market import Market
 from vettorix.protocol import Engine, RoundSource, Rules, Session, Terms
 from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.protocol.hashing import keccak256, to_hex
@@ -25,12 +26,12 @@ from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.protocol.units import Bps, format_time
 from vettorix.protocol.writ import Writ
 from vettorix.roles import RelayLimits
+from vettorix.roles.background import in_background
 from vettorix.rounds import Rounds
 from vettorix.sandbox import AnvilSandbox
 from vettorix.sandbox.choices import start_of_term, symbols_to_list
 from vettorix.sandbox.keys import key_of
 from vettorix.web.apart import apart
-from vettorix.web.background import in_background
 from vettorix.web.office import Office
 from vettorix.web.prices import SharedFeeds
 from vettorix.web.sandbox_office import SandboxOffice
@@ -52,6 +53,11 @@ class Settings:
     proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     """Only from these is `X-Forwarded-For` believed."""
     model: Model = field(factory=Model.from_environment)
+    assistant: Assistant | None = None
+    mission_tokens: Mapping[str, str] = field(factory=dict, repr=False)
+    """By the name of each caller of `/api/mission`. With none, missions are off."""
+    bot_name: str | None = None
+    """The Telegram bot that the alerts page points to."""
 
 
 class Site:
@@ -64,12 +70,14 @@ class Site:
         self,
         office: Office,
         prices: Rounds | SharedFeeds,
+        market: Market,
         settings: Settings,
         *,
         network: Network | None = None,
         has_relay: bool = True,
     ) -> None:
         self.office, self.settings, self.has_relay = office, settings, has_relay
+        self.market = market
         self.network = network
         """None on the site's own sandbox."""
         self.is_sandbox = network is None or network.sandbox is not None
@@ -103,14 +111,19 @@ class Site:
         else:
             start = int(start_of_term(rounds, symbols_to_list(rounds, None), terms).timestamp())
         with apart(partial(SandboxOffice, rounds, start, terms, settings.relay, pace)) as office:
-            site = cls(office, rounds, settings)
+            site = cls(office, rounds, office.market, settings)
             with in_background(site.refresh, site._refresh_seconds):
                 yield site
 
     @classmethod
     @contextmanager
     def on_desk(
-        cls, desk: Desk, network: Network, settings: Settings | None = None
+        cls,
+        desk: Desk,
+        network: Network,
+        settings: Settings | None = None,
+        *,
+        market: Market | None = None,
     ) -> Iterator[Self]:
         """Serve a deployed Desk. Its signer, if it has one, pays for the relay."""
         settings = settings or Settings()
@@ -119,7 +132,8 @@ class Site:
         else:
             office = Office(desk, settings.relay, fresh_seconds=_REMOTE_SECONDS)
         prices = SharedFeeds(desk.node)
-        site = cls(office, prices, settings, network=network, has_relay=bool(desk.signer))
+        market = market or Market(evolve(network, desk=desk.address), desk.node)
+        site = cls(office, prices, market, settings, network=network, has_relay=bool(desk.signer))
         with in_background(site.refresh, site._refresh_seconds), in_background(office.tend, 1):
             yield site
 

@@ -9,7 +9,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from typing import Annotated, Any, Final
 
 from fastapi import Depends, Request
-from limits import RateLimitItemPerMinute
+from limits import RateLimitItem, RateLimitItemPerDay, RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
@@ -17,9 +17,13 @@ from vettorix.errors import LimitError
 from vettorix.web.site import Site
 
 MOST_WAITING: Final = 200
+MISSIONS_PER_MINUTE: Final = 8
+"""For each token."""
+MISSIONS_PER_DAY: Final = 400
+"""For all together."""
 
 # Together they stay under the 40 threads that routes run on, so no lane can starve another.
-_LANES: Final = {"practice": 8, "chain": 8, "relay": 8, "model": 8}
+_LANES: Final = {"practice": 8, "chain": 8, "relay": 6, "model": 6, "market": 6, "mission": 3}
 
 
 class Traffic:
@@ -33,11 +37,19 @@ class Traffic:
 
     def count(self, client: str, what: str) -> None:
         """Take one of a client's turns for this minute, or raise `LimitError`."""
-        if not self._limiter.hit(self._rate, what, client):
-            reset = self._limiter.get_window_stats(self._rate, what, client).reset_time
-            wait = max(math.ceil(reset - time.time()), 1)
+        self._hit(self._rate, client, what)
+
+    def count_mission(self, owner: str) -> None:
+        """The same for a mission, or for an approval that lets one go on."""
+        self._hit(RateLimitItemPerMinute(MISSIONS_PER_MINUTE), owner, "missions")
+        self._hit(RateLimitItemPerDay(MISSIONS_PER_DAY), "all", "missions")
+
+    def _hit(self, rate: RateLimitItem, client: str, what: str) -> None:
+        if not self._limiter.hit(rate, what, client):
+            reset = self._limiter.get_window_stats(rate, what, client).reset_time
+            wait, span = max(math.ceil(reset - time.time()), 1), rate.GRANULARITY.name
             raise LimitError(
-                f"The limit is {self._rate.amount} {what} a minute. Try again in {wait} s.", wait
+                f"The limit is {rate.amount} {what} a {span}. Try again in {wait} s.", wait
             )
 
     @asynccontextmanager
@@ -115,3 +127,5 @@ PRACTICE_IF_ASKED: Final = _lane("practice", "practice runs", only_queries=True)
 CHAIN: Final = _lane("chain")
 RELAY: Final = _lane("relay", "submissions")
 MODEL: Final = _lane("model", "sentences")
+MARKET: Final = _lane("market", "market pages")
+MISSION: Final = _lane("mission")

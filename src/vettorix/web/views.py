@@ -28,7 +28,7 @@ def fragment(request: Request, template: str, **values: Any) -> Markup:
     state = request.app.state
     common = {"site": state.site, "desk": state.site.overview, "navigation": state.navigation}
     found = _templates().get_template(template)
-    return Markup(found.render(**common, path=request.scope["path"], **values))
+    return Markup(found.render({"section": None, **common, **values}, path=request.scope["path"]))
 
 
 @cache

@@ -15,6 +15,7 @@ _PRACTICE: Final = Body("rules", "days")
 _ODDS: Final = Body("rules", "commitDay")
 _PARSE: Final = Body("sentence")
 
+_JSON: Final = "application/json"
 _TEXT: Final = {"type": "string"}
 _FAULT: Final = {"type": "object", "properties": {"field": _TEXT, "cause": _TEXT}}
 _PROBLEM: Final = {
@@ -23,17 +24,19 @@ _PROBLEM: Final = {
     "required": ["error", "faults"],
 }
 
-router = APIRouter(
-    responses={
-        status: {"description": text, "content": {"application/json": {"schema": schema}}}
-        for status, text, schema in (
-            (200, "The answer", {"type": "object"}),
-            ("4XX", "Bad input, or a limit. A 429 has Retry-After", _PROBLEM),
-            (503, "The chain or the site's records cannot be reached", _PROBLEM),
-        )
+RESPONSES: Final[dict[int | str, dict[str, Any]]] = {
+    200: {"description": "The answer", "content": {_JSON: {"schema": {"type": "object"}}}},
+    "4XX": {
+        "description": "Bad input, or a limit. A 429 has Retry-After",
+        "content": {_JSON: {"schema": _PROBLEM}},
     },
-    generate_unique_id_function=lambda route: route.name,
-)
+    503: {
+        "description": "The chain or the site's records cannot be reached",
+        "content": {_JSON: {"schema": _PROBLEM}},
+    },
+}
+
+router = APIRouter(responses=RESPONSES, generate_unique_id_function=lambda route: route.name)
 
 
 @router.post("/api/practice", dependencies=traffic.PRACTICE, openapi_extra=_PRACTICE.openapi)

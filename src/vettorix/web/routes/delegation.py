@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from vettorix.assistant.delegation import Scope, contracts, defence
-from vettorix.web.views import page
+from vettorix.web.routes.market import market_page
 
 router = APIRouter(include_in_schema=False)
 
@@ -11,4 +11,6 @@ router = APIRouter(include_in_schema=False)
 @router.get("/delegation")
 def delegation(request: Request) -> Response:
     """Every figure and address on it is the library's."""
-    return page(request, "delegation.html", scope=Scope(), contracts=contracts, defence=defence)
+    return market_page(
+        request, "delegation.html", scope=Scope(), contracts=contracts, defence=defence
+    )

@@ -1,4 +1,4 @@
-"""A chore that is repeated beside the server."""
+"""A chore that is repeated beside other work."""
 
 import threading
 from collections.abc import Callable, Iterator
