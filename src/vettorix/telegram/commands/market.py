@@ -1,0 +1,72 @@
+"""The market and the chain."""
+
+from collections.abc import Callable
+from typing import Final
+
+from vettorix.market import Market, Span, to_sheet
+from vettorix.market.brief import write_brief
+from vettorix.market.picture import draw_chart
+from vettorix.market.reports import Chart
+from vettorix.telegram.commands.command import Command, Request, Section
+from vettorix.telegram.messages import Reply
+
+_ROWS: Final = 15
+
+
+def show(report: object, rows: int = _ROWS) -> Reply:
+    """Any report, cut for a phone."""
+    sheet = to_sheet(report)
+    links = frozenset(cell.url for row in sheet.rows for cell in row if cell.url)
+    picture = draw_chart(report) if isinstance(report, Chart) else None
+    return Reply("\n".join(sheet.lines(rows)), picture, links=links)
+
+
+def market_sections(market: Market) -> list[Section]:
+    """None of them is personal."""
+
+    def command(usage: str, about: str, read: Callable[..., object], rows: int = _ROWS) -> Command:
+        return Command(usage, about, lambda request: show(read(*request.words), rows))
+
+    def premium(token: str | None = None) -> object:
+        return market.ticker(token) if token else market.wall()
+
+    def portfolio(request: Request) -> Reply:
+        return show(market.exposure(request.words[-1]), 50)
+
+    return [
+        Section(
+            "Market",
+            [
+                command("/price TOKEN", "Both prices, and the premium.", market.ticker),
+                command("/chart TOKEN [SPAN]", f"Candles of a {', '.join(Span)}.", market.chart),
+                command("/premium [TOKEN]", "The widest premiums, or one.", premium),
+                command("/token TOKEN", "Multiplier, liquidity, cap and holders.", market.profile),
+                command("/news TOKEN", "The company's headlines.", market.news),
+                command(
+                    "/market", "The session, volume and mean premium.", lambda *_: market.wall(), 3
+                ),
+                command("/splits", "Announced splits and dividends.", lambda *_: market.agenda()),
+                command(
+                    "/radar", "Multipliers that have moved or will.", lambda *_: market.radar()
+                ),
+                command(
+                    "/history [TOKEN]", "Corporate actions, with their notice.", market.history
+                ),
+                Command("/brief", "Today's brief.", lambda _: Reply(write_brief(market))),
+            ],
+        ),
+        Section(
+            "Chain",
+            [
+                Command(
+                    "/chain [SEARCH…]",
+                    "Tokens by volume.",
+                    lambda request: show(market.explorer(request.text, _ROWS)),
+                ),
+                command("/flow TOKEN", "Recent swaps.", market.flow),
+                Command(
+                    "/portfolio [exam] ADDRESS|ID", "Balances beside shares and value.", portfolio
+                ),
+            ],
+        ),
+    ]

@@ -1,0 +1,129 @@
+"""Watches, their settings, and the session."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final
+
+from vettorix.errors import InputError
+from vettorix.market import Watches
+from vettorix.market.watches.preferences import OFF, SETTINGS, require_setting
+from vettorix.market.watches.sheets import describe_watch, watches_sheet
+from vettorix.market.watches.store import WATCHES_PER_USER
+from vettorix.market.watches.targets import is_kind
+from vettorix.telegram.commands.command import Command, Request, Section
+from vettorix.telegram.messages import Reply
+
+_WELCOME: Final = """\
+This is Vettorix. It gives true positions and premiums of stock tokens, and tells you when \
+something happens.
+
+Try /price NVDA, /watch NVDA or /settings. /help lists the rest, and /stop ends all alerts."""
+
+
+class _Watching:
+    def __init__(self, watches: Watches) -> None:
+        self._watches = watches
+
+    def watch(self, request: Request) -> Reply:
+        words = request.words
+        if len(words) == 2 and not any(map(is_kind, words)):
+            raise InputError(
+                "Watch one thing at a time. Only token, wallet or exam may go beside it."
+            )
+        target, *kind = sorted(words, key=is_kind)
+        added = self._watches.add(request.user, target, *kind)
+        return Reply(describe_watch(added, self._watches.settings(request.user)))
+
+    def list(self, request: Request) -> Reply:
+        waiting = self._watches.mailbox.waiting(request.user)
+        return Reply(str(watches_sheet(self._watches.of(request.user), waiting)))
+
+    def unwatch(self, request: Request) -> Reply:
+        gone = self._watches.remove(request.user, request.text)
+        return Reply(f"Ended: {', '.join(each.label for each in gone) or 'nothing'}.")
+
+    def settings(self, request: Request) -> Reply:
+        """With no words the menu, with a name its choices, and with a value too the change."""
+        words, user = request.words, request.user
+        if words[:2] and "-".join(words[:2]).lower() in SETTINGS:
+            words = ["-".join(words[:2]), *words[2:]]
+        if len(words) == 1:
+            return self._choices(user, require_setting(words[0]))
+        if words:
+            self._watches.change(user, words[0], " ".join(words[1:]))
+        chosen = self._watches.settings(user)
+        keys = {f"{each.label}: {chosen[n]}": f"settings {n}" for n, each in SETTINGS.items()}
+        said = (
+            f"{SETTINGS[n := require_setting(words[0])].label} is now {chosen[n]}.\n"
+            if words
+            else ""
+        )
+        text = f"{said}Your settings. Tap one, or send it as /settings cap-above 250k"
+        return Reply(text, buttons=_rows(keys, 2), is_ours=True)
+
+    def start(self, request: Request) -> Reply:
+        if not self._watches.settings(request.user).chosen:
+            self._watches.change(request.user, "brief", "on")
+        chosen = self._watches.change(request.user, "alerts", "on")
+        brief = " The brief comes daily at 13:00 UTC." * (chosen["brief"] != OFF)
+        return Reply(_WELCOME + brief, is_ours=True)
+
+    def stop(self, request: Request) -> Reply:
+        self._watches.change(request.user, "alerts", OFF)
+        return Reply(
+            "No more alerts. Your watches are kept, and /start resumes them.", is_ours=True
+        )
+
+    def status(self, request: Request) -> Reply:
+        user, network = request.user, self._watches.market.network
+        chosen, sandbox = self._watches.settings(user), network.sandbox
+        kind = (
+            "" if not sandbox else ", on SIMULATED prices" if sandbox.simulated else ", a sandbox"
+        )
+        lines = [
+            f"Network: {network.name}{kind}",
+            f"Your id: {user.partition(':')[2]}",
+            f"Alerts: {chosen['alerts']}, checked every {chosen['interval']}",
+            f"Daily brief: {chosen['brief']}",
+            f"Watches: {len(self._watches.of(user))} of {WATCHES_PER_USER}",
+            f"Waiting to be sent: {self._watches.mailbox.waiting(user)}",
+        ]
+        return Reply("\n".join(lines))
+
+    def _choices(self, user: str, name: str) -> Reply:
+        setting, value = SETTINGS[name], self._watches.settings(user)[name]
+        keys = {
+            f"{'✓ ' * (each == value)}{each}": f"settings {name} {each}" for each in setting.presets
+        }
+        typed = f"or send /settings {name} with {setting.allowed}"
+        text = f"{setting.label} is {value}. Tap a value, {typed}."
+        return Reply(text, buttons=[*_rows(keys, 3), {"Back": "settings"}], is_ours=True)
+
+
+def _rows(keys: Mapping[str, str], width: int) -> Sequence[Mapping[str, str]]:
+    pairs = list(keys.items())
+    return [dict(pairs[start : start + width]) for start in range(0, len(pairs), width)]
+
+
+def watch_sections(watches: Watches) -> list[Section]:
+    """All of them are personal."""
+    own = _Watching(watches)
+    watch, listing, unwatch, settings, *session = (
+        Command(*each, is_personal=True)
+        for each in (
+            (
+                "/watch [token|wallet|exam] TARGET",
+                "A symbol, an address or an exam's id.",
+                own.watch,
+            ),
+            ("/watches", "What you watch.", own.list),
+            ("/unwatch TARGET…", "End a watch, or all.", own.unwatch),
+            ("/settings [NAME] [VALUE…]", "Your levels and timings.", own.settings),
+            ("/start", "Begin, or resume alerts.", own.start),
+            ("/status", "Your alerts, and the network.", own.status),
+            ("/stop", "End all alerts.", own.stop),
+        )
+    )
+    return [
+        Section("Watches", [watch, listing, unwatch, settings], {"settings": settings}),
+        Section("Session", session),
+    ]
