@@ -160,3 +160,8 @@ def test_a_budget_of_format_1_still_counts_each_client(tmp_path):
         budget.open("192.0.2.1")
     budget.open("192.0.2.2")
     assert budget.spent() == COST + ASSUMED_COST
+
+
+def test_a_stop_that_a_model_writes_as_negative_is_a_loss(server, model):
+    server.replies.append(reading(rules=RULES | {"exit": {"takeProfitPct": 2, "stopPct": -1}}))
+    assert parse_english("Stop at a 1% loss", model).rules == Rules.parse(RULES)

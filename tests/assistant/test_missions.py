@@ -38,6 +38,7 @@ def test_a_conclusion_with_no_valid_citation_is_not_shown(shop, cited):
     shop.script(call(NVDA, ("get_price", {"symbol": "X"})), answer("Buy it all.", *cited))
     mission = shop.assistant().start(ME, "Look at NVDA")
     assert (mission.conclusion, mission.citations, mission.confident) == (INSUFFICIENT, (), False)
+    assert str(mission).endswith("Calls that failed: e2 get_price.")
 
 
 def test_one_observation_gives_no_confidence_however_often_it_is_cited(shop):

@@ -69,10 +69,7 @@ def test_the_reads_give_the_chains_own_figures(tools, world, watches):
     assert result(tools, "search_tokens", text="nvd")["tokens"][0]["token"] == "NVDA"
     assert result(tools, "list_chain_tokens")["count"] == len(world.network.symbols)
     assert result(tools, "get_market")["isOpen"] is result(tools, "compare_premiums")["isOpen"]
-    assert result(tools, "get_announced_splits")["splits"] == 0
-    assert result(tools, "get_corporate_actions")["actions"] == []
     assert result(tools, "get_recent_trades", token="NVDA")["token"] == "NVDA"
-    assert result(tools, "get_wallet_exposure", holder=world.desk.address)["holdings"] == []
     assert result(tools, "practice", rules=RULES)["days"] == ["2026-10-26"]
     exam = world.desk.commit(Rules.parse(RULES), agent=token, payee=token)
     assert result(tools, "exam_status", exam_id=exam.id)["summary"][0] == "Exam 1: committed"
@@ -85,6 +82,7 @@ def test_watches_and_charts_are_the_callers_own_and_are_verified(shop, tools, wa
     reply = assistant.chat(YOU, "Watch NVDA, set my alert scope, and send a chart")
     assert [each["outcome"] for each in reply.to_dict()["actions"]] == ["done"] * 3
     assert [each.asset.symbol for each in reply.charts] == ["NVDA"]
+    assert "Prices are SIMULATED." in str(reply)
 
     shop.script(*[call(("remove_watch", {"target": "NVDA"}))] * 2, answer("Done."))
     assert "You have no watch" in str(assistant.chat(ME, "Unwatch NVDA"))
@@ -92,3 +90,25 @@ def test_watches_and_charts_are_the_callers_own_and_are_verified(shop, tools, wa
     assert len(watches.of(YOU)) == 1
     assistant.chat(YOU, "Unwatch NVDA")
     assert watches.of(YOU) == []
+
+
+def test_the_providers_figures_come_in_the_units_that_people_use(scene, monkeypatch, tmp_path):
+    monkeypatch.setenv("FINNHUB_API_KEY", "a-key")
+    tools = Registry(network_tools(Watches(scene.market(), tmp_path / "watches")))
+    price = result(tools, "get_price", token="CRWD")
+    assert (price["tokenPriceUsd"], price["premium"]) == ("990.095", "-0.99%")
+    assert "simulated" not in price
+    assert result(tools, "compare_premiums")["premiums"][0] == {
+        "token": "CRWD",
+        "premium": "-0.99%",
+    }
+    (held,) = result(tools, "get_wallet_exposure", holder=scene.stage.payee.address)["holdings"]
+    assert held == {"token": "CRWD", "balance": "10", "shares": "40", "valueUsd": "9900.95"}
+    assert result(tools, "get_corporate_actions", token="CRWD")["actions"][0]["to"] == "4"
+    assert (
+        result(tools, "get_news", token="CRWD")["headlines"][0]["url"] == "https://news.example/a"
+    )
+    assert result(tools, "get_analyst_view", token="CRWD")["analysts"]["buy"] == 20
+    scene.providers.splits = [("NVDA", "3:1", "11/05/2026")]
+    (split,) = result(tools, "get_announced_splits")["announced"]
+    assert split == {"token": "NVDA", "date": "2026-11-05", "splitRatio": "3"}

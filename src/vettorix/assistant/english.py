@@ -1,7 +1,7 @@
 """A sentence in English, turned into the nearest rules."""
 
 from collections.abc import Iterable
-from typing import Any, Final
+from typing import Any, Final, cast
 
 from attrs import frozen
 
@@ -27,8 +27,9 @@ percent of the account. Sell it at a gain of `exit.takeProfitPct` percent, at a 
 `exit.stopPct` percent, or at the close.
 
 - `universe` has 1 to {most} different symbols out of {symbols}. Map company names to them.
-- The three percentages run from 0.5 to 10 in steps of 0.1. `sizePct` is a whole number from 10 to \
-100. Move any other number to the nearest that is allowed.
+- The three percentages are positive, even for a drop or a loss, and run from 0.5 to 10 in steps \
+of 0.1. `sizePct` is a whole number from 10 to 100. Move any other number to the nearest that is \
+allowed.
 - In `dropped`, list each thing that was asked for and that the rules do not do, in a short phrase \
 each: shorting, indicators, times of day, holding overnight, leverage, trailing stops, news, other \
 symbols, a number that you moved.
@@ -89,13 +90,21 @@ def parse_english(
     if not isinstance(answer.get("rules"), dict):
         raise ModelError("The model's answer holds no rules.")
     try:
-        rules = Rules.parse(answer["rules"])
+        rules = Rules.parse(_with_unsigned_stop(answer["rules"]))
     except RulesError as error:
         faults = ". ".join(map(str, error.faults[:_MOST_NOTES]))
         raise ModelError(f"The model's rules are not valid: {faults}.") from None
     if others := [symbol for symbol in rules.universe if symbol not in listed]:
         raise ModelError(f"The model chose {', '.join(others)}, which is not on offer.")
     return Reading(rules, _notes(answer, "dropped"), _notes(answer, "assumed"))
+
+
+def _with_unsigned_stop(rules: dict[str, Any]) -> dict[str, Any]:
+    """Small models write a stop as -1, which can mean only a loss of 1%."""
+    exit_ = rules.get("exit")
+    if isinstance(exit_, dict) and type(stop := exit_.get("stopPct")) in (int, float):
+        return rules | {"exit": exit_ | {"stopPct": abs(cast("float", stop))}}
+    return rules
 
 
 def _notes(answer: dict[str, Any], key: str) -> tuple[str, ...]:

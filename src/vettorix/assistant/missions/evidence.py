@@ -11,6 +11,8 @@ from vettorix.assistant.grounding import Support
 from vettorix.assistant.registry.tool import Arguments
 
 MAX_RESULT: Final = 1_800
+SIMULATED: Final = '{"simulated":true'
+"""How a result on made-up prices begins."""
 
 
 @frozen

@@ -7,7 +7,7 @@ from attrs import asdict, field, frozen
 
 from vettorix._text import printable
 from vettorix.assistant.grounding import WITHHELD
-from vettorix.assistant.missions.evidence import Evidence, spell
+from vettorix.assistant.missions.evidence import SIMULATED, Evidence, spell
 from vettorix.assistant.registry.tool import Arguments
 
 if TYPE_CHECKING:
@@ -119,6 +119,8 @@ class Mission:
         """What was said and done. The lines on actions are never the model's."""
         lines = [self.conclusion] * bool(self.conclusion)
         lines += [f"{WITHHELD} stands for what no tool returned."] * bool(self.withheld)
+        if any(each.result.startswith(SIMULATED) for each in self.evidence):
+            lines.append("Prices are SIMULATED.")
         pending = self.pending
         lines += [f"{_OUTCOMES[a.outcome]}: {a}" for a in self.actions if a is not pending]
         if pending:
@@ -147,4 +149,6 @@ class Mission:
     def __str__(self) -> str:
         cited = ", ".join(f"{e.id} {e.tool}" for e in self.evidence if e.id in self.citations)
         basis = f"Evidence: {cited}. Confidence: {'high' if self.confident else 'low'}."
-        return "\n".join([self.headline, *self.lines(), *[basis] * bool(cited)])
+        failed = ", ".join(f"{e.id} {e.tool}" for e in self.evidence if not e.ok)
+        footer = [basis] * bool(cited) + [f"Calls that failed: {failed}."] * bool(failed)
+        return "\n".join([self.headline, *self.lines(), *footer])

@@ -7,6 +7,7 @@ from typing import Any, Final
 from attrs import evolve
 
 from vettorix._text import printable, quote
+from vettorix.assistant.missions.evidence import SIMULATED
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.registry import Caller, Effect, Registry
 from vettorix.assistant.routines.figures import figures, moved
@@ -81,9 +82,10 @@ class Turns:
             tool = self._tools.get(name)
             if not tool or (tool.effect, tool.target) != (Effect.READ, target):
                 raise VettorixError(f"{name} is no longer a read of {target or 'the same data'}.")
-            result = json.loads(self._tools.call(tool, Caller(owner), arguments))
+            result = self._tools.call(tool, Caller(owner), arguments)
             # Of the model's arguments, only a symbol is fit to be shown.
             symbols = re.findall(r'"([A-Z]{1,8})"', json.dumps(list(arguments.values())))
             label = " ".join([f"({place})"] * (len(calls) > 1) + [name, *symbols])
-            seen.update(figures(result, label))
+            label += " (SIMULATED)" * result.startswith(SIMULATED)
+            seen.update(figures(json.loads(result), label))
         return dict(list(seen.items())[:_MOST_FIGURES])

@@ -49,7 +49,7 @@ def exam_tools(
     def practice(
         rules: _Rules, days: Annotated[list[str], Field(max_length=_MOST_DAYS)] | None = None
     ) -> dict[str, Any]:
-        """Replay trading rules on the last full session, or on days given as YYYY-MM-DD."""
+        """Replay trading rules on days given as YYYY-MM-DD, or if null on the last session."""
         parsed = Rules.parse(rules)
         rounds = prices(parsed.universe)
         chosen = [*map(to_day, days or ())] or [rounds.last_session(parsed.universe).day]
@@ -68,7 +68,10 @@ def exam_tools(
 
     @tool(Effect.READ, keywords="chance probability likely pass strategy dip")
     def odds(rules: _Rules, commit_day: str | None = None) -> dict[str, Any]:
-        """The exact share of all draws in which trading rules pass the exam."""
+        """The exact share of all draws in which trading rules pass the exam.
+
+        commit_day is null unless the request names a date.
+        """
         parsed, held = Rules.parse(rules), desk.terms if desk else terms
         rounds = prices(parsed.universe)
         day = to_day(commit_day or rounds.last_session(parsed.universe).day + timedelta(days=1))

@@ -31,7 +31,9 @@ def network_tools(watches: Watches) -> list[Tool]:
         index=default_index(network),
     )
     positions = position_tools(Delegations(node, network))
-    tools = (*stock_tools(market), *exams, *chain_tools(market), *own_tools(watches), *positions)
+    tools = [*stock_tools(market), *exams, *chain_tools(market), *own_tools(watches), *positions]
+    if network.sandbox and network.sandbox.simulated:
+        tools = list(map(_labelled, tools))
     return _aimed(tools, f"{network.name} (chain {network.chain_id})")
 
 
@@ -42,6 +44,10 @@ def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) ->
         return rounds or Rounds.simulated(symbols=symbols)
 
     return _aimed(exam_tools(prices, terms=terms), rounds.name if rounds else "simulated prices")
+
+
+def _labelled(tool: Tool) -> Tool:
+    return evolve(tool, run=lambda *call: {"simulated": True} | tool.run(*call))
 
 
 def _aimed(tools: Iterable[Tool], target: str) -> list[Tool]:
