@@ -23,7 +23,8 @@ test-contracts: node_modules/.installed $(SNAPSHOTS)
 
 # pytest exits with 5 if it ran no test. Without bytecode, each process that it starts compiles anew.
 test-python: .venv/.dev node_modules/.installed
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal \
+		-p tests.support.order
 
 lint: .venv/.dev node_modules/.installed ## Check style, types and layers
 	$(BIN)/ruff check
