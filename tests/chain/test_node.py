@@ -19,7 +19,7 @@ def test_connecting_checks_that_the_desk_is_there(anvil_url):
     assert Desk.connect(anvil_url, address.lower()).firm() == firm.address
     with pytest.raises(InputError, match=f"no Desk at {firm.address} on chain 31337"):
         Desk.connect(anvil_url, firm.address)
-    with pytest.raises(InputError, match="starts with http"):
+    with pytest.raises(InputError, match="must start with http"):
         Desk.connect("ws://127.0.0.1", address)
 
 
