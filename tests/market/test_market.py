@@ -6,10 +6,13 @@ from decimal import Decimal
 import pytest
 
 from tests.support.chains import passed_exam
-from tests.support.providers import FAILURES, ONE, OPEN
+from tests.support.gateway import RANGE_IN_A_500
+from tests.support.providers import FAILURES, ONE, OPEN, refuse_logs
 from tests.support.stage import DAY
-from vettorix.errors import InputError
-from vettorix.market import Figure, Market, Standing, to_json, to_sheet
+from vettorix.chain import multicall
+from vettorix.errors import InputError, ProviderError
+from vettorix.market import Figure, Market, Standing, catalogue, to_json, to_sheet
+from vettorix.market.providers import updates
 
 # A loop with no end, and a revert.
 GAS_BOMB, REVERTS = "0x5b600056", "0x5f5ffd"
@@ -77,6 +80,21 @@ def test_a_halt_is_stale_and_a_price_from_before_a_split_gives_no_premium(scene)
     assert scene.market().ticker("CRWD").premium.stale
     scene.providers.now = scene.stage.world.now - 1
     assert "multiplier has changed" in scene.market().ticker("CRWD").premium.why
+    scene.price(scene.crwd.address, "990", depth=50)
+    scene.providers.shares["CRWD"] = 1_000
+    assert scene.market().exposure(scene.stage.payee).stocks_value.value == 9_900
+
+
+@pytest.mark.parametrize(
+    ("multiplier", "before", "has_premium"),
+    [(16, 0, False), (16, 16 * 3_600, False), (16, 16 * 3_600 + 1, True), (4.01, 1, True)],
+)
+def test_a_share_that_may_be_ahead_of_the_chain_gives_no_premium(
+    scene, multiplier, before, has_premium
+):
+    # The chain's clock stays behind the providers', as that of a node that lags.
+    scene.crwd.update_multiplier(int(multiplier * ONE), OPEN + before).send(scene.stage.firm)
+    assert bool(scene.market().ticker("CRWD").premium) is has_premium
 
 
 def test_the_wall_is_ranked_by_size_and_summed_up(scene):
@@ -93,6 +111,8 @@ def test_the_wall_is_ranked_by_size_and_summed_up(scene):
     assert (wall.above, wall.below, wall.median_size.value) == (2, 1, Decimal("0.009905"))
     assert wall.mean.value == (Decimal("0.025") - Decimal("0.009905")) / 3
     assert "TSLA: Its deepest pool holds under $10,000." in to_sheet(wall).footnotes()
+    scene.providers.pools[scene.crwd.address] = []
+    assert "Volume in 24 hours, of 3 tokens in 4: $3,000" in str(to_sheet(scene.market().wall()))
 
 
 def test_look_alikes_are_found_by_interface_and_flagged(scene):
@@ -140,6 +160,67 @@ def test_a_failed_call_loses_no_token_and_a_missing_roster_accuses_none(scene):
 
     other = scene.deploy("XYZ")
     assert scene.market().ticker(other.address).asset.standing is Standing.UNCHECKED
+
+
+def test_with_no_roster_a_wallet_is_not_said_to_be_worth_nothing(scene):
+    scene.providers.faults["robinhood"] = FAILURES["challenged"]
+    assert "roster" in scene.market().exposure(scene.stage.agent).stocks_value.why
+
+
+def test_a_node_that_refuses_logs_takes_down_only_the_history(scene):
+    scene.stage.gate.choose = refuse_logs
+    market = scene.market()
+    exposure = market.exposure(scene.stage.payee)
+    assert exposure.stocks_value.value == Decimal("9900.95")
+    assert "not sought in the chain's logs" in exposure.notes[0]
+    assert market.ticker("CRWD").asset.multiplier.value == 4
+
+
+def test_a_history_that_lacks_events_says_so(scene):
+    assert scene.market().history().notes == ()
+    aapl = scene.stage.stock("AAPL")
+    scene.stage.rpc("anvil_setStorageAt", aapl.address, "0x8", f"0x{2 * ONE:064x}")
+    assert "Actions are missing for AAPL:" in str(to_sheet(scene.market().history("AAPL")))
+
+
+def test_a_scan_in_small_ranges_goes_on_from_where_it_stopped(scene, monkeypatch):
+    def limit(request):
+        if request["method"] != "eth_getLogs":
+            return None
+        first, last = (int(request["params"][0][end], 16) for end in ("fromBlock", "toBlock"))
+        return RANGE_IN_A_500 if last - first > height // 3 else None
+
+    monkeypatch.setattr(updates, "_MOST_RANGES", 1)
+    height, scene.stage.gate.choose, market = scene.stage.gate.height(), limit, scene.market()
+    outcomes = []
+    for _ in range(6):
+        try:
+            outcomes.append(market.history().count)
+        except ProviderError as error:
+            outcomes.append("small ranges" in str(error) and "too small")
+    assert (outcomes[0], outcomes[-1]) == ("too small", 1)
+
+
+def test_strangers_cost_only_so_much(scene, monkeypatch):
+    stage, spammer = scene.stage, scene.deploy("SPAM")
+    for times in (2, 3):
+        for token in (spammer, scene.crwd):
+            token.update_multiplier(times * ONE, stage.world.now).send(stage.firm)
+    monkeypatch.setattr(updates, "MOST_OF_A_STRANGER", 1)
+    monkeypatch.setattr(catalogue, "MOST_STRANGERS", 0)
+    market = scene.market()
+    assert (market.history().count, market.history(spammer.address).count) == (3, 1)
+    assert market.radar().notes == ("Only 0 of 1 look-alikes were read.",)
+    scene.providers.roster[spammer.address] = "SPAM"
+    scene.wait(600)
+    assert market.history("SPAM").count == 2
+
+    monkeypatch.setattr(multicall, "MAX_SPLITS", 2)
+    stage.rpc("anvil_setCode", bomb := "0x" + "00" * 19 + "77", "0xfe")
+    before = stage.gate.count("eth_call")
+    found = market.sources.tokens.states([scene.crwd.address, bomb], 0, with_names=True)
+    assert (found[scene.crwd.address].multiplier, found[bomb].supply) == (3 * ONE, None)
+    assert stage.gate.count("eth_call") - before == 5
 
 
 def test_the_radar_and_the_history_follow_the_one_slot(scene):

@@ -14,6 +14,7 @@ from tests.support.stage import DAY
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra import FakeClock, Network
 from vettorix.market import Figure, Market, Missing, Span, Standing, to_json, to_sheet
+from vettorix.market.figures import attempt
 from vettorix.market.providers import client
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.records import Asset, Pool
@@ -123,6 +124,25 @@ def test_tokens_with_no_pool_are_asked_about_again_thirty_at_a_time(scene):
     scene.price(tokens[35], "7")
     found = {each.asset.symbol: each.price for each in market.wall().withheld}
     assert (found["T35"].value, calls["dexscreener"]) == (7, 44 + 2 + 1)
+
+
+def test_asking_again_for_what_was_empty_leaves_calls_for_the_rest():
+    with serve(lambda asked: (200, [] if asked.url.path == "/empty" else [1])) as url:
+        asker = client.Client(SERVICES["geckoterminal"], url, None, FakeClock(), lambda: 0)
+        answers = [attempt(lambda: asker.get("/empty", lambda r, _: r, 60)) for _ in range(30)]
+        assert answers.count([]) == 11
+        assert asker.get("/candles", lambda reply, _: reply, 60) == [1]
+
+
+def test_a_route_that_has_gone_is_an_outage_and_not_an_empty_list(scene, monkeypatch):
+    monkeypatch.setenv("FINNHUB_API_KEY", "key")
+    scene.providers.faults |= dict.fromkeys(SERVICES, (404, {}))
+    market = scene.market()
+    assert [each.split()[0] for each in market.agenda().notes] == ["Only", "Robinhood", "Nasdaq"]
+    assert "Blockscout does not know" in market.radar().notes[0]
+    assert "DexScreener does not know" in market.ticker(scene.crwd.address).price.why
+    with pytest.raises(ProviderError, match="404"):
+        market.news("NVDA")
 
 
 @pytest.mark.parametrize("service", SERVICES.values(), ids=SERVICES)

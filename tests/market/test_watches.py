@@ -11,7 +11,7 @@ from tests.support.chains import passed_exam
 from tests.support.http import serve
 from tests.support.markets import make_rules
 from tests.support.paths import ROOT
-from tests.support.providers import FAILURES, ONE
+from tests.support.providers import FAILURES, ONE, refuse_logs
 from vettorix.errors import BusyError, InputError, ProviderError
 from vettorix.market import Market, Watcher, Watches, Webhook
 from vettorix.market.watches.store import WATCHES_PER_USER
@@ -106,6 +106,27 @@ def test_the_interval_is_the_users_and_one_who_stopped_costs_nothing(scene, proc
     assert (process.alerts(wait=600), calls) == ([], {})
 
 
+def test_users_who_begin_at_different_times_share_their_reads(scene, process):
+    for user in (ME, YOU):
+        process.watches.add(user, "CRWD")
+        process.alerts(wait=15)
+    scene.providers.calls.clear()
+    for _ in range(4):
+        process.alerts(wait=15)
+    assert scene.providers.calls["dexscreener"] == 2
+
+
+def test_one_who_stops_during_the_reads_is_told_nothing(scene, process):
+    process.watches.change(ME, "brief", "on")
+
+    def stop(_request):
+        scene.stage.gate.choose = lambda _: None
+        process.watches.change(ME, "alerts", "off")
+
+    scene.stage.gate.choose = stop
+    assert process.alerts() == []
+
+
 def test_ten_thousand_watches_on_thirty_tokens_cost_the_calls_of_thirty(scene, tmp_path):
     stage, tokens = scene.stage, [f"0x{n:040d}" for n in range(1_000, 1_030)]
     code = "0x" + stage.node.code(scene.crwd).hex()
@@ -115,9 +136,11 @@ def test_ten_thousand_watches_on_thirty_tokens_cost_the_calls_of_thirty(scene, t
         scene.list(token, f"T{number}", share=100, price="100")
     few = Process(scene, path=tmp_path / "few.sqlite")
     few.watches.change(ME, "premium-above", "1")
-    for token in tokens:
-        few.watches.add(ME, token)
+    few.watches.add(ME, tokens[0])
     with closing(sqlite3.connect(tmp_path / "few.sqlite")) as db:
+        twin = "INSERT INTO watches SELECT NULL, user, kind, ?, label, since, state FROM watches"
+        db.executemany(f"{twin} WHERE id = 1", [(token,) for token in tokens[1:]])
+        db.commit()
         db.execute("VACUUM INTO ?", (str(tmp_path / "many.sqlite"),))
     with closing(sqlite3.connect(tmp_path / "many.sqlite")) as db, db:
         for number in range(333):
@@ -172,6 +195,7 @@ def test_an_address_is_read_by_its_code(scene, process):
         with pytest.raises(InputError, match=words):
             add(ME, target, kind)
     assert len(process.watches.remove(ME, "exam 1")) == 1
+    assert [add(ME, vault.address)] == process.watches.remove(ME, vault.address.lower())
     assert len(process.watches.remove(ME, "all")) == 5
 
 
@@ -217,6 +241,29 @@ def test_a_wallet_hears_of_the_corporate_actions_of_what_it_holds(scene, process
     stage.world.travel_to(due)
     assert sorted(told()) == [(ME, "applied"), (YOU, "applied")]
     assert told() == []
+
+
+def test_a_balance_that_cannot_be_read_loses_no_action(scene, process, monkeypatch):
+    stage = scene.stage
+    process.watches.add(ME, stage.payee.address)
+    assert process.alerts() == []
+    scene.crwd.update_multiplier(8 * ONE, stage.world.now + 600).send(stage.firm)
+    monkeypatch.setattr(process.watches.market.sources.tokens, "balances", lambda *_: ([[None]], 0))
+    (alert,) = process.alerts()
+    assert "may hold some: its balance could not be read" in alert.text
+
+
+def test_a_node_with_no_logs_holds_back_only_the_fills(scene, process):
+    stage = scene.stage
+    stage.at(30)
+    vault = stage.desk.using(stage.firm).fund(passed_exam(stage)).using(stage.agent)
+    process.watches.add(ME, vault.address)
+    vault.execute(vault.quote(buy="NVDA", usdg="1"))
+    stage.world.travel_to(vault.writ().expiry - 60)
+    stage.gate.choose = refuse_logs
+    assert process.kinds() == ["unsold"]
+    stage.gate.choose = lambda _: None
+    assert process.kinds() == ["fill"]
 
 
 def test_an_exam_is_followed_from_its_grade_to_its_claim(scene):

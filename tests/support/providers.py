@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import attrs
 
+from tests.support.gateway import rpc_error
 from tests.support.http import DROP, serve
 from tests.support.stage import DAY
 from vettorix.infra import FakeClock
@@ -28,6 +29,11 @@ FAILURES = {
     "null": (200, "null"),
     "nested": (200, "[" * 5_000),
 }
+
+
+def refuse_logs(request):
+    """For a gateway's `choose`."""
+    return (200, rpc_error("not allowed", -32601)) if request["method"] == "eth_getLogs" else None
 
 
 @attrs.define

@@ -1,6 +1,7 @@
 """Many reads in one request, with the time of the block that answered them."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Final, TypeVar
@@ -16,6 +17,8 @@ from vettorix.protocol.units import format_time
 T = TypeVar("T")
 
 MAX_READS: Final = 250
+MAX_SPLITS: Final = 32
+"""How often `try_all` halves a batch that fails whole. Enough to find a few bad contracts."""
 
 _EVM_FAULT: Final = re.compile(r"out ?of ?gas|invalid ?(fe)?(opcode|jump)|evm error", re.IGNORECASE)
 
@@ -56,20 +59,29 @@ def read_after(node: Node, calls: Sequence[Call[T]], after: int) -> tuple[list[T
 
 
 def try_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T | None], int]:
-    """As `read_all`, for strangers' contracts: a call that fails or makes no sense gives None."""
+    """As `read_all`, for strangers' contracts: a call that fails or makes no sense gives None.
+
+    One that burns all the gas, or sends too much back, spoils its batch, which is then halved.
+    After `MAX_SPLITS` a spoilt batch is given up, so put the calls that matter most first.
+    """
     if node.multicall is None:
         now = node.block().timestamp
         return [_or_none(each.call) for each in calls], now
-    multicall, first_part = Multicall3Contract(node, node.multicall), batch_size(node)
-    if len(calls) <= first_part:
-        if (found := _or_none(partial(_try_aggregate, multicall, calls))) is not None:
-            return found
-        # One of them burnt the gas of the rest, or sent too much back.
-        if not (first_part := len(calls) // 2):
-            return [None] * len(calls), read_all(node, [])[1]
-    first, then = try_all(node, calls[:first_part])
-    rest, now = try_all(node, calls[first_part:])
-    return first + rest, min(then, now)
+    multicall, size = Multicall3Contract(node, node.multicall), batch_size(node)
+    waiting = deque(calls[start : start + size] for start in range(0, len(calls), size))
+    results: list[T | None] = []
+    times, splits = [], 0
+    while waiting:
+        batch = waiting.popleft()
+        if (found := _or_none(partial(_try_aggregate, multicall, batch))) is not None:
+            results += found[0]
+            times.append(found[1])
+        elif len(batch) > 1 and splits < MAX_SPLITS:
+            half, splits = len(batch) // 2, splits + 1
+            waiting.extendleft([batch[half:], batch[:half]])
+        else:
+            results += [None] * len(batch)
+    return results, min(times) if times else read_all(node, [])[1]
 
 
 def _or_none(read: Callable[[], T]) -> T | None:

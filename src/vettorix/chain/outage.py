@@ -16,11 +16,15 @@ class Outage:
     def __init__(self, clock: Clock = SYSTEM_CLOCK) -> None:
         self._clock, self._until = clock, float("-inf")
 
+    def check(self) -> None:
+        """Raise if the node failed a moment ago."""
+        if self._clock.monotonic() < self._until:
+            raise UnreachableError("The node failed a moment ago.")
+
     @contextmanager
     def asking(self) -> Iterator[None]:
         """Around a use of the node."""
-        if self._clock.monotonic() < self._until:
-            raise UnreachableError("The node failed a moment ago.")
+        self.check()
         try:
             yield
         except NodeError:

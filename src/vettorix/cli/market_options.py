@@ -83,11 +83,11 @@ def show_sheet(sheet: Sheet) -> None:
         return Text(options.plain(words, screen), style)
 
     def cell(each: Cell) -> Text:
-        return text(f"{each.text} {each.url or ''}".strip(), "bold red" * each.is_warning)
+        return text(f"{each.text} {each.url or ''}".strip(), "bold red" if each.is_warning else "")
 
     screen.print(text(sheet.title, "bold"))
     for label, each in sheet.facts:
-        origin = text(f"  ({each.origin})" * bool(each.origin), "dim")
+        origin = text(f"  ({each.origin})" if each.origin else "", "dim")
         screen.print(text(f"  {label}: "), cell(each), origin, sep="", soft_wrap=True)
     if sheet.rows:
         table = make_table(*sheet.columns)

@@ -29,7 +29,8 @@ def read_agenda(
             if (asset := listed.get(each.symbol)) and not is_over:
                 key = each.symbol, each.day, each.ratio is None
                 found.setdefault(key, Expected(asset, each, _after(asset, each, today)))
-    notes += ["No calendar is turned on, so nothing announced is known."] * (not calendars)
+    if not calendars:
+        notes.append("No calendar is turned on, so nothing announced is known.")
     rows = sorted(found.values(), key=lambda e: (e.announcement.day or date.max, e.asset.symbol))
     return Agenda(
         tuple(each for each in rows if each.announcement.ratio),

@@ -15,7 +15,6 @@ from vettorix.chain.address import to_address
 from vettorix.errors import InputError, ProviderError
 from vettorix.market.figures import Figure, Missing, attempt
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.parsing import label
 from vettorix.market.providers.sources import Sources
 from vettorix.market.providers.tokens import TokenState
 from vettorix.market.records import Asset, Indexed, RosterEntry, Standing
@@ -65,6 +64,19 @@ class Roster:
         return {_skeleton(each.symbol) for each in self.entries.values()}
 
 
+@frozen
+class Survey:
+    """Every token that could be found."""
+
+    roster: Roster
+    stocks: Sequence[Asset]
+    """The issuer's by symbol, and then all others with the interface."""
+    indexed: Mapping[Address, Indexed]
+    """The explorer's list, as far as it could be read."""
+    notes: tuple[str, ...]
+    """Why there may be more."""
+
+
 class Catalogue:
     """A token that has once been found is not lost to a failed call."""
 
@@ -109,30 +121,25 @@ class Catalogue:
         """The issuer's tokens, by symbol."""
         return sorted(self.assets(list(self.roster().entries), max_age), key=lambda a: a.symbol)
 
-    def stocks(self, max_age: float) -> tuple[list[Asset], list[str]]:
-        """Those, then all others with the interface; and why there may be more than these."""
-        roster, (indexed, faults) = self.roster(), self.indexed()
-        emitters = attempt(self._sources.tokens.updates)
+    def survey(self, max_age: float) -> Survey:
+        """The issuer's tokens, and whatever else the explorer and the chain's logs know of."""
+        roster, listed = self.roster(), self.listed(max_age)
+        indexed, unindexed = self._indexed()
+        emitters = attempt(partial(self._sources.updates.by_token, roster.entries))
         known = dict.fromkeys([*indexed, *(emitters or ())])
         candidates = [each for each in known if each not in roster.entries][:_MOST_PROBED]
         found = attempt(partial(self._sources.tokens.probe, candidates, _PROBE_SECONDS))
         self._found |= dict.fromkeys(found or ())
-        strangers = [each for each in self._found if each not in roster.entries]
-        faults += [
-            each.why for each in (roster.fault, emitters, found) if isinstance(each, Missing)
-        ]
-        assets = self.listed(max_age) + self.assets(strangers[:MOST_STRANGERS], max_age)
-        return assets, list(dict.fromkeys(faults))
+        # A copy, since another thread may be adding to it.
+        strangers = [each for each in self._found.copy() if each not in roster.entries]
 
-    def indexed(self) -> tuple[dict[Address, Indexed], list[str]]:
-        """The explorer's list, as far as it could be read, and why no further."""
-        tokens: dict[Address, Indexed] = {}
-        try:
-            for page in self._sources.explorer.pages() if self._sources.explorer else ():
-                tokens |= {each.address: each for each in page}
-        except ProviderError as error:
-            return tokens, [str(error)]
-        return tokens, []
+        notes = [each.why for each in (unindexed, roster.fault, found) if isinstance(each, Missing)]
+        if isinstance(emitters, Missing):
+            notes.append(f"Look-alikes were not sought in the chain's logs. {emitters.why}")
+        if len(strangers) > MOST_STRANGERS:
+            notes.append(f"Only {MOST_STRANGERS} of {len(strangers):,} look-alikes were read.")
+        stocks = listed + self.assets(strangers[:MOST_STRANGERS], max_age)
+        return Survey(roster, stocks, indexed, tuple(notes))
 
     def assets(self, tokens: Sequence[Address], max_age: float) -> list[Asset]:
         """Any tokens. Strangers are read apart, so that none can spoil the issuer's reads."""
@@ -151,15 +158,26 @@ class Catalogue:
             raise InputError(f"There is no token at {asset.address}.")
         return asset
 
+    def _indexed(self) -> tuple[dict[Address, Indexed], Missing | None]:
+        """The explorer's list, as far as it could be read, and why no further."""
+        tokens: dict[Address, Indexed] = {}
+        try:
+            for page in self._sources.explorer.pages() if self._sources.explorer else ():
+                tokens |= {each.address: each for each in page}
+        except ProviderError as error:
+            return tokens, Missing(str(error))
+        return tokens, None
+
     def _asset(self, address: Address, state: TokenState | Missing, roster: Roster) -> Asset:
         entry, source = roster.entries.get(address), self._sources.ledger.name
-        symbol = entry.symbol if entry else label(state and state.symbol, 16)
+        named = entry or state
+        symbol, name = (named.symbol, named.name) if named else ("", "")
         has_interface = address in self._found or (bool(state.multiplier) if state else None)
         absent = state if isinstance(state, Missing) else _UNANSWERED
         asset = Asset(
             address=address,
             symbol=symbol or f"{address[:6]}…{address[-4:]}",
-            name=entry.name if entry else label(state and state.name),
+            name=name,
             standing=roster.judge(address, symbol, has_interface),
             decimals=state.decimals if state else None,
             supply=absent,

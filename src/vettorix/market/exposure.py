@@ -6,12 +6,13 @@ from decimal import Decimal
 from vettorix import erc8056
 from vettorix.chain import Address
 from vettorix.chain.address import to_address
+from vettorix.market.catalogue import Survey
 from vettorix.market.figures import Figure, Measure, Missing, total
 from vettorix.market.pricing import EXACT, MIN_DEPTH, from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Standing
 from vettorix.market.reports import Exposure, Holding
-from vettorix.market.tickers import Ticker, product
+from vettorix.market.tickers import Ticker, in_step, product
 from vettorix.protocol.units import CASH_DECIMALS
 
 _UNREAD = Missing("The token did not give the balance.")
@@ -20,12 +21,11 @@ _UNREAD = Missing("The token did not give the balance.")
 def read_exposure(
     sources: Sources,
     holder: Address,
-    assets: Sequence[Asset],
+    survey: Survey,
     prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
-    notes: Sequence[str],
 ) -> Exposure:
     """A listed token whose balance cannot be read is shown as such, and not as none held."""
-    ledger = sources.ledger
+    ledger, assets = sources.ledger, survey.stocks
     tokens = [to_address(ledger.network.usdg), *(each.address for each in assets)]
     ((cash, *units),), now = sources.tokens.balances([holder], tokens)
     held = [
@@ -44,16 +44,20 @@ def read_exposure(
         value = _value(tickers.get(asset.address), balance, shares)
         holdings.append(Holding(asset=asset, balance=balance, shares=shares, value=value))
     holdings.sort(key=lambda each: -each.value.value if each.value else Decimal(1))
-    values = [each.value for each in holdings if each.asset.standing is not Standing.LOOKALIKE]
     return Exposure(
         holder=holder,
         holdings=tuple(holdings),
         usdg=_UNREAD if cash is None else Figure(from_units(cash, CASH_DECIMALS), ledger.name, now),
-        stocks_value=total([Figure(Decimal(0), ledger.name, now), *values])
-        if all(values)
-        else Missing("Not every holding has a value."),
-        notes=tuple(notes),
+        stocks_value=_worth(holdings, survey, Figure(Decimal(0), ledger.name, now)),
+        notes=survey.notes,
     )
+
+
+def _worth(holdings: Sequence[Holding], survey: Survey, zero: Figure) -> Measure:
+    if survey.roster.fault is not None:
+        return Missing("Without the issuer's roster, it may hold stocks that are not here.")
+    values = [each.value for each in holdings if each.asset.standing is not Standing.LOOKALIKE]
+    return total([zero, *values]) if all(values) else Missing("Not every holding has a value.")
 
 
 def _shares(asset: Asset, balance: Measure) -> Measure:
@@ -70,6 +74,7 @@ def _value(ticker: Ticker | None, balance: Measure, shares: Measure) -> Measure:
     """Tokens at the pool's price, or shares at the exchange's: the multiplier counts once."""
     if ticker is None:
         return Missing("It is not known to be the issuer's, so it is given no value.")
-    in_pool, on_exchange = product(balance, ticker.price), product(shares, ticker.share_price)
+    in_pool = product(balance, ticker.price)
+    on_exchange = product(shares, in_step(ticker.asset, ticker.share_price))
     is_deep = ticker.pool is not None and ticker.pool.depth.value >= MIN_DEPTH
     return in_pool if is_deep else on_exchange or in_pool

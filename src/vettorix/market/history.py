@@ -1,6 +1,6 @@
 """Corporate actions as the chain recorded them, with the notice that each gave."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from enum import StrEnum
 
@@ -9,7 +9,10 @@ from attrs import frozen
 from vettorix.chain import Address, Log
 from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.errors import InputError
+from vettorix.market import words
 from vettorix.market.pricing import from_units
+from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.updates import Emitted
 from vettorix.market.records import Asset
 from vettorix.protocol.hashing import to_hex
 
@@ -41,11 +44,10 @@ class Action:
 
 def list_actions(
     assets: Sequence[Asset],
-    updates: Mapping[Address, Sequence[tuple[Update, Log]]],
+    updates: Mapping[Address, Sequence[Emitted]],
     now: int,
     count: int,
-    time_of: Callable[[Log], int],
-    source: str,
+    ledger: Ledger,
 ) -> tuple[tuple[Action, ...], int]:
     """The newest `count`, and how many there are in all."""
     found = [
@@ -59,27 +61,48 @@ def list_actions(
             asset=asset,
             old=from_units(update.old),
             new=from_units(update.new),
-            announced_at=time_of(log),
+            announced_at=ledger.time_of(log),
             effective_at=update.effective_at,
-            notice=update.effective_at - time_of(log),
+            notice=update.effective_at - ledger.time_of(log),
             progress=progress,
             transaction=to_hex(log.transaction_hash),
-            source=source,
+            source=ledger.name,
         )
         for asset, update, log, progress in found[:count]
     )
     return tuple(actions), len(found)
 
 
-def _distinct(
-    events: Sequence[tuple[Update, Log]], now: int
-) -> Iterator[tuple[Update, Log, Progress]]:
-    """An update that was emitted again is one action, known from its first event."""
+def unexplained(
+    assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]], source: str
+) -> list[str]:
+    """A note of those whose events do not lead to their multiplier, as when a node lacks logs."""
+
+    def is_explained(asset: Asset) -> bool:
+        if (history := _history(updates.get(asset.address, ()))) is None:
+            return False
+        if not (multiplier := asset.multiplier) or multiplier.source != source:
+            return True
+        return from_units(history.at(multiplier.at)) == multiplier.value
+
+    names = ", ".join(words.name(each) for each in assets if not is_explained(each))
+    note = f"Actions are missing for {names}: the events found do not lead to the multiplier."
+    return [note] if names else []
+
+
+def _history(events: Sequence[Emitted]) -> MultiplierHistory | None:
+    """None if they do not fit together."""
     try:
-        steps = set(MultiplierHistory(update for update, _ in events).steps)
+        return MultiplierHistory(update for update, _ in events)
     except InputError:
-        # Only a look-alike's events can fail to fit together.
+        return None
+
+
+def _distinct(events: Sequence[Emitted], now: int) -> Iterator[tuple[Update, Log, Progress]]:
+    """An update that was emitted again is one action, known from its first event."""
+    if (history := _history(events)) is None:
         return
+    steps = set(history.steps)
     first = None
     for (update, log), following in zip(events, [*events[1:], None], strict=False):
         first = first or (update, log)

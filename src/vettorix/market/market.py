@@ -2,11 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
 from functools import cached_property, partial
 from typing import Final, TypeVar
-
-from attrs import evolve
 
 from vettorix._text import quote
 from vettorix.chain import Address, Desk, Node
@@ -16,18 +13,17 @@ from vettorix.infra import Network
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.market.agenda import read_agenda
 from vettorix.market.catalogue import Catalogue
+from vettorix.market.explorer import make_profile, read_explorer
 from vettorix.market.exposure import read_exposure
 from vettorix.market.figures import Missing, all_missing, attempt
-from vettorix.market.history import list_actions
+from vettorix.market.history import list_actions, unexplained
 from vettorix.market.providers.finnhub import Finnhub
 from vettorix.market.providers.sources import KEYS, Sources
-from vettorix.market.records import Asset, Indexed, Span, Standing
+from vettorix.market.records import Asset, Series, Span, Standing
 from vettorix.market.reports import (
     Advice,
     Agenda,
-    Blip,
     Chart,
-    Drift,
     Explorer,
     Exposure,
     Flow,
@@ -37,7 +33,7 @@ from vettorix.market.reports import (
     Radar,
     Wall,
 )
-from vettorix.market.tickers import Ticker, is_open, make_ticker, read_tickers
+from vettorix.market.tickers import Ticker, is_open, read_tickers
 from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import whole
 
@@ -90,27 +86,22 @@ class Market:
         """The same with its holders, and with the explorer's price if there is no other."""
         ticker, explorer = self.ticker(token), self.sources.explorer
         found = attempt(partial(explorer.token, ticker.asset.address)) if explorer else None
-        return _profile(ticker, found)
+        return make_profile(ticker, found)
 
     def chart(self, token: str | Ticker, span: Span | str = Span.WEEK) -> Chart:
         """The candles of its deepest pool, and of the share."""
         span, ticker = _require_span(span), self._ticker(token)
         asset, pool, sources = ticker.asset, ticker.pool, self.sources
         none = Missing("There are no candles for this time.")
-        return Chart(
-            asset=asset,
-            span=span,
-            pool=_first(
-                (partial(s.pool_candles, asset, pool, span) for s in sources.pool_histories), none
-            )
-            if pool
-            else _no_pool(ticker),
-            share=_first(
-                (partial(s.share_candles, asset, span) for s in sources.share_histories), none
-            )
-            if asset.standing is Standing.LISTED
-            else Missing("No share is known to stand behind it."),
-        )
+        of_pool: Series | Missing = _no_pool(ticker)
+        of_share: Series | Missing = Missing("No share is known to stand behind it.")
+        if pool:
+            reads = [partial(s.pool_candles, asset, pool, span) for s in sources.pool_histories]
+            of_pool = _first(reads, none)
+        if asset.standing is Standing.LISTED:
+            reads = [partial(s.share_candles, asset, span) for s in sources.share_histories]
+            of_share = _first(reads, none)
+        return Chart(asset=asset, span=span, pool=of_pool, share=of_share)
 
     def flow(self, token: str | Ticker, count: int = 15) -> Flow:
         """The newest swaps of its deepest pool."""
@@ -136,38 +127,18 @@ class Market:
 
     def wall(self) -> Wall:
         """Every listed token's premium, the widest first."""
-        tickers = self._tickers(self.catalogue.listed(BOARD_SECONDS), BOARD_SECONDS)
+        tickers = self._board(self.catalogue.listed(BOARD_SECONDS))
         return Wall.of(tickers, is_open(self.now()), self._roster_notes())
 
     def explorer(self, search: str = "", count: int = 50, *, only_stocks: bool = False) -> Explorer:
         """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
-        count, words = _rows(count), search.strip().casefold()
-        (stocks, notes), (indexed, _) = (
-            self.catalogue.stocks(BOARD_SECONDS),
-            self.catalogue.indexed(),
-        )
-        known, roster = {each.address for each in stocks}, self.catalogue.roster()
-        others = (roster.asset_of(each) for each in indexed.values() if each.address not in known)
-        assets = [
-            each
-            for each in (*stocks, *others)
-            if words in f"{each.symbol} {each.name} {each.address}".casefold()
-            and not (only_stocks and each.standing is Standing.OTHER)
-        ]
-        # Strangers get only the explorer's figures, or they could use up the allowances.
-        tickers = self._tickers([a for a in assets if a.standing is Standing.LISTED], BOARD_SECONDS)
-        unasked = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
-        tickers += (
-            make_ticker(a, unasked, None, None) for a in assets if a.standing is not Standing.LISTED
-        )
-        rows = [_profile(each, indexed.get(each.asset.address)) for each in tickers]
-        rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
-        return Explorer(tuple(rows[:count]), len(rows), tuple(notes))
+        count, survey = _rows(count), self.catalogue.survey(BOARD_SECONDS)
+        return read_explorer(survey, self._board, search, count, only_stocks=only_stocks)
 
     def radar(self) -> Radar:
         """Where each multiplier stands."""
-        assets, notes = self.catalogue.stocks(FRESH_SECONDS)
-        return Radar(tuple(sorted(map(Blip.of, assets), key=_urgency)), tuple(notes))
+        survey = self.catalogue.survey(FRESH_SECONDS)
+        return Radar.of(survey.stocks, survey.notes)
 
     def history(self, token: str | None = None, count: int = 30) -> History:
         """The newest corporate actions, of one token or of all that are listed."""
@@ -176,10 +147,9 @@ class Market:
             assets, notes = self.catalogue.listed(BOARD_SECONDS), self._roster_notes()
         else:
             assets, notes = [self.catalogue.asset(token, FRESH_SECONDS)], ()
-        updates = self.sources.tokens.updates()
-        return History(
-            *list_actions(assets, updates, self.now(), count, ledger.time_of, ledger.name), notes
-        )
+        updates = self.sources.updates.by_token(self.catalogue.roster().entries)
+        actions, in_all = list_actions(assets, updates, self.now(), count, ledger)
+        return History(actions, in_all, (*notes, *unexplained(assets, updates, ledger.name)))
 
     def agenda(self) -> Agenda:
         """Splits and dividends that are announced, and not yet on chain."""
@@ -189,12 +159,14 @@ class Market:
     def exposure(self, holder: AddressLike | int) -> Exposure:
         """The stocks of an address, or of an exam's vault, as balances, shares and dollars."""
         address = self._holder(holder)
-        assets, notes = self.catalogue.stocks(FRESH_SECONDS)
-        prices = partial(self._tickers, max_age=BOARD_SECONDS)
-        return read_exposure(self.sources, address, assets, prices, notes)
+        survey = self.catalogue.survey(FRESH_SECONDS)
+        return read_exposure(self.sources, address, survey, self._board)
 
     def _ticker(self, token: str | Ticker) -> Ticker:
         return token if isinstance(token, Ticker) else self.ticker(token)
+
+    def _board(self, assets: Sequence[Asset]) -> list[Ticker]:
+        return self._tickers(assets, BOARD_SECONDS)
 
     def _tickers(self, assets: Sequence[Asset], max_age: float) -> list[Ticker]:
         return read_tickers(self.sources, assets, self.now(), max_age)
@@ -239,24 +211,6 @@ def _first(reads: Iterable[Callable[[], T | None]], none: Missing) -> T | Missin
 
 def _no_pool(ticker: Ticker) -> Missing:
     return Missing("No pool is known.") if ticker.price else ticker.price
-
-
-def _profile(ticker: Ticker, indexed: Indexed | Missing | None) -> Profile:
-    if indexed is None:
-        return Profile(ticker, Missing("No explorer counts its holders."))
-    if isinstance(indexed, Missing):
-        return Profile(ticker, indexed)
-    if not ticker.price and indexed.summary.price:
-        asset = evolve(ticker.asset, supply=ticker.asset.supply or indexed.supply)
-        ticker = make_ticker(asset, ticker.price, indexed.summary, ticker.share_price)
-    return Profile(ticker, indexed.holders)
-
-
-def _urgency(blip: Blip) -> tuple[bool, int, Decimal, str]:
-    asset, size = blip.asset, abs(blip.error.value) if blip.error else Decimal(0)
-    if asset.pending and asset.multiplier:
-        size = abs(asset.pending.value / asset.multiplier.value - 1)
-    return asset.standing is not Standing.LISTED, list(Drift).index(blip.drift), -size, asset.symbol
 
 
 def _rows(count: int) -> int:

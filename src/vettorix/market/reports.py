@@ -11,7 +11,16 @@ from attrs import frozen
 from vettorix.chain import Address
 from vettorix.market.figures import Figure, Measure, Missing, total
 from vettorix.market.history import Action
-from vettorix.market.records import Announcement, Asset, Headline, Ratings, Series, Span, Swap
+from vettorix.market.records import (
+    Announcement,
+    Asset,
+    Headline,
+    Ratings,
+    Series,
+    Span,
+    Standing,
+    Swap,
+)
 from vettorix.market.tickers import Ticker
 
 
@@ -109,6 +118,18 @@ class Radar:
     rows: tuple[Blip, ...]
     notes: tuple[str, ...]
 
+    @classmethod
+    def of(cls, assets: Sequence[Asset], notes: Sequence[str]) -> Self:
+        """Judge them, and rank them."""
+        return cls(tuple(sorted(map(Blip.of, assets), key=_urgency)), tuple(notes))
+
+
+def _urgency(blip: Blip) -> tuple[bool, int, Decimal, str]:
+    asset, size = blip.asset, abs(blip.error.value) if blip.error else Decimal(0)
+    if asset.pending and asset.multiplier:
+        size = abs(asset.pending.value / asset.multiplier.value - 1)
+    return asset.standing is not Standing.LISTED, list(Drift).index(blip.drift), -size, asset.symbol
+
 
 @frozen
 class History:
@@ -156,7 +177,7 @@ class Exposure:
     holdings: tuple[Holding, ...]
     usdg: Measure
     stocks_value: Measure
-    """Missing if any listed holding has no value. A look-alike counts for nothing."""
+    """Missing with no roster, or if a listed holding has no value. A look-alike adds nothing."""
     notes: tuple[str, ...]
 
 

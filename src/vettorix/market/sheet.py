@@ -33,7 +33,8 @@ class Cell:
         """What is missing is a dash."""
         if isinstance(measure, Missing):
             return cls("-", measure)
-        return cls(write(measure.value) + " stale" * measure.stale, measure)
+        text = write(measure.value)
+        return cls(f"{text} stale" if measure.stale else text, measure)
 
     @classmethod
     def naming(cls, asset: Asset) -> Self:
@@ -69,23 +70,22 @@ class Sheet:
         for figure in sorted(figures, key=lambda each: (" + " in each.source, each.at)):
             for source in figure.source.split(" + "):
                 times.setdefault(source, figure.at)
-        shown = [*figures, *(cell.measure for _, cell in self.facts)]
-        sources = "; ".join(cite(source, at) for source, at in times.items())
-        return [
-            *self.notes,
-            *self._gaps(),
-            *[STALE] * any(each and each.stale for each in shown),
-            *[f"From {sources}."] * bool(times),
-        ]
+        notes = [*self.notes, *self._gaps()]
+        if any(each and each.stale for each in (*figures, *(c.measure for _, c in self.facts))):
+            notes.append(STALE)
+        if times:
+            notes.append(f"From {'; '.join(cite(source, at) for source, at in times.items())}.")
+        return notes
 
     def lines(self, most_rows: int | None = None) -> list[str]:
         """As plain text for a narrow screen, with a line to a row."""
         facts = [
-            f"{label}: {cell.text}" + f" ({cell.origin})" * bool(cell.origin)
+            f"{label}: {cell.text} ({cell.origin})" if cell.origin else f"{label}: {cell.text}"
             for label, cell in self.facts
         ]
         rows = [self._line(row) for row in self.rows[:most_rows]]
-        rows += [f"and {len(self.rows) - len(rows)} more"] * (len(rows) < len(self.rows))
+        if left_out := len(self.rows) - len(rows):
+            rows.append(f"and {left_out} more")
         blocks = [block for block in (facts, rows, self.footnotes()) if block]
         return [self.title, *(line for block in blocks for line in ("", *block))]
 

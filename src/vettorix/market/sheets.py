@@ -7,7 +7,6 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix._text import camel
 from vettorix.market import reports, words
 from vettorix.market.figures import Figure, Missing
 from vettorix.market.records import Asset, Series, Standing
@@ -62,12 +61,15 @@ def _profile(profile: reports.Profile) -> Sheet:
 
 @to_sheet.register
 def _wall(wall: reports.Wall) -> Sheet:
+    tickers, volume = (*wall.rows, *wall.withheld), "Volume in 24 hours"
+    if 0 < (counted := sum(bool(each.volume) for each in tickers)) < len(tickers):
+        volume += f", of {counted} tokens in {len(tickers)}"
     facts = [
         ("Exchange", Cell("open" if wall.is_open else "closed")),
         ("Mean premium", Cell.of(wall.mean, words.percent)),
         ("Median size", Cell.of(wall.median_size, lambda size: words.percent(size).lstrip("+"))),
         ("Above, below, withheld", Cell(f"{wall.above}, {wall.below}, {len(wall.withheld)}")),
-        ("Volume in 24 hours", Cell.of(wall.volume, words.dollars)),
+        (volume, Cell.of(wall.volume, words.dollars)),
     ]
     for label, place in (("Widest", 0), ("Tightest", -1)) if wall.rows else ():
         cell = Cell.of(wall.rows[place].premium, words.percent)
@@ -85,7 +87,7 @@ def _wall(wall: reports.Wall) -> Sheet:
                 Cell.of(each.asset.multiplier, words.amount),
                 Cell.of(each.pool.depth, words.dollars) if each.pool else Cell("-"),
             )
-            for each in (*wall.rows, *wall.withheld)
+            for each in tickers
         ],
         notes=wall.notes,
     )
@@ -121,7 +123,7 @@ def _radar(radar: reports.Radar) -> Sheet:
         rows=[
             (
                 Cell.naming(row.asset),
-                Cell(row.drift + ", PAUSED" * bool(row.asset.paused)),
+                Cell(f"{row.drift}, PAUSED" if row.asset.paused else row.drift),
                 Cell.of(row.asset.multiplier, words.amount),
                 Cell.of(row.error, _fine_percent),
                 Cell.of(row.asset.pending, words.amount) if row.asset.pending else Cell(""),
@@ -155,7 +157,7 @@ def _history(history: reports.History) -> Sheet:
             for each in history.actions
         ],
         notes=[
-            *_extent(history.actions, history.count, "No multiplier has been changed."),
+            *_extent(history.actions, history.count, "No change of a multiplier was found."),
             *history.notes,
         ],
     )
@@ -203,7 +205,10 @@ def _exposure(exposure: reports.Exposure) -> Sheet:
             )
             for each in exposure.holdings
         ],
-        notes=[*["It holds no stock token."] * (not exposure.holdings), *exposure.notes],
+        notes=[
+            *([] if exposure.holdings else ["No stock token was found in it."]),
+            *exposure.notes,
+        ],
     )
 
 
@@ -231,7 +236,7 @@ def _chart(chart: reports.Chart) -> Sheet:
 @to_sheet.register
 def _flow(flow: reports.Flow) -> Sheet:
     swaps, pool = flow.swaps, flow.ticker.pool
-    why = swaps.why if isinstance(swaps, Missing) else "It has had no swap lately." * (not swaps)
+    why_none = swaps.why if isinstance(swaps, Missing) else "It has had no swap lately."
     return Sheet(
         title=f"Swaps of {words.name(flow.ticker.asset)}" + (f", {pool.name}" if pool else ""),
         columns=("Time", "Side", "Tokens", "Price", "Value"),
@@ -246,7 +251,7 @@ def _flow(flow: reports.Flow) -> Sheet:
             )
             for each in swaps or ()
         ],
-        notes=[why] * bool(why),
+        notes=[] if swaps else [why_none],
     )
 
 
@@ -270,7 +275,7 @@ def _advice(advice: reports.Advice) -> Sheet:
     title = f"Analysts on {advice.asset.symbol}"
     if isinstance(ratings := advice.ratings, Missing):
         return Sheet(title=title, notes=[ratings.why])
-    labels = {camel(each.replace(" ", "_")): each for each in ("strong buy", "strong sell")}
+    labels = {"strongBuy": "strong buy", "strongSell": "strong sell"}
     return Sheet(
         title=f"{title}, {ratings.month:%B %Y}",
         facts=[(labels.get(k, k).capitalize(), Cell(str(n))) for k, n in ratings.counts.items()],
@@ -279,7 +284,8 @@ def _advice(advice: reports.Advice) -> Sheet:
 
 
 def _title(asset: Asset) -> str:
-    return words.name(asset) + f": {asset.name}" * (asset.name not in ("", asset.symbol))
+    symbol = words.name(asset)
+    return symbol if asset.name in ("", asset.symbol) else f"{symbol}: {asset.name}"
 
 
 def _due(asset: Asset) -> str:
@@ -292,10 +298,12 @@ def _cautions(asset: Asset) -> list[str]:
         notes.append(
             f"The multiplier becomes {words.amount(asset.pending.value)} at {_due(asset)}."
         )
-    return notes + ["Transfers of this token are paused."] * bool(asset.paused)
+    if asset.paused:
+        notes.append("Transfers of this token are paused.")
+    return notes
 
 
 def _extent(rows: Sequence[object], count: int, if_none: str) -> list[str]:
     if not count:
         return [if_none]
-    return [f"These are the first {len(rows)} of {count:,}."] * (len(rows) < count)
+    return [f"These are the first {len(rows)} of {count:,}."] if len(rows) < count else []

@@ -1,6 +1,7 @@
 """A token's prices: each from the first source that has it, and the premium if it is sound."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import partial
 from typing import Final, TypeVar
 
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 STALE_SECONDS: Final = 900
 
+# Shares trade at their price after a split from the evening before it. A dividend's step is small.
+_SPLIT_LEAD_SECONDS, _LEAST_SPLIT = 16 * 3_600, Decimal("0.1")
 _NO_POOL: Final = Missing("No pool is known.")
 _NO_SHARE: Final = {
     Standing.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
@@ -108,6 +111,23 @@ def product(first: Measure, second: Measure) -> Measure:
     return first and second and first.derive(first.value * second.value, second)
 
 
+def in_step(asset: Asset, share: Measure) -> Measure:
+    """The share's price, unless it and the multiplier may be from either side of a change.
+
+    Across a 4:1 split, such a pair would make a token worth four times too much or too little.
+    """
+    multiplier, due = asset.multiplier, asset.effective_at
+    if not (share and multiplier and due):
+        return share
+    if asset.pending:
+        is_split = abs(asset.pending.value / multiplier.value - 1) >= _LEAST_SPLIT
+        if share.at >= (due - _SPLIT_LEAD_SECONDS if is_split else due):
+            return Missing("The multiplier is changing, and the share's price may be ahead of it.")
+    elif share.at < due:
+        return Missing("The multiplier has changed since the share's last price.")
+    return share
+
+
 def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
     if asset.standing is not Standing.LISTED:
         return _NO_SHARE[asset.standing]
@@ -115,13 +135,10 @@ def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
         return pool
     if pool.depth.value < MIN_DEPTH:
         return Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
-    if not share:
+    if not (share := in_step(asset, share)):
         return share
     if not (multiplier := asset.multiplier):
         return multiplier
-    # Across a split, the old price with the new multiplier would read as a vast discount.
-    if not asset.pending and share.at < (asset.effective_at or 0) <= multiplier.at:
-        return Missing("The multiplier has changed since the share's last price.")
     value = premium(pool.price.value, share.value, multiplier.value)
     return pool.price.derive(value, share, multiplier)
 

@@ -48,7 +48,8 @@ def duration(seconds: int) -> str:
     parts, rest = list[str](), max(seconds, 0)
     for size, unit in _UNITS:
         count, rest = divmod(rest, size)
-        parts += [f"{count} {unit}" if count else ""] * bool(count or parts)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
     return " ".join(filter(None, parts[:2])) or "0 s"
 
 

@@ -118,9 +118,12 @@ def _poll(api: Api, take: Callable[[telegram.Update], None], stop: threading.Eve
             continue
         for update in updates:
             take(update)
-        # After a quiet week ids start again anywhere, and a kept offset would swallow lower ones.
         failures = 0
-        offset = updates[-1].update_id + 1 if updates else offset if stop.is_set() else None
+        if updates:
+            offset = updates[-1].update_id + 1
+        elif not stop.is_set():
+            # After a quiet week ids start again anywhere, and a kept offset would hide lower ones.
+            offset = None
     # Or the next start would do these again.
     with suppress(ProviderError, LimitError, BusyError, InputError):
         if offset is not None:

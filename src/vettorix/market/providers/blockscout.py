@@ -37,8 +37,9 @@ class Blockscout:
             if cursor is None:
                 return
             query = cursor | {"type": "ERC-20"}
-            page = self._client.get("/tokens", _read_page, _LIST_SECONDS, query, lambda p: p[0])
-            tokens, cursor = page or ([], None)
+            tokens, cursor = self._client.require(
+                "/tokens", _read_page, _LIST_SECONDS, query, is_sound=lambda page: page[0]
+            )
             yield tokens
 
     def token(self, token: Address) -> Indexed | None:

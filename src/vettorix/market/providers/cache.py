@@ -33,13 +33,18 @@ class Cache:
             if self._clock.monotonic() - slot.read_at < max_age:
                 return cast("T", slot.answer)
             answer = read()
-            slot.answer = answer
-            slot.read_at = self._clock.monotonic() if is_sound(answer) else float("-inf")
+            slot.answer, slot.was_empty = answer, not is_sound(answer)
+            slot.read_at = float("-inf") if slot.was_empty else self._clock.monotonic()
             return answer
+
+    def was_empty(self, key: Hashable) -> bool:
+        """Whether the last answer was one that is not kept."""
+        with self._lock:
+            return self._slot(key).was_empty
 
 
 class _Slot:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.answer: Any = None
-        self.read_at = float("-inf")
+        self.read_at, self.was_empty = float("-inf"), False

@@ -41,6 +41,9 @@ class Service:
     seconds: int
     key_header: tuple[str, str] | None = None
     """A header's name, and its value with `{}` for the key."""
+    repeats: int | None = None
+    """How many of the calls may ask again for what was empty. Since that is never kept, each
+    visitor asks anew, and a few of them could use up the allowance."""
 
 
 class Client:
@@ -59,6 +62,7 @@ class Client:
         weakref.finalize(self, self._http.close)
         self._cache, self._lock = Cache(clock), threading.Lock()
         self._window = Window(service.calls, service.seconds)
+        self._repeats = Window(service.repeats or service.calls, service.seconds)
         self._failures, self._resting_until, self._resting_for = 0, 0.0, ""
 
     def get(
@@ -79,7 +83,21 @@ class Client:
             lambda found: found is not None and is_sound(found),
         )
 
+    def require(
+        self,
+        path: str,
+        read: Callable[[Any, int], T],
+        max_age: float,
+        query: Mapping[str, str] | None = None,
+        is_sound: Callable[[T], object] = bool,
+    ) -> T:
+        """The same for a route that always exists. There, a 404 is a failure."""
+        if (found := self.get(path, read, max_age, query, is_sound)) is None:
+            raise ProviderError(f"{self.name} does not know the request (HTTP 404).")
+        return found
+
     def _read(self, url: httpx.URL, read: Callable[[Any, int], T]) -> T | None:
+        self._take_turn(is_repeat=self._cache.was_empty(str(url)))
         answer = self._ask(url)
         if answer.status == 404:
             return None
@@ -89,7 +107,6 @@ class Client:
             raise ProviderError(f"{self.name} gave an answer that cannot be used.") from None
 
     def _ask(self, url: httpx.URL) -> Answer:
-        self._take_turn()
         try:
             answer = fetch(self._http, "GET", url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS)
         except httpx.HTTPError as error:
@@ -109,14 +126,17 @@ class Client:
             raise ProviderError(f"{self.name} refused the request (HTTP {answer.status}).")
         return answer
 
-    def _take_turn(self) -> None:
+    def _take_turn(self, *, is_repeat: bool) -> None:
         with self._lock:
             now = self._clock.monotonic()
             if now < self._resting_until:
                 raise ProviderError(self._resting_for)
-            if (wait := self._window.wait(now)) > _LONGEST_WAIT:
+            wait = self._window.wait(now)
+            if wait > _LONGEST_WAIT or (is_repeat and self._repeats.wait(now) > _LONGEST_WAIT):
                 raise ProviderError(f"Our allowance of calls to {self.name} is used up for now.")
             self._window.take(now + wait)
+            if is_repeat:
+                self._repeats.take(now + wait)
         self._clock.sleep(wait)
 
     def _failed(self, cause: str) -> ProviderError:

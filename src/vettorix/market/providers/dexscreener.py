@@ -19,7 +19,7 @@ from vettorix.market.providers.parsing import (
 )
 from vettorix.market.records import Asset, Pool
 
-SERVICE: Final = Service("DexScreener", "https://api.dexscreener.com", 280, 60)
+SERVICE: Final = Service("DexScreener", "https://api.dexscreener.com", 280, 60, repeats=60)
 
 _MOST_HINTS: Final = 5_000
 
@@ -49,19 +49,18 @@ class DexScreener:
         return found | ask_each(rest, lambda token: self._pools(token, max_age))
 
     def _pools(self, token: Address, max_age: float) -> Sequence[Pool]:
-        pairs = self._client.get(
-            f"/token-pairs/v1/{CHAIN_SLUG}/{token}", _read, max_age, None, _any
-        )
+        path = f"/token-pairs/v1/{CHAIN_SLUG}/{token}"
+        pairs = self._client.require(path, _read, max_age, is_sound=_any)
         if pairs:
             self._had_none.discard(token)
         elif len(self._had_none) < _MOST_HINTS:
             self._had_none.add(token)
         # The price is the base's, which may be any coin that is merely quoted in our token.
-        return [pool for base, _, pool in pairs or () if base == token and pool]
+        return [pool for base, _, pool in pairs if base == token and pool]
 
     def _traded(self, tokens: Sequence[Address]) -> set[Address]:
-        pairs = self._client.get(f"/tokens/v1/{CHAIN_SLUG}/{','.join(tokens)}", _read, 0)
-        return {token for base, quote, _ in pairs or () for token in (base, quote)}
+        pairs = self._client.require(f"/tokens/v1/{CHAIN_SLUG}/{','.join(tokens)}", _read, 0)
+        return {token for base, quote, _ in pairs for token in (base, quote)}
 
 
 _Pair = tuple[Address, Address, Pool | None]

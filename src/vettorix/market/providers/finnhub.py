@@ -29,7 +29,7 @@ class Finnhub:
     def news(self, symbol: str, today: date) -> Sequence[Headline]:
         """Of the last week, newest first."""
         query = {"symbol": symbol, "from": str(today - _NEWS_SPAN), "to": str(today)}
-        return self._client.get("/company-news", _read_news, _NEWS_SECONDS, query) or ()
+        return self._client.require("/company-news", _read_news, _NEWS_SECONDS, query)
 
     def ratings(self, symbol: str) -> Ratings | None:
         """Of the latest month."""

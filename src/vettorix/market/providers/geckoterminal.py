@@ -20,7 +20,9 @@ from vettorix.market.providers.parsing import (
 )
 from vettorix.market.records import Asset, Pool, Series, Span, Summary, Swap
 
-SERVICE: Final = Service("GeckoTerminal", "https://api.geckoterminal.com/api/v2", 25, 60)
+SERVICE: Final = Service(
+    "GeckoTerminal", "https://api.geckoterminal.com/api/v2", 25, 60, repeats=10
+)
 
 _NETWORK: Final = f"/networks/{CHAIN_SLUG}"
 # Pools take a call a token. For more, the allowance is better spent on totals.

@@ -27,7 +27,7 @@ class Nasdaq:
         found: dict[tuple[str, date | None], Announcement] = {}
         for step in range(_DATES):
             query = {"date": (today + step * _APART).isoformat()}
-            for each in self._client.get("/api/calendar/splits", _read, _KEEP_SECONDS, query) or ():
+            for each in self._client.require("/api/calendar/splits", _read, _KEEP_SECONDS, query):
                 found[each.symbol, each.day] = each
         return list(found.values())
 

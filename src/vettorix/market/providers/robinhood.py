@@ -37,7 +37,7 @@ class Robinhood:
 
     def roster(self) -> dict[Address, RosterEntry]:
         """Its tokens. An empty roster would make a look-alike of every one, so it is an error."""
-        if not (found := self._client.get("/assets", self._read_roster, _ROSTER_SECONDS)):
+        if not (found := self._client.require("/assets", self._read_roster, _ROSTER_SECONDS)):
             raise ProviderError(f"{SERVICE.name} gave an empty roster.")
         return found
 
@@ -50,7 +50,7 @@ class Robinhood:
 
     def announcements(self, today: date) -> Sequence[Announcement]:
         """Splits and cash dividends, past and coming."""
-        return self._client.get("/corporate-actions", _read_actions, _ACTIONS_SECONDS) or ()
+        return self._client.require("/corporate-actions", _read_actions, _ACTIONS_SECONDS)
 
     def _read_roster(self, reply: Any, at: int) -> dict[Address, RosterEntry]:
         stamp = Stamp(SERVICE.name, at)

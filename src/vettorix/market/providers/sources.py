@@ -30,6 +30,7 @@ from vettorix.market.providers.interfaces import (
 from vettorix.market.providers.ledger import Ledger
 from vettorix.market.providers.tokens import Tokens
 from vettorix.market.providers.uniswap import Uniswap
+from vettorix.market.providers.updates import Updates
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ class Sources:
             return make(Client(SERVICES[name], url, keys.get(name), clock, now)) if url else None
 
         self.ledger = Ledger(network, node, clock)
-        self.tokens = Tokens(self.ledger)
+        self.tokens, self.updates = Tokens(self.ledger), Updates(self.ledger)
         self.issuer = start("robinhood", lambda each: robinhood.Robinhood(each, network.chain_id))
         self.explorer = start("blockscout", blockscout.Blockscout)
         self.newsroom = start("finnhub", finnhub.Finnhub)

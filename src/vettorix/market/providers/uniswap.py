@@ -136,7 +136,7 @@ class Uniswap:
             first = 0 if self._is_sandbox else max(self._node.block().number - _RECENT_BLOCKS, 0)
             return self._node.logs(emitter, events.Swap.topics(), first)
 
-        logs = self._ledger.recent(
+        logs = self._ledger.recent_logs(
             ("swaps", emitter), _SWAPS_SECONDS, read, lambda found: found or self._is_sandbox
         )
         return [each for each in logs if each.address == pool]

@@ -1,16 +1,20 @@
 """Corporate actions as they happen: scheduled, applied and cleared."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Self
 
 from attrs import field, frozen
 
 from vettorix.chain import Address
+from vettorix.chain.address import to_address
 from vettorix.market import words
 from vettorix.market.history import Progress
+from vettorix.market.pricing import from_units
+from vettorix.market.providers.tokens import Tokens
 from vettorix.market.records import Asset
+from vettorix.market.watches.tables import Kind, Watch
 from vettorix.protocol.units import format_time
 
 
@@ -54,11 +58,15 @@ class Change:
             steps[Progress.SCHEDULED] = f"The multiplier will go {step} at {due}."
         return steps
 
-    def describe(self, holdings: Mapping[Address, Decimal], source: str) -> str:
-        """With what it means for each of some wallets' raw balances."""
+    def describe(self, holdings: Mapping[str, int | None], source: str) -> str:
+        """With what it means for each of some wallets' raw balances. None is one not read."""
         now, then = self.after.current, self.after.pending
         lines = [f"{self.asset.symbol}: {' '.join(self.steps().values())}"]
-        for wallet, balance in holdings.items():
+        for wallet, units in holdings.items():
+            if units is None:
+                lines.append(f"{wallet} may hold some: its balance could not be read.")
+                continue
+            balance = from_units(units)
             coming = f", and will be {words.amount(balance * then)}" if then else ""
             shares = f"{words.amount(balance * now)} shares{coming}"
             lines.append(f"{wallet} has a balance of {words.amount(balance)}, which is {shares}.")
@@ -95,6 +103,24 @@ def find_changes(
             slots[asset.address] = new
             changes += [Change(asset, old, new)] if old else []
     return slots, changes
+
+
+def alerts_of(
+    change: Change, watches: Sequence[Watch], everyone: Collection[str], tokens: Tokens, source: str
+) -> Iterator[tuple[str, str, str]]:
+    """Each user who is to be told, with a kind and a text. `everyone` wants every action."""
+    token = change.asset.address
+    wallets = list({to_address(each.target) for each in watches if each.kind is Kind.WALLET})
+    rows = tokens.balances(wallets, [token])[0]
+    held = {str(wallet): units for wallet, (units,) in zip(wallets, rows, strict=True)}
+    told: dict[str, dict[str, int | None]] = {user: {} for user in everyone}
+    for watch in watches:
+        if watch.kind is Kind.TOKEN and watch.target == token:
+            told.setdefault(watch.user, {})
+        elif watch.kind is Kind.WALLET and held[watch.target] != 0:
+            told.setdefault(watch.user, {})[watch.target] = held[watch.target]
+    *_, kind = change.steps()
+    return ((user, kind, change.describe(holdings, source)) for user, holdings in told.items())
 
 
 def _step(old: Decimal, new: Decimal) -> str:

@@ -1,6 +1,7 @@
 """What has happened to an exam and its account, and which of it a watch has not yet told."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Final
 
 from attrs import frozen
@@ -8,6 +9,7 @@ from attrs import frozen
 from vettorix.chain import Desk, Exam, Filed, Refused, Status, Vault
 from vettorix.chain.multicall import try_all
 from vettorix.market import words
+from vettorix.market.figures import attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.parsing import label
 from vettorix.protocol.amounts import format_usdg
@@ -64,7 +66,8 @@ def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) ->
             vault = desk.vault(exam_id)
             count = vault.contract.seq().call()
             if behind := [each["block"] for each in states if each["trades"] < count]:
-                trades = vault.history(first_block=min(behind))
+                # A node that gives no logs must not also silence a warning of unsold stock.
+                trades = attempt(partial(vault.history, first_block=min(behind))) or ()
             if exam.status is Status.FUNDED:
                 cautions = dict(_cautions(exam, vault, block.timestamp))
             elif account.payee_share and (owed := desk.owed(exam.payee)):
@@ -100,7 +103,7 @@ def _cautions(exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | N
 
 
 def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:
-    said = f' The agent said: "{label(trade.reason, 200)}"' * bool(trade.reason)
+    said = f' The agent said: "{label(trade.reason, 200)}"' if trade.reason else ""
     is_buy = trade.side is Side.BUY
     if isinstance(trade, Refused):
         why, act = trade.refusal.name.lower().replace("_", " "), "buy" if is_buy else "sell"

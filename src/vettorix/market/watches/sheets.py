@@ -17,14 +17,13 @@ def describe_watch(watch: Watch, chosen: Preferences) -> str:
         if "-" in n and chosen[n] != OFF
     ]
     what = {
-        Kind.TOKEN: ", ".join(levels) or "nothing yet, since every level is off",
+        Kind.TOKEN: ", ".join(levels) or "no move of its price, since every level is off",
         Kind.WALLET: "the corporate actions of the stocks that it holds",
         Kind.EXAM: "its grade, funding, fills, refusals, paused or unsold stock, and settlement",
     }[watch.kind]
-    paused = " Your alerts are off, though." * (chosen["alerts"] == OFF)
-    return (
-        f"Watching {'the wallet ' * (watch.kind is Kind.WALLET)}{watch.label} for {what}.{paused}"
-    )
+    name = f"the wallet {watch.label}" if watch.kind is Kind.WALLET else watch.label
+    text = f"Watching {name} for {what}."
+    return f"{text} Your alerts are off, though." if chosen["alerts"] == OFF else text
 
 
 def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
@@ -42,7 +41,7 @@ def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
             )
             for each in watches
         ],
-        notes=[f"Alerts waiting to be sent: {waiting}."] * bool(waiting),
+        notes=[f"Alerts waiting to be sent: {waiting}."] if waiting else [],
     )
 
 

@@ -7,7 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final
 
+from eth_utils.address import is_hex_address
+
 from vettorix._text import quote
+from vettorix.chain.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
 from vettorix.market import words
@@ -19,7 +22,7 @@ from vettorix.market.watches.mailbox import Mailbox
 from vettorix.market.watches.moves import figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
 from vettorix.market.watches.tables import Kind, Watch, require_user
-from vettorix.market.watches.targets import identify
+from vettorix.market.watches.targets import exam_of, identify
 
 WATCHES_PER_USER: Final = 50
 
@@ -61,7 +64,7 @@ class Watches:
             self._require_room(mine, None)
             now = int(self.now())
             if found is Kind.TOKEN:
-                levels = self._preferences(db, user).levels
+                levels = tables.preferences_of(db, user).levels
                 state = tables.from_trigger(Trigger().read(levels, figures, now, 0)[0])
                 tables.save_reading(db, subject, figures)
             db.execute("INSERT OR IGNORE INTO users VALUES (?, '{}')", (user,))
@@ -75,10 +78,14 @@ class Watches:
             return self._watches(db, user)
 
     def remove(self, user: str, which: str | int) -> list[Watch]:
-        """End those with a symbol, an address or an exam's id; or "all". It needs no chain."""
+        """End those with a symbol, an address or an exam's id; or "all".
+
+        Only a vault's address needs the chain.
+        """
+        name = self._exam_at(user, str(which)) or str(which)
         with self.database.transaction(write=True) as db:
-            mine, is_all = self._watches(db, user), str(which).strip().lower() == "all"
-            gone = mine if is_all else [each for each in mine if _is_named(each, str(which))]
+            mine, is_all = self._watches(db, user), name.strip().lower() == "all"
+            gone = mine if is_all else [each for each in mine if _is_named(each, name)]
             if not (gone or is_all):
                 raise InputError(f"You have no watch on {quote(str(which))}.")
             if len({each.target for each in gone}) > 1 and not is_all:
@@ -92,12 +99,12 @@ class Watches:
     def settings(self, user: str) -> Preferences:
         """A user's, which are the defaults until they change one."""
         with self.database.transaction() as db:
-            return self._preferences(db, user)
+            return tables.preferences_of(db, user)
 
     def change(self, user: str, name: str, value: str) -> Preferences:
         """Set one. Whatever the last reading had already crossed is disarmed, with no alert."""
         with self.database.transaction(write=True) as db:
-            chosen, now = self._preferences(db, user).changed(name, value), int(self.now())
+            chosen, now = tables.preferences_of(db, user).changed(name, value), int(self.now())
             db.execute("REPLACE INTO users VALUES (?, ?)", (user, json.dumps(chosen.chosen)))
             for watch, state in tables.select_watches(
                 db, "user = :user AND kind = 'token'", user=user
@@ -111,13 +118,18 @@ class Watches:
             self.mailbox.discard(user)
         return chosen
 
+    def _exam_at(self, user: str, text: str) -> str | None:
+        """A vault's watch is kept under its exam, and so is not found by the address it came by."""
+        mine, text = self.of(user), text.strip()
+        has_exams = any(each.kind is Kind.EXAM for each in mine)
+        if not (has_exams and is_hex_address(text)) or any(_is_named(w, text) for w in mine):
+            return None
+        exam_id = exam_of(self.market, to_address(text))
+        return f"exam {exam_id}" if exam_id else None
+
     @staticmethod
     def _watches(db: sqlite3.Connection, user: str) -> list[Watch]:
         return [each for each, _ in tables.select_watches(db, "user = :u", u=require_user(user))]
-
-    @staticmethod
-    def _preferences(db: sqlite3.Connection, user: str) -> Preferences:
-        return tables.select_users(db, "user = :u", u=require_user(user)).get(user, Preferences())
 
     @staticmethod
     def _require_room(mine: list[Watch], unless: str | None) -> None:
@@ -130,6 +142,8 @@ class Watches:
 
 
 def _is_named(watch: Watch, text: str) -> bool:
-    word = "".join(text.lower().split()).removeprefix("exam").lstrip("#$")
-    names = watch.target.lower().rpartition("#")[2], "".join(watch.label.lower().split())
-    return word in names or "".join(text.lower().split()) in names
+    word = "".join(text.lower().split())
+    if watch.kind is Kind.EXAM:
+        return word.removeprefix("exam").removeprefix("#") == watch.target.partition("#")[2]
+    label = "".join(watch.label.lower().split())
+    return word == label or word.removeprefix("$") in (watch.target.lower(), label)

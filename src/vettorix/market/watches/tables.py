@@ -94,6 +94,11 @@ def select_users(db: sqlite3.Connection, where: str, **values: object) -> dict[s
     return {user: Preferences(json.loads(settings)) for user, settings in rows}
 
 
+def preferences_of(db: sqlite3.Connection, user: str) -> Preferences:
+    """One user's, which are the defaults until they change one."""
+    return select_users(db, "user = :u", u=require_user(user)).get(user, Preferences())
+
+
 def save_state(db: sqlite3.Connection, watch: Watch, state: Mapping[str, Any]) -> None:
     """Replace a watch's state."""
     db.execute("UPDATE watches SET state = ? WHERE id = ?", (json.dumps(state), watch.id))

@@ -32,14 +32,15 @@ def identify(market: Market, target: str, kind: str | None) -> tuple[Kind, str]:
     if forced is Kind.TOKEN or (forced is None and not text.lower().startswith("0x")):
         return Kind.TOKEN, market.catalogue.resolve(text)
     address = to_address(text, "wallet" if forced is Kind.WALLET else "thing to watch")
-    if forced is not Kind.WALLET and (exam_id := _exam_of(market, address)):
+    if forced is not Kind.WALLET and (exam_id := exam_of(market, address)):
         return Kind.EXAM, str(exam_id)
     if forced is Kind.EXAM:
         raise InputError(f"{address} is not a vault of this Desk.")
     return forced or (Kind.TOKEN if _is_token(market, address) else Kind.WALLET), address
 
 
-def _exam_of(market: Market, vault: Address) -> int | None:
+def exam_of(market: Market, vault: Address) -> int | None:
+    """The exam that earned a vault of the Desk; for any other address, None."""
     if market.network.desk is None:
         return None
     (owner,), _ = try_all(market.node, [WritVaultContract(market.node, vault).owner()])

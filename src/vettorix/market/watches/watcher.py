@@ -5,7 +5,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
 from functools import partial
 from typing import Any, Final
 
@@ -15,10 +14,9 @@ from vettorix.errors import InputError
 from vettorix.infra.lock import lock
 from vettorix.market.brief import write_brief
 from vettorix.market.figures import attempt
-from vettorix.market.pricing import from_units
 from vettorix.market.tickers import read_tickers
 from vettorix.market.watches import tables
-from vettorix.market.watches.actions import Change, find_changes, load_slots, save_slots
+from vettorix.market.watches.actions import alerts_of, find_changes, load_slots, save_slots
 from vettorix.market.watches.exams import Sighting, sight
 from vettorix.market.watches.moves import describe_move, figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
@@ -45,7 +43,7 @@ class Watcher:
     def __init__(self, watches: Watches, channel: str) -> None:
         self._market, self._database = watches.market, watches.database
         self._mailbox, self._now, self._channel = watches.mailbox, watches.now, channel
-        self._done_at: dict[str, float] = {}
+        self._periods: dict[str, tuple[int, int]] = {}
         self._priced_at: dict[Address, int] = {}
 
     @contextmanager
@@ -100,7 +98,7 @@ class Watcher:
                     tables.save_state(db, watch, tables.from_trigger(after))
                 if fired:
                     text = describe_move(tickers[watch.target], after.baseline, fired)
-                    self._mailbox.post_within(db, watch.user, uuid.uuid4().hex, "move", text)
+                    self._post(db, watch.user, "move", text)
 
     def _check_exams(self, rows: _Rows) -> None:
         watching: defaultdict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
@@ -117,8 +115,7 @@ class Watcher:
                     if following != state:
                         tables.save_state(db, watch, following)
                     for kind, text in news:
-                        text = f"{watch.label.capitalize()}: {text}"
-                        self._mailbox.post_within(db, watch.user, uuid.uuid4().hex, kind, text)
+                        self._post(db, watch.user, kind, f"{watch.label.capitalize()}: {text}")
 
     def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> Sighting | None:
         address, _, exam_id = target.partition("#")
@@ -130,30 +127,20 @@ class Watcher:
             return None
 
     def _check_actions(self, users: _Users, watches: Sequence[Watch]) -> None:
-        source, assets = self._market.sources.ledger.name, self._market.catalogue.listed(0)
+        sources, assets = self._market.sources, self._market.catalogue.listed(0)
+        source = sources.ledger.name
         with self._database.transaction() as db:
             slots, changes = find_changes(load_slots(db, self._channel), assets, source)
-        alerts = [each for change in changes for each in self._tell(change, users, watches, source)]
+        everyone = [user for user, chosen in users.items() if chosen["actions"] == "all"]
+        alerts = [
+            alert
+            for change in changes
+            for alert in alerts_of(change, watches, everyone, sources.tokens, source)
+        ]
         with self._database.transaction(write=True) as db:
             save_slots(db, self._channel, slots)
             for user, kind, text in alerts:
-                self._mailbox.post_within(db, user, uuid.uuid4().hex, kind, text)
-
-    def _tell(
-        self, change: Change, users: _Users, watches: Sequence[Watch], source: str
-    ) -> Iterator[tuple[str, str, str]]:
-        token = change.asset.address
-        wallets = list({to_address(each.target) for each in watches if each.kind is Kind.WALLET})
-        rows, _ = self._market.sources.tokens.balances(wallets, [token])
-        held = {str(wallet): row[0] for wallet, row in zip(wallets, rows, strict=True)}
-        told = {user: dict[Address, Decimal]() for user in users if users[user]["actions"] == "all"}
-        for watch in watches:
-            if watch.kind is Kind.TOKEN and watch.target == token:
-                told.setdefault(watch.user, {})
-            elif watch.kind is Kind.WALLET and (units := held[watch.target]):
-                told.setdefault(watch.user, {})[to_address(watch.target)] = from_units(units)
-        kind = [*change.steps()][-1]
-        return ((user, kind, change.describe(each, source)) for user, each in told.items())
+                self._post(db, user, kind, text)
 
     def _brief(self, users: _Users, key: str) -> None:
         with self._database.transaction() as db:
@@ -162,14 +149,17 @@ class Watcher:
             text = write_brief(self._market)
             with self._database.transaction(write=True) as db:
                 for user in wanting:
-                    self._mailbox.post_within(db, user, key, "brief", text)
+                    self._post(db, user, "brief", text, key)
+
+    def _post(self, db: sqlite3.Connection, user: str, kind: str, text: str, key: str = "") -> None:
+        # The user may have stopped alerts during the reads.
+        if tables.preferences_of(db, user)["alerts"] != OFF:
+            self._mailbox.post_within(db, user, key or uuid.uuid4().hex, kind, text)
 
     def _is_due(self, chore: str, seconds: int, now: int) -> bool:
-        # A second's grace, or an interval of two cycles would often take three.
-        if now - self._done_at.get(chore, float("-inf")) < seconds - 1:
-            return False
-        self._done_at[chore] = now
-        return True
+        """Once in each period of the clock, so that users with one interval share their reads."""
+        last, self._periods[chore] = self._periods.get(chore), (seconds, now // seconds)
+        return last != self._periods[chore]
 
     def _users(self, db: sqlite3.Connection) -> _Users:
         users = tables.select_users(db, IN_CHANNEL, channel=self._channel)

@@ -1,6 +1,7 @@
 """Watches, their settings, and the session."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Final
 
 from vettorix.errors import InputError
@@ -48,15 +49,13 @@ class _Watching:
             words = ["-".join(words[:2]), *words[2:]]
         if len(words) == 1:
             return self._choices(user, require_setting(words[0]))
+        said = ""
         if words:
-            self._watches.change(user, words[0], " ".join(words[1:]))
+            name = require_setting(words[0])
+            value = self._watches.change(user, name, " ".join(words[1:]))[name]
+            said = f"{SETTINGS[name].label} is now {value}.\n"
         chosen = self._watches.settings(user)
         keys = {f"{each.label}: {chosen[n]}": f"settings {n}" for n, each in SETTINGS.items()}
-        said = (
-            f"{SETTINGS[n := require_setting(words[0])].label} is now {chosen[n]}.\n"
-            if words
-            else ""
-        )
         text = f"{said}Your settings. Tap one, or send it as /settings cap-above 250k"
         return Reply(text, buttons=_rows(keys, 2), is_ours=True)
 
@@ -64,7 +63,7 @@ class _Watching:
         if not self._watches.settings(request.user).chosen:
             self._watches.change(request.user, "brief", "on")
         chosen = self._watches.change(request.user, "alerts", "on")
-        brief = " The brief comes daily at 13:00 UTC." * (chosen["brief"] != OFF)
+        brief = " The brief comes daily at 13:00 UTC." if chosen["brief"] != OFF else ""
         return Reply(_WELCOME + brief, is_ours=True)
 
     def stop(self, request: Request) -> Reply:
@@ -76,9 +75,9 @@ class _Watching:
     def status(self, request: Request) -> Reply:
         user, network = request.user, self._watches.market.network
         chosen, sandbox = self._watches.settings(user), network.sandbox
-        kind = (
-            "" if not sandbox else ", on SIMULATED prices" if sandbox.simulated else ", a sandbox"
-        )
+        kind = ""
+        if sandbox:
+            kind = ", on SIMULATED prices" if sandbox.simulated else ", a sandbox"
         lines = [
             f"Network: {network.name}{kind}",
             f"Your id: {user.partition(':')[2]}",
@@ -92,7 +91,8 @@ class _Watching:
     def _choices(self, user: str, name: str) -> Reply:
         setting, value = SETTINGS[name], self._watches.settings(user)[name]
         keys = {
-            f"{'✓ ' * (each == value)}{each}": f"settings {name} {each}" for each in setting.presets
+            (f"✓ {each}" if each == value else each): f"settings {name} {each}"
+            for each in setting.presets
         }
         typed = f"or send /settings {name} with {setting.allowed}"
         text = f"{setting.label} is {value}. Tap a value, {typed}."
@@ -107,23 +107,19 @@ def _rows(keys: Mapping[str, str], width: int) -> Sequence[Mapping[str, str]]:
 def watch_sections(watches: Watches) -> list[Section]:
     """All of them are personal."""
     own = _Watching(watches)
-    watch, listing, unwatch, settings, *session = (
-        Command(*each, is_personal=True)
-        for each in (
-            (
-                "/watch [token|wallet|exam] TARGET",
-                "A symbol, an address or an exam's id.",
-                own.watch,
-            ),
-            ("/watches", "What you watch.", own.list),
-            ("/unwatch TARGET…", "End a watch, or all.", own.unwatch),
-            ("/settings [NAME] [VALUE…]", "Your levels and timings.", own.settings),
-            ("/start", "Begin, or resume alerts.", own.start),
-            ("/status", "Your alerts, and the network.", own.status),
-            ("/stop", "End all alerts.", own.stop),
-        )
-    )
-    return [
-        Section("Watches", [watch, listing, unwatch, settings], {"settings": settings}),
-        Section("Session", session),
+    personal = partial(Command, is_personal=True)
+    settings = personal("/settings [NAME] [VALUE…]", "Your levels and timings.", own.settings)
+    watching = [
+        personal(
+            "/watch [token|wallet|exam] TARGET", "A symbol, an address or an exam's id.", own.watch
+        ),
+        personal("/watches", "What you watch.", own.list),
+        personal("/unwatch TARGET…", "End a watch, or all.", own.unwatch),
+        settings,
     ]
+    session = [
+        personal("/start", "Begin, or resume alerts.", own.start),
+        personal("/status", "Your alerts, and the network.", own.status),
+        personal("/stop", "End all alerts.", own.stop),
+    ]
+    return [Section("Watches", watching, {"settings": settings}), Section("Session", session)]

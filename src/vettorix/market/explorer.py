@@ -1,0 +1,52 @@
+"""Every token that is known, with its holders, by volume."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Final
+
+from attrs import evolve
+
+from vettorix.market.catalogue import Survey
+from vettorix.market.figures import Missing
+from vettorix.market.records import Asset, Indexed, Standing
+from vettorix.market.reports import Explorer, Profile
+from vettorix.market.tickers import Ticker, make_ticker
+
+_UNASKED: Final = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
+
+
+def read_explorer(
+    survey: Survey,
+    prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
+    search: str,
+    count: int,
+    *,
+    only_stocks: bool,
+) -> Explorer:
+    """Strangers get only the explorer's figures, or they could use up the allowances."""
+    words, stocks = search.strip().casefold(), {each.address for each in survey.stocks}
+    others = (survey.roster.asset_of(t) for t in survey.indexed.values() if t.address not in stocks)
+    assets = [
+        each
+        for each in (*survey.stocks, *others)
+        if words in f"{each.symbol} {each.name} {each.address}".casefold()
+        and not (only_stocks and each.standing is Standing.OTHER)
+    ]
+    listed = [each for each in assets if each.standing is Standing.LISTED]
+    strangers = [each for each in assets if each.standing is not Standing.LISTED]
+    tickers = [*prices(listed), *(make_ticker(each, _UNASKED, None, None) for each in strangers)]
+    rows = [make_profile(each, survey.indexed.get(each.asset.address)) for each in tickers]
+    rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
+    return Explorer(tuple(rows[:count]), len(rows), survey.notes)
+
+
+def make_profile(ticker: Ticker, indexed: Indexed | Missing | None) -> Profile:
+    """With the explorer's price, if there is no other."""
+    if indexed is None:
+        return Profile(ticker, Missing("No explorer counts its holders."))
+    if isinstance(indexed, Missing):
+        return Profile(ticker, indexed)
+    if not ticker.price and indexed.summary.price:
+        asset = evolve(ticker.asset, supply=ticker.asset.supply or indexed.supply)
+        ticker = make_ticker(asset, ticker.price, indexed.summary, ticker.share_price)
+    return Profile(ticker, indexed.holders)
