@@ -109,7 +109,7 @@ def test_the_tables_tell_the_story_and_a_fail_is_a_result(run, in_session_only):
         (["-", "--simulated"], "standard input: it is empty"),
         ([RULES, "--simulated", "--network", "robinhood"], "Give one"),
         ([RULES, "--network", "nowhere"], "nowhere: there is no such file"),
-        ([RULES, "--rpc", "127.0.0.1:1"], "starts with http"),
+        ([RULES, "--rpc", "127.0.0.1:1"], "must start with http"),
         ([RULES, "--simulated", "--rounds", "."], "Give one"),
         ([RULES, "--rounds", "a", "--rounds", "b"], "--rounds is given twice"),
         ([RULES, "--rounds", ""], "--rounds is empty"),

@@ -110,7 +110,7 @@ def test_confirmations_keep_the_index_under_the_head(board, season):
         (["survey", "funnel", "--recording", "."], "no such file"),
         (["survey", "snapshot", "sandbox.json"], "exists already"),
         (["survey", "diff", "sandbox.json", "sandbox.json"], "not a snapshot"),
-        (["survey", "census", "c.sqlite", "--explorer", "nowhere"], "starts with http"),
+        (["survey", "census", "c.sqlite", "--explorer", "nowhere"], "must start with http"),
     ],
 )
 def test_bad_input_is_named(board, season, arguments, words):
