@@ -97,6 +97,8 @@ def test_a_lasting_fault_gives_no_totals_and_the_next_run_resumes(census, scout,
     served = [url for url in scout.requests[needed:] if url.params.get("items_count") != "100"]
     scout.choose, scout.requests = lambda _: None, []
     assert census() == whole
+    # A token that the explorer lacks is asked for again, if its address sorts before NVDA's.
+    served = [url for url in served if not url.path.endswith("f2" * 20)]
     assert len(served) + len(scout.requests) == needed
 
 

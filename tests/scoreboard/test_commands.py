@@ -102,7 +102,7 @@ def test_confirmations_keep_the_index_under_the_head(board, season):
         (["sync", "--to-block", 10**9], "The chain is at block"),
         (["sync", "--ether-price", "0"], "above 0"),
         (["sync", "--desk", "0x12"], "not an address"),
-        (["sync", "--desk", "0x" + "34" * 20], "is no contract"),
+        (["sync", "--desk", "0x" + "34" * 20], "There is no Desk at"),
         (["sync", "--roster", "sandbox.json"], '"name" must be an object'),
         (["survey", "floor", "--needed", 17], "the most allowed is 16"),
         (["survey", "floor", "--window-seconds", "nan"], "A window lasts"),
