@@ -11,7 +11,7 @@ from tests.support.http import serve
 from tests.support.paths import RECORDED_ROUNDS
 from tests.support.providers import FAILURES, ONE, OPEN, FakePool
 from tests.support.stage import DAY
-from vettorix.errors import InputError, ProviderError
+from vettorix.errors import InputError, NodeError, ProviderError
 from vettorix.infra import FakeClock, Network
 from vettorix.market import Figure, Market, Missing, Span, Standing, to_json, to_sheet
 from vettorix.market.figures import attempt
@@ -76,6 +76,8 @@ def test_with_the_chain_down_the_providers_figures_stand_and_the_node_is_not_nam
         Missing("The chain could not be read."),
     )
     assert scene.providers.calls["nasdaq"] == 1
+    with pytest.raises(NodeError, match=r"a moment ago\. .*127\.0\.0\.1"):
+        market.exposure(scene.stage.payee)
 
 
 def test_the_price_is_the_deepest_base_pools_and_totals_are_over_those(scene):
@@ -132,6 +134,36 @@ def test_asking_again_for_what_was_empty_leaves_calls_for_the_rest():
         answers = [attempt(lambda: asker.get("/empty", lambda r, _: r, 60)) for _ in range(30)]
         assert answers.count([]) == 11
         assert asker.get("/candles", lambda reply, _: reply, 60) == [1]
+
+
+def test_a_slow_provider_holds_up_a_report_only_so_long(scene, monkeypatch):
+    providers = scene.providers
+
+    def slowly(answer):
+        def answer_late(*request):
+            scene.clock.sleep(client.PATIENCE_SECONDS + 1)
+            return answer(*request)
+
+        return answer_late
+
+    monkeypatch.setattr(client, "_AT_ONCE", 1)
+    for name in ("blockscout", "dexscreener", "nasdaq"):
+        monkeypatch.setattr(providers, name, slowly(getattr(providers, name)))
+    providers.indexed |= {f"0x{n:040d}": ("COIN",) for n in range(1_000, 1_051)}
+    market = scene.market()
+    assert market.radar().notes == ("Blockscout is slow, so not all was read.",)
+    assert market.radar().notes == ()
+    assert market.agenda().notes == ("Nasdaq is slow, so not all was read.",)
+    market.wall()
+    assert providers.calls["dexscreener"] == 1
+
+
+def test_a_quote_that_is_wide_or_old_is_no_fresh_price(scene):
+    scene.providers.shares["CRWD"] = 0.05
+    assert "too wide" in scene.market(yahoo=None).ticker("CRWD").share_price.why
+    for age, is_stale in ((900, False), (901, True)):
+        market = Market(scene.network, providers=scene.urls, now=lambda age=age: OPEN + age)
+        assert market.ticker("NVDA").premium.stale is is_stale
 
 
 def test_a_route_that_has_gone_is_an_outage_and_not_an_empty_list(scene, monkeypatch):

@@ -5,6 +5,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import attrs
 import pytest
 
 from tests.support.chains import passed_exam
@@ -14,6 +15,9 @@ from tests.support.paths import ROOT
 from tests.support.providers import FAILURES, ONE, refuse_logs
 from vettorix.errors import BusyError, InputError, ProviderError
 from vettorix.market import Market, Watcher, Watches, Webhook
+from vettorix.market.providers import client
+from vettorix.market.providers.sources import SERVICES
+from vettorix.market.watches.exams import Sighting
 from vettorix.market.watches.store import WATCHES_PER_USER
 
 ME, YOU = "local:me", "local:you"
@@ -114,6 +118,47 @@ def test_users_who_begin_at_different_times_share_their_reads(scene, process):
     for _ in range(4):
         process.alerts(wait=15)
     assert scene.providers.calls["dexscreener"] == 2
+
+
+def test_tokens_that_the_allowance_missed_are_read_first_the_next_time(scene, monkeypatch):
+    for symbol in ("AAPL", "NVDA", "TSLA"):
+        Process(scene).watches.add(ME, symbol)
+    monkeypatch.setitem(SERVICES, "dexscreener", attrs.evolve(SERVICES["dexscreener"], calls=2))
+    monkeypatch.setattr(client, "_AT_ONCE", 1)
+    process = Process(scene, scene.market(geckoterminal=None))
+    scene.providers.asked.clear()
+    for _ in range(2):
+        process.alerts()
+    assert len({each.url for each in scene.providers.asked if "token-pairs" in each.url.path}) == 3
+
+
+def test_a_node_that_lags_undoes_no_action_and_no_caution(scene, process):
+    stage, height = scene.stage, scene.stage.gate.height()
+    process.watches.change(ME, "actions", "all")
+    assert process.alerts() == []
+    stage.at(30)
+    scene.crwd.update_multiplier(8 * ONE, stage.world.now + 600).send(stage.firm)
+    assert process.kinds() == ["scheduled"]
+    stage.gate.choose = lambda _: height
+    assert process.alerts() == []
+
+    state = {"told": ["paused NVDA"], "trades": 0, "block": 9}
+    assert Sighting(8, {}, {"paused NVDA": None}, (), 0, is_over=False).news(state) == (state, [])
+
+
+def test_a_failing_sink_is_tried_once_a_user_and_three_times_in_a_row(process):
+    mailbox, tried = process.watches.mailbox, []
+
+    def fail(alert):
+        tried.append(alert.user)
+        raise ProviderError("It is down.")
+
+    for key in "12":
+        mailbox.post(ME, key, "note", "text")
+    assert (mailbox.deliver("local", fail), tried) == (0, [ME])
+    for name in "abc":
+        mailbox.post(f"local:{name}", "1", "note", "text")
+    assert (mailbox.deliver("local", fail), tried) == (0, [ME, ME, "local:a", "local:b"])
 
 
 def test_one_who_stops_during_the_reads_is_told_nothing(scene, process):
@@ -260,6 +305,7 @@ def test_a_node_with_no_logs_holds_back_only_the_fills(scene, process):
     process.watches.add(ME, vault.address)
     vault.execute(vault.quote(buy="NVDA", usdg="1"))
     stage.world.travel_to(vault.writ().expiry - 60)
+    stage.mine(1)
     stage.gate.choose = refuse_logs
     assert process.kinds() == ["unsold"]
     stage.gate.choose = lambda _: None

@@ -160,7 +160,10 @@ def test_a_user_can_change_only_what_is_theirs(chats):
 
 
 def test_a_private_bot_serves_only_those_allowed(idle):
+    for user in (BOB, ANN):
+        idle.watches.mailbox.post(f"telegram:{user}", "key", "note", "from before")
     with idle.running(allowed=[ANN]):
+        assert idle.server.read(ANN)["text"] == "from before"
         assert f"your id, {BOB}" in idle.say("/watch CRWD", BOB)
         assert "Watching" in idle.say("/watch CRWD")
     assert idle.watches.of(f"telegram:{BOB}") == []

@@ -28,6 +28,9 @@ def test_a_visitor_goes_from_the_wall_to_a_token_and_a_wallet(url, scene, tab):
     assert HOSTILE in tab.inner_text("h1")
     assert "This is a look-alike" in tab.inner_text("main")
 
+    tab.goto(f"{url}/radar")
+    assert tab.locator("td").first.bounding_box()["width"] < 160
+
     tab.goto(f"{url}/market")
     cell = tab.get_by_role("cell", name="-0.99%").locator("span")
     assert cell.get_attribute("title").startswith("DexScreener + Robinhood + the chain, 2026-10-27")

@@ -14,12 +14,12 @@ class Outage:
     """Without it, each in a queue would spend half a minute finding the same thing out."""
 
     def __init__(self, clock: Clock = SYSTEM_CLOCK) -> None:
-        self._clock, self._until = clock, float("-inf")
+        self._clock, self._until, self._cause = clock, float("-inf"), ""
 
     def check(self) -> None:
         """Raise if the node failed a moment ago."""
         if self._clock.monotonic() < self._until:
-            raise UnreachableError("The node failed a moment ago.")
+            raise UnreachableError(f"The node failed a moment ago. {self._cause}")
 
     @contextmanager
     def asking(self) -> Iterator[None]:
@@ -27,6 +27,7 @@ class Outage:
         self.check()
         try:
             yield
-        except NodeError:
+        except NodeError as error:
             self._until = self._clock.monotonic() + _SHARED_SECONDS
+            self._cause = str(error)
             raise

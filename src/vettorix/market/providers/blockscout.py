@@ -33,9 +33,11 @@ class Blockscout:
     def pages(self) -> Iterator[Sequence[Indexed]]:
         """The largest ERC-20 tokens, fifty at a time."""
         cursor: dict[str, str] | None = {}
+        check_time = self._client.patience()
         for _ in range(MOST_PAGES):
             if cursor is None:
                 return
+            check_time()
             query = cursor | {"type": "ERC-20"}
             tokens, cursor = self._client.require(
                 "/tokens", _read_page, _LIST_SECONDS, query, is_sound=lambda page: page[0]

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Final, TypeVar
 
 import httpx
@@ -21,6 +22,8 @@ K = TypeVar("K")
 T = TypeVar("T")
 
 TIMEOUT_SECONDS: Final = 10
+PATIENCE_SECONDS: Final = 20
+"""For the many requests of one report. What was read by then is kept for the next."""
 MAX_REPLY_BYTES: Final = 8 << 20
 
 _LONGEST_WAIT: Final = 2
@@ -96,6 +99,28 @@ class Client:
             raise ProviderError(f"{self.name} does not know the request (HTTP 404).")
         return found
 
+    def patience(self) -> Callable[[], None]:
+        """A check to make before each of many requests. It raises once they have taken too long."""
+        deadline = self._clock.monotonic() + PATIENCE_SECONDS
+
+        def check() -> None:
+            if self._clock.monotonic() > deadline:
+                raise ProviderError(f"{self.name} is slow, so not all was read.")
+
+        return check
+
+    def ask_each(self, keys: Iterable[K], read: Callable[[K], T]) -> dict[K, T | Missing]:
+        """Several requests at once. The failure of one is its own."""
+        keys, check = list(keys), self.patience()
+
+        def ask(key: K) -> T:
+            check()
+            return read(key)
+
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            answers = threads.map(attempt, [partial(ask, key) for key in keys])
+            return dict(zip(keys, answers, strict=True))
+
     def _read(self, url: httpx.URL, read: Callable[[Any, int], T]) -> T | None:
         self._take_turn(is_repeat=self._cache.was_empty(str(url)))
         answer = self._ask(url)
@@ -150,11 +175,3 @@ class Client:
             if (until := self._clock.monotonic() + seconds) > self._resting_until and seconds:
                 self._resting_until, self._resting_for = until, sentence
         return ProviderError(sentence)
-
-
-def ask_each(keys: Iterable[K], read: Callable[[K], T]) -> dict[K, T | Missing]:
-    """Several requests at once. The failure of one is its own."""
-    keys = list(keys)
-    with ThreadPoolExecutor(_AT_ONCE) as threads:
-        answers = threads.map(lambda key: attempt(lambda: read(key)), keys)
-        return dict(zip(keys, answers, strict=True))

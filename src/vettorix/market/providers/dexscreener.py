@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from vettorix.chain import Address
 from vettorix.market.figures import Missing, attempt
-from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.client import Client, Service
 from vettorix.market.providers.parsing import (
     CHAIN_SLUG,
     Stamp,
@@ -46,7 +46,7 @@ class DexScreener:
                 elif token not in traded:
                     found[token] = ()
         rest = (each.address for each in assets if each.address not in found)
-        return found | ask_each(rest, lambda token: self._pools(token, max_age))
+        return found | self._client.ask_each(rest, lambda token: self._pools(token, max_age))
 
     def _pools(self, token: Address, max_age: float) -> Sequence[Pool]:
         path = f"/token-pairs/v1/{CHAIN_SLUG}/{token}"

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from vettorix.chain import Address
 from vettorix.market.figures import Missing, attempt
-from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.client import Client, Service
 from vettorix.market.providers.parsing import (
     CHAIN_SLUG,
     Stamp,
@@ -50,7 +50,7 @@ class GeckoTerminal:
             return self._client.get(path, partial(_read_pools, token), max_age) or ()
 
         asked = assets if len(assets) <= _MOST_ASKED_APART else ()
-        return ask_each((each.address for each in asked), pools)
+        return self._client.ask_each((each.address for each in asked), pools)
 
     def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Summary]:
         """Its liquidity counts every pool of a token, as base or as quote."""

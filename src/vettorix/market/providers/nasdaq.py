@@ -25,7 +25,9 @@ class Nasdaq:
     def announcements(self, today: date) -> Sequence[Announcement]:
         """The splits of about the next three months."""
         found: dict[tuple[str, date | None], Announcement] = {}
+        check_time = self._client.patience()
         for step in range(_DATES):
+            check_time()
             query = {"date": (today + step * _APART).isoformat()}
             for each in self._client.require("/api/calendar/splits", _read, _KEEP_SECONDS, query):
                 found[each.symbol, each.day] = each

@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from vettorix.chain import Address
 from vettorix.market.figures import Measure, Missing
-from vettorix.market.providers.client import Client, Service, ask_each
+from vettorix.market.providers.client import Client, Service
 from vettorix.market.providers.parsing import Stamp, moment
 from vettorix.market.records import Asset, Series, Span
 
@@ -28,7 +28,9 @@ class Yahoo:
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
         """The last trade of the regular session."""
-        found = ask_each(assets, lambda asset: self._chart(asset, Span.DAY, max_age)[0])
+        found = self._client.ask_each(
+            assets, lambda asset: self._chart(asset, Span.DAY, max_age)[0]
+        )
         return {asset.address: price for asset, price in found.items()}
 
     def share_candles(self, asset: Asset, span: Span) -> Series | None:
