@@ -124,6 +124,7 @@ def test_look_alikes_are_found_by_interface_and_flagged(scene):
     stage.rpc("anvil_setCode", bomb, GAS_BOMB)
     indexed |= {bomb: ("BOMB",), twin: ("NVD\u0410",), stage.network.usdg: ("USDG", "1")}
     indexed |= {f"0x{n:040d}": (f"COIN{n}",) for n in range(1_000, 1_050)}
+    indexed[named := "0x" + "00" * 19 + "78"] = ("Apple \u2022 robinhood token",)
     indexed |= {fake.address: ("CRWD", "990"), quiet.address: ("NEW",)}
     scene.price(fake.address, "990", depth=1e9)
 
@@ -133,6 +134,7 @@ def test_look_alikes_are_found_by_interface_and_flagged(scene):
     assert {fake.address, quiet.address, emitter.address} < found.keys()
     rows = {row.ticker.asset.address: row.ticker.asset for row in market.explorer(count=99).rows}
     assert (rows[twin].standing, rows[stage.network.usdg].standing) == ("lookalike", "other")
+    assert rows[named].standing is Standing.LOOKALIKE
     assert len(market.explorer("crwd").rows) == 2
 
     assert market.ticker("CRWD").asset.address == scene.crwd.address

@@ -4,20 +4,49 @@ from vettorix.market.documents import to_json
 from vettorix.market.figures import Figure, Missing
 from vettorix.market.market import Market
 from vettorix.market.pricing import premium
-from vettorix.market.records import Span, Standing
+from vettorix.market.records import Asset, Span, Standing
+from vettorix.market.reports import (
+    Advice,
+    Agenda,
+    Chart,
+    Explorer,
+    Exposure,
+    Flow,
+    History,
+    News,
+    Profile,
+    Radar,
+    Wall,
+)
 from vettorix.market.sheets import to_sheet
+from vettorix.market.tickers import Ticker
 from vettorix.market.watches.mailbox import Alert
 from vettorix.market.watches.store import Watches
+from vettorix.market.watches.tables import Watch
 from vettorix.market.watches.watcher import Watcher
 from vettorix.market.watches.webhook import Webhook
 
 __all__ = [
+    "Advice",
+    "Agenda",
     "Alert",
+    "Asset",
+    "Chart",
+    "Explorer",
+    "Exposure",
     "Figure",
+    "Flow",
+    "History",
     "Market",
     "Missing",
+    "News",
+    "Profile",
+    "Radar",
     "Span",
     "Standing",
+    "Ticker",
+    "Wall",
+    "Watch",
     "Watcher",
     "Watches",
     "Webhook",

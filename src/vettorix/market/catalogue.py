@@ -24,6 +24,8 @@ MOST_STRANGERS: Final = 300
 
 _PROBE_SECONDS: Final = 1_800
 _MOST_PROBED: Final = 2_000
+# Each of the issuer's names ends in "Robinhood Token".
+_ISSUERS_MARK: Final = "ROBINHOODTOKEN"
 _NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is no stock token.")
 _UNANSWERED: Final = Missing("The token did not answer.")
 
@@ -35,11 +37,13 @@ class Roster:
     entries: Mapping[Address, RosterEntry]
     fault: Missing | None
 
-    def judge(self, address: Address, symbol: str, has_interface: bool | None) -> Standing:
+    def judge(
+        self, address: Address, symbol: str, name: str, has_interface: bool | None
+    ) -> Standing:
         """`has_interface` is None if the chain could not be asked."""
         if address in self.entries:
             return Standing.LISTED
-        if _skeleton(symbol) in self._skeletons:
+        if _skeleton(symbol) in self._skeletons or _ISSUERS_MARK in _skeleton(name):
             return Standing.LOOKALIKE
         if has_interface is False:
             return Standing.OTHER
@@ -53,7 +57,7 @@ class Roster:
             address=token.address,
             symbol=token.symbol,
             name=token.name,
-            standing=self.judge(token.address, token.symbol, has_interface=False),
+            standing=self.judge(token.address, token.symbol, token.name, has_interface=False),
             decimals=token.decimals,
             supply=token.supply,
             multiplier=_NO_MULTIPLIER,
@@ -178,7 +182,7 @@ class Catalogue:
             address=address,
             symbol=symbol or f"{address[:6]}…{address[-4:]}",
             name=name,
-            standing=roster.judge(address, symbol, has_interface),
+            standing=roster.judge(address, symbol, name, has_interface),
             decimals=state.decimals if state else None,
             supply=absent,
             multiplier=_NO_MULTIPLIER if has_interface is False and not entry else absent,

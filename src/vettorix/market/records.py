@@ -17,7 +17,7 @@ class Standing(StrEnum):
     LISTED = "listed"
     """On the issuer's roster, or in the network's file."""
     LOOKALIKE = "lookalike"
-    """Not on the roster, though it has a stock's interface or a listed symbol."""
+    """Not on the roster, but with a stock's interface, a listed symbol or the issuer's name."""
     UNCHECKED = "unchecked"
     """It may be a stock, but the roster or the chain cannot be read."""
     OTHER = "other"
