@@ -11,9 +11,10 @@ from tests.support.markets import make_rules
 from vettorix import Draw, Engine, Session, Status, Terms
 from vettorix.chain.bindings import errors
 from vettorix.chain.bindings.examiner import ExaminerContract
-from vettorix.chain.examiner import Examiner
+from vettorix.chain.examiner import RELEASED_CODE_HASHES, Examiner
 from vettorix.errors import IncompleteRoundsError, InputError, UngradableError
 from vettorix.protocol.calendar_table import CalendarTable, day_number
+from vettorix.protocol.hashing import keccak256, to_hex
 
 RULES = make_rules(entry_pct=0.5)
 
@@ -35,6 +36,14 @@ def drawn(world):
     exam = world.desk.commit(RULES)
     world.mine(3)
     return world.desk.draw(exam.id)
+
+
+def another_build(world):
+    """An Examiner of the world's Desk with the same behaviour, and one more byte of code."""
+    code = ExaminerContract.runtime_code() + b"\0"
+    size, desk = len(code).to_bytes(2).hex(), world.desk.address[2:]
+    creation = bytes.fromhex(f"73{desk}5f5561{size}806100225f395ff3") + code
+    return world.node.send(world.firm, None, creation).contract_address
 
 
 def test_a_stranger_grades_and_reveals_in_one_transaction(world, examiner):
@@ -87,11 +96,7 @@ def test_only_a_genuine_examiner_of_that_very_desk_is_believed(world, firm, exam
     found = Examiner.of(world.desk)
     assert (found.address, found.signer) == (examiner.address, world.candidate)
 
-    # The same behaviour and state, with one more byte of code.
-    code = ExaminerContract.runtime_code() + b"\0"
-    size, desk = len(code).to_bytes(2).hex(), firm.address[2:]
-    creation = bytes.fromhex(f"73{desk}5f5561{size}806100225f395ff3") + code
-    look_alike = world.node.send(world.firm, None, creation).contract_address
+    look_alike = another_build(world)
     assert ExaminerContract(world.node, look_alike).desk().call() == firm.address
 
     of_another_desk = Examiner.deploy(bare_desk(world.node, world.firm), through="2026-11-03")
@@ -99,6 +104,14 @@ def test_only_a_genuine_examiner_of_that_very_desk_is_believed(world, firm, exam
         firm.set_grader(grader)
         assert Examiner.of(world.desk) is None
     assert examiner.serves(world.desk)
+
+
+def test_an_earlier_releases_examiner_is_still_believed(world, firm, monkeypatch):
+    earlier = another_build(world)
+    firm.set_grader(earlier)
+    hashes = (to_hex(keccak256(world.node.code(earlier))), *RELEASED_CODE_HASHES)
+    monkeypatch.setattr("vettorix.chain.examiner.RELEASED_CODE_HASHES", hashes)
+    assert Examiner.of(world.desk).address == earlier
 
 
 def test_extending_adds_the_calendars_days_once(world, examiner):

@@ -27,10 +27,16 @@ from vettorix.protocol.calendar_table import (
     numbered_day,
 )
 from vettorix.protocol.draw import Draw
+from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.rules import Rules
 
 TABLE_AHEAD: Final = timedelta(days=3 * 365)
 """How far ahead a new Examiner's table runs, unless it is told otherwise."""
+
+RELEASED_CODE_HASHES: Final = (
+    "0xcf3e77973b0775fab136bdf785e6bab17b09744669a9b810038af5445bfd83b6",  # 0.1.0
+)
+"""The code of every release's Examiner. None may go: a locked Desk keeps its Examiner for good."""
 
 _LARGEST_POOL: Final = 255
 _NOTICE: Final = timedelta(days=90)
@@ -91,8 +97,8 @@ class Examiner(Handle[ExaminerContract]):
         return examiner if examiner.serves(desk) else None
 
     def serves(self, desk: DeskReader) -> bool:
-        """Whether this address has the Examiner's very code, and replays that Desk's exams."""
-        is_genuine = self.node.code(self.address) == self.contract.runtime_code()
+        """Whether this address has a released Examiner's code, and replays that Desk's exams."""
+        is_genuine = to_hex(keccak256(self.node.code(self.address))) in RELEASED_CODE_HASHES
         return is_genuine and self._desk.address == desk.address
 
     # Exams

@@ -1,0 +1,64 @@
+"""Contracts that users have deployed, and code that calls them, go on working."""
+
+from enum import IntEnum
+
+import pytest
+
+from tests.support.paths import ROOT
+from vettorix.chain.bindings import types
+from vettorix.chain.bindings.desk import DeskContract
+from vettorix.chain.bindings.examiner import ExaminerContract
+from vettorix.chain.bindings.factory import WritFactoryContract
+from vettorix.chain.bindings.vault import WritVaultContract
+from vettorix.chain.examiner import RELEASED_CODE_HASHES
+from vettorix.protocol.hashing import keccak256, to_hex
+
+FOLDER = ROOT / "tests" / "fixtures" / "released"
+
+
+def parameters(given):
+    return ", ".join(map(parameter, given))
+
+
+def parameter(given):
+    """With names, since the bindings make keywords and fields of them."""
+    kind = given["type"].replace("tuple", f"({parameters(given.get('components', []))})")
+    return " ".join(filter(None, [kind, given.get("indexed") and "indexed", given["name"]]))
+
+
+def declaration(item):
+    words = [
+        item["type"],
+        f"{item.get('name', '')}({parameters(item.get('inputs', []))})",
+        item.get("anonymous") and "anonymous",
+        item.get("stateMutability"),
+        item.get("outputs") and f"returns ({parameters(item['outputs'])})",
+    ]
+    return " ".join(filter(None, words))
+
+
+def assert_only_grown(name, present):
+    file = FOLDER / f"{name}.txt"
+    released = set(file.read_text("utf-8").splitlines())
+    assert not (gone := released - present), f"Released, and so must stay: {sorted(gone)}"
+    assert not (new := present - released), "\n".join([f"Add to {file}:", *sorted(new)])
+
+
+@pytest.mark.parametrize(
+    "contract", [DeskContract, ExaminerContract, WritVaultContract, WritFactoryContract]
+)
+def test_an_abi_only_grows(contract):
+    assert_only_grown(contract.NAME, set(map(declaration, contract.artifact()["abi"])))
+
+
+def test_an_enums_members_keep_their_numbers():
+    """An ABI says only `uint8`."""
+    enums = [each for each in IntEnum.__subclasses__() if each.__module__ == types.__name__]
+    present = {f"{enum.__name__}.{each.name} = {each.value}" for enum in enums for each in enum}
+    assert_only_grown("enums", present)
+
+
+def test_this_examiner_and_every_released_one_are_recognised():
+    present = to_hex(keccak256(ExaminerContract.runtime_code()))
+    assert present in RELEASED_CODE_HASHES, f"Add {present} to RELEASED_CODE_HASHES."
+    assert_only_grown("examiner-code-hashes", set(RELEASED_CODE_HASHES))
