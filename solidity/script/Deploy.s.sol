@@ -20,6 +20,9 @@ import {ScriptVm} from "./ScriptVm.sol";
 /// A config that names a `writFactory` uses that one; otherwise a new one is deployed. Only a
 /// Desk's owner can list, so the signer owns it first. A firm that is not the signer then has to
 /// call `acceptOwnership`, and should do so before it sends any USDG.
+///
+/// It deploys no Examiner, whose calendar comes from Python, so grades are the word of
+/// `DESK_GRADER` until the firm runs `vettorix desk set-grader examiner` and `desk lock-grader`.
 contract Deploy {
     using SafeCast for *;
 

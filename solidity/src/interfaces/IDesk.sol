@@ -19,7 +19,8 @@ struct Account {
 
 /// @notice Examines trading agents, stakes those that pass, and shares out what they make.
 /// @dev The Desk owns every vault that it opens, and uses that power only to quash, settle and
-/// recover. It cannot change a writ or an agent, or take money out before settlement.
+/// recover. It cannot change a writ or an agent, or take money out before settlement. It trusts the
+/// factory that it was deployed with, which names its USDG and gives its vaults their code.
 ///
 /// Amounts are a token's raw units; USDG has six decimals. USDG is assumed to have one address, to
 /// take no fee and not to rebase. It may be paused, and may freeze any address. Its issuer can also
@@ -90,7 +91,8 @@ interface IDesk is IExams, IListings {
     function settle(uint256 id) external;
 
     /// @notice The same, but the share is only recorded as owed. The firm or the payee may.
-    /// @dev A sequencer can drop a whole transaction that pays a screened address.
+    /// @dev A sequencer can drop a whole transaction that pays a screened address. This still calls
+    /// every stock of the vault, so it is no way round one of those being screened.
     function settleToClaim(uint256 id) external;
 
     /// @notice Pays the caller all that it is owed.

@@ -101,8 +101,8 @@ interface IExams {
 
     /// @notice Locks rules by their hash. Anyone may, any number of times.
     /// @dev The draw block is the current one plus two. `agent` and `payee` may be neither zero nor
-    /// the Desk. The Desk cannot see the rules: ones that are not canonical, or that name a symbol
-    /// it does not list, can never be graded.
+    /// the Desk. The Desk cannot see the rules. Ones that are not canonical have no result, and nor
+    /// have ones that name a symbol for as long as it is not listed.
     /// @return id The exam's id. Ids count from 1.
     function commit(bytes32 rulesHash, address agent, address payee) external returns (uint256 id);
 
@@ -112,7 +112,8 @@ interface IExams {
     /// @notice Fixes the seed, once the draw block has passed. Anyone may, for seven days.
     /// @dev If the block's hash has gone out of reach, this re-arms instead: a new draw block, the
     /// same pool. Block numbers alone decide that, so no gas limit can cause it. A zero hash is
-    /// never used. The sequencer could steer the hash; no one else can.
+    /// never used. The sequencer could steer the hash, and so could anyone who knows all else that
+    /// the draw block will hold, as on a chain with no other traffic.
     function draw(uint256 id) external;
 
     /// @notice Records the result of a drawn and revealed exam. Only the grader may, once.

@@ -5,7 +5,8 @@ import {Writ} from "../libraries/WritLib.sol";
 
 /// @notice The owner's side of a vault: its money, its agent, its writ and its stocks.
 /// @dev The owner is all-powerful, and all of this works after expiry and while quashed. Ownership
-/// moves in two steps, is never offered to the agent, and cannot be renounced. It takes no ether.
+/// moves in two steps and cannot be renounced. It cannot be offered to the agent, but an heir who
+/// is made the agent meanwhile can still accept. The vault takes no ether.
 interface IWritCustody {
     /// @notice The agent was named or replaced.
     event AgentSet(address indexed agent);
