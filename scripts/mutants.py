@@ -1,6 +1,7 @@
 """Plant each bug of solidity/test/mutants.toml in a copy of the contracts, and run the tests."""
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -8,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -22,8 +24,7 @@ _ENVIRONMENT = {
     "FOUNDRY_OPTIMIZER": "false",
 }
 # Any change at all moves the gas figures, so catching a bug that way would prove nothing.
-_TEST = ["scripts/forge", "test", "--fail-fast", "--no-match-path", "*/vault/Gas.t.sol"]
-_FAILED = re.compile(r"^\[FAIL[\s\S]*?\b(test\w+|invariant\w+|setUp)\(", re.MULTILINE)
+_ANY_TEST = ["--fail-fast", "--no-match-path", "*/vault/Gas.t.sol"]
 
 
 @frozen
@@ -34,6 +35,8 @@ class Mutant:
     file: str
     old: str
     new: str
+    tests: tuple[str, ...] = field(default=(), converter=tuple)
+    """Each of these must fail. With none, any test may."""
 
     def plant(self, source: str) -> str:
         """The file's text with the bug in it."""
@@ -48,23 +51,65 @@ def load() -> list[Mutant]:
     return [Mutant(**each) for each in tomllib.loads(text)["mutant"]]
 
 
-def _first_failure(copy: Path) -> str | None:
+def _only(tests: Collection[str]) -> list[str]:
+    """Naming their files as well spares forge compiling the others."""
+    names = "|".join(tests)
+    files = [
+        path.relative_to(ROOT).as_posix()
+        for path in (ROOT / "solidity" / "test").rglob("*.t.sol")
+        if re.search(rf"function ({names})\(", path.read_text("utf-8"))
+    ]
+    return ["--match-test", rf"^({names})\b", "--match-path", f"{{{','.join(files)}}}"]
+
+
+def _failures(copy: Path, tests: Collection[str]) -> set[str]:
+    """Which of `tests` fail or, given none, the first of all that do."""
+    command = ["scripts/forge", "test", "--json", *(_only(tests) if tests else _ANY_TEST)]
+    # Forge would replay the inputs that caught the last bug, and might stop at those.
+    for kept in ("fuzz", "invariant"):
+        shutil.rmtree(copy / "build" / kept, ignore_errors=True)
     ran = subprocess.run(
-        _TEST, cwd=copy, env=os.environ | _ENVIRONMENT, capture_output=True, text=True, check=False
+        command,
+        cwd=copy,
+        env=os.environ | _ENVIRONMENT,
+        capture_output=True,
+        text=True,
+        check=False,
     )
-    if failed := _FAILED.search(ran.stdout):
-        return failed[1]
-    if ran.returncode or " tests passed" not in ran.stdout:
+    suites = json.loads(ran.stdout) if ran.stdout.startswith("{") else {}
+    results = [each for suite in suites.values() for each in suite["test_results"].items()]
+    if not results:
         raise SystemExit(f"The tests did not run:\n{ran.stdout[-2000:]}{ran.stderr[-2000:]}")
-    return None
+    return {name.partition("(")[0] for name, result in results if result["status"] == "Failure"}
+
+
+def _is_caught(copy: Path, mutant: Mutant) -> bool:
+    path = copy / "solidity" / "src" / mutant.file
+    source = path.read_text("utf-8")
+    path.write_text(mutant.plant(source), "utf-8")
+    failed = _failures(copy, mutant.tests)
+    path.write_text(source, "utf-8")
+
+    missed = [test for test in mutant.tests if test not in failed]
+    if missed or not failed:
+        print(f"{mutant.bug}: NOT CAUGHT by {', '.join(missed) or 'any test'}", flush=True)
+        return False
+    print(f"{mutant.bug}: {', '.join(mutant.tests) or min(failed)}", flush=True)
+    return True
 
 
 def main() -> None:
     """Print what caught each bug, and fail if one got through."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="only the bugs whose description has one of these")
+    parser.add_argument("words", nargs="*", help="only the bugs with one in their text or tests")
     words = parser.parse_args().words or [""]
-    mutants = [each for each in load() if any(word in each.bug for word in words)]
+    mutants = [
+        each
+        for each in load()
+        if any(word in text for word in words for text in (each.bug, *each.tests))
+    ]
+    if not mutants:
+        sys.exit("No bug has any of those words in its description or its tests.")
 
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
@@ -72,20 +117,12 @@ def main() -> None:
             shutil.copytree(ROOT / name, copy / name)
         shutil.copy(ROOT / "foundry.toml", copy)
         (copy / "node_modules").symlink_to(ROOT / "node_modules")
-        if test := _first_failure(copy):
-            sys.exit(f"{test} fails with no bug planted.")
-
-        caught = 0
-        for mutant in mutants:
-            path = copy / "solidity" / "src" / mutant.file
-            source = path.read_text("utf-8")
-            path.write_text(mutant.plant(source), "utf-8")
-            test = _first_failure(copy)
-            path.write_text(source, "utf-8")
-            caught += test is not None
-            print(f"{mutant.bug}: {test or 'NOT CAUGHT'}", flush=True)
+        named = {test for each in mutants for test in each.tests}
+        if failed := _failures(copy, named if all(each.tests for each in mutants) else ()):
+            sys.exit(f"{min(failed)} fails with no bug planted.")
+        caught = sum(_is_caught(copy, each) for each in mutants)
     print(f"{caught} of {len(mutants)} caught.")
-    sys.exit(caught < len(mutants) or not mutants)
+    sys.exit(caught < len(mutants))
 
 
 if __name__ == "__main__":
