@@ -33,6 +33,8 @@ def run(capsys, monkeypatch):
         monkeypatch.setattr(sys.stdin, "isatty", lambda: terminal)
         with pytest.raises(SystemExit) as stop:
             main(list(map(str, arguments)))
+        if unforeseen := stop.value.__cause__:
+            raise unforeseen
         return Run(stop.value.code, *capsys.readouterr())
 
     return run

@@ -1,14 +1,20 @@
 """The commands' names, and how an error becomes a sentence and an exit code."""
 
+import io
+import signal
 import sys
-from collections.abc import Sequence
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Final
+from itertools import pairwise
+from pathlib import Path
+from typing import Final, NoReturn
 
 import click
 
 from vettorix._text import printable
-from vettorix.errors import InputError, VettorixError
+from vettorix.errors import InputError, UnreachableError, VettorixError, WrongChainError
 
 _COMMANDS: Final = {
     "bot": "bot.bot",
@@ -33,6 +39,7 @@ _COMMANDS: Final = {
     "search": "search.search",
     "serve": "serve.serve",
 }
+_LONGEST_LINE: Final = 1_000
 
 
 class _OnDemand(click.Group):
@@ -58,10 +65,72 @@ def app() -> None:
     """Checkable exams and funded accounts for trading agents on Robinhood Chain."""
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit: 0 if it ran, 1 if it could not, 2 for bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="vettorix")
+        _refuse_empty(sys.argv[1:] if arguments is None else arguments)
+        with _sigterm_as_ctrl_c():
+            sys.exit(app(arguments, prog_name="vettorix", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        shown = io.StringIO()
+        error.show(shown)
+        _fail(shown.getvalue().rstrip(), error.exit_code)
+    except click.Abort:
+        _fail("Stopped before it had finished.", 1)
+    except (UnreachableError, WrongChainError) as error:
+        _fail(f"{error}\nCheck the node, or name another with --rpc or --network.", 1)
     except VettorixError as error:
-        click.echo("\n".join(map(printable, str(error).split("\n"))), err=True)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        place = error.filename or "Input or output"
+        _fail(f"{place} cannot be used ({error.strerror or type(error).__name__}).", 1)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _say(_describe_unforeseen(error))
+        raise SystemExit(1) from error
+
+
+def _refuse_empty(arguments: Sequence[str]) -> None:
+    """An unset shell variable, as in `--payee "$PAYEE"`, must not pass for the default."""
+    words = (part for a in arguments for part in (a.split("=", 1) if a.startswith("--") else [a]))
+    for before, word in pairwise(["", *words]):
+        if not word.strip():
+            what = f"The argument after {before}" if before.startswith("-") else "An argument"
+            raise InputError(f"{what} is empty. Give it a value, or leave it out.")
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """So that drafts are removed, workers are stopped and a mined transaction is reported."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _describe_unforeseen(error: Exception) -> str:
+    """The error's own text is left out, since it may hold a key."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"Vettorix met an unforeseen {type(error).__name__} at {Path(frame.filename).name}, line "
+        f"{frame.lineno}. Unless a stored file was edited, this is a bug: PYTHONDEVMODE=1 shows "
+        "the details for a report."
+    )
+
+
+def _fail(text: str, code: int) -> NoReturn:
+    _say(text)
+    sys.exit(code)
+
+
+def _say(text: str) -> None:
+    """A line that quotes a huge argument loses its middle: the cause is at one end or the other."""
+    half = _LONGEST_LINE // 2
+    for line in map(printable, text.split("\n")):
+        short = line if len(line) <= _LONGEST_LINE else f"{line[:half]}...{line[-half:]}"
+        click.echo(short, err=True)

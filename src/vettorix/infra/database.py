@@ -4,14 +4,17 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Final
 
 import platformdirs
 
-from vettorix.errors import StorageError
+from vettorix.errors import StorageError, VettorixError
 
 _WAIT_SECONDS: Final = 30
+_TABLES: Final = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+_FOLDER_FAULTS: Final = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
 
 
 def data_folder() -> Path:
@@ -19,12 +22,27 @@ def data_folder() -> Path:
     return Path(os.environ.get("VETTORIX_HOME") or platformdirs.user_data_dir("vettorix"))
 
 
+@contextmanager
+def reading_rows(path: Path) -> Iterator[None]:
+    """Around code that parses rows: SQLite keeps no checksum, so damage may show only there."""
+    try:
+        yield
+    except (VettorixError, UnicodeEncodeError, OverflowError):
+        # The last two come of a value that is being written.
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise StorageError(
+            f"{path} holds a row that cannot be read. It has not been changed. "
+            "Restore it from a copy, or move it away."
+        ) from error
+
+
 class Database:
     """A file that processes may share. `migrations[n]` takes its schema from version n to n + 1."""
 
     def __init__(self, path: Path, migrations: Sequence[Sequence[str]]) -> None:
         self.path = path
-        self._migrations = migrations
+        self._migrations = tuple(map(tuple, migrations))
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -32,30 +50,59 @@ class Database:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db:
-                self._migrate(db)
-                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield db
+                self._begin(db, write)
+                with reading_rows(self.path):
+                    yield db
                 db.execute("COMMIT")
         except (OSError, sqlite3.Error) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StorageError(
-                f"{self.path} cannot be used ({cause}). It has not been changed. If it is damaged, "
-                "move it away; or set VETTORIX_HOME to a folder that can be written."
+                f"{self.path} cannot be used ({cause}). It has not been changed. {_remedy(error)}"
             ) from None
 
-    def _migrate(self, db: sqlite3.Connection) -> None:
+    def _begin(self, db: sqlite3.Connection, write: bool) -> None:
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         if self._version(db) == len(self._migrations):
             return
+        db.execute("COMMIT")
         db.execute("BEGIN IMMEDIATE")
         # Read again under the lock: another process may have got here first.
-        for statements in self._migrations[self._version(db) :]:
-            for statement in statements:
-                db.execute(statement)
+        _migrate(db, self._migrations[self._version(db) :])
         db.execute(f"PRAGMA user_version = {len(self._migrations)}")
         db.execute("COMMIT")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
 
     def _version(self, db: sqlite3.Connection) -> int:
         version: int = db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(self._migrations):
             raise StorageError(f"{self.path} was written by a newer Vettorix. Upgrade to use it.")
+        found = frozenset(db.execute(_TABLES))
+        # Tables that a user has added to one of ours do no harm.
+        is_ours = found >= _tables_after(self._migrations[:version]) if version else not found
+        if version < 0 or not is_ours:
+            raise StorageError(
+                f"{self.path} is some other database. It has not been changed. Move it away."
+            )
         return version
+
+
+def _migrate(db: sqlite3.Connection, migrations: Sequence[Sequence[str]]) -> None:
+    for statements in migrations:
+        for statement in statements:
+            db.execute(statement)
+
+
+@cache
+def _tables_after(migrations: tuple[tuple[str, ...], ...]) -> frozenset[tuple[str]]:
+    with closing(sqlite3.connect(":memory:")) as db:
+        _migrate(db, migrations)
+        return frozenset(db.execute(_TABLES))
+
+
+def _remedy(error: OSError | sqlite3.Error) -> str:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith("SQLITE_BUSY"):
+        return "Another process holds it: try again once that has finished."
+    if isinstance(error, OSError) or name.startswith(_FOLDER_FAULTS):
+        return "Let it be written, or set VETTORIX_HOME to another folder."
+    return "If it is damaged, restore it from a copy or move it away, or change VETTORIX_HOME."

@@ -55,7 +55,7 @@ class Network:
     writ_factory: str | None = None
     desk: str | None = None
     identity_registry: str | None = None
-    """ERC-8004's. Only the scoreboard reads it, and the three below."""
+    """ERC-8004's."""
     weth: str | None = None
     eth_feed: str | None = None
     usdg_feed: str | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from vettorix.errors import InputError, StorageError
+from vettorix.infra.database import reading_rows
 from vettorix.scoreboard.index.rows import FeedRound, Header, RawEvent, Receipt, Swap, Transfer
 from vettorix.scoreboard.index.store import MIGRATIONS
 from vettorix.scoreboard.scope import Scope
@@ -47,7 +48,9 @@ class View:
         try:
             with closing(sqlite3.connect(uri, _WAIT_SECONDS, uri=True)) as db:
                 db.execute("BEGIN")
-                yield cls(db, path, block)
+                with reading_rows(path):
+                    view = cls(db, path, block)
+                yield view
         except sqlite3.Error as error:
             raise StorageError(
                 f"{path} cannot be read as an index ({error}). If a sync was killed, run it again."
