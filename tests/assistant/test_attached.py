@@ -7,8 +7,9 @@ from tests.support import mcp_server
 from tests.support.model_server import answer, call
 from tests.support.workshop import ME
 from vettorix.assistant import Caller, Effect
-from vettorix.assistant.attached import attach, read_servers
-from vettorix.assistant.registry import Registry
+from vettorix.assistant.attached.client import attach
+from vettorix.assistant.attached.config import read_servers
+from vettorix.assistant.registry.registry import Registry
 from vettorix.errors import FileError, InputError
 from vettorix.web import serving
 from vettorix.web.server import listen
@@ -63,7 +64,8 @@ def test_a_command_inherits_no_secret_and_one_that_is_down_is_left_out(
 ):
     monkeypatch.setenv("VETTORIX_KEY", "ours")
     monkeypatch.setenv("OPENROUTER_API_KEY", "ours")
-    local = {"command": sys.executable, "args": [mcp_server.__file__], "env": {"OWN": "1"}}
+    # Without -P, the script's neighbour http.py would hide the standard library's.
+    local = {"command": sys.executable, "args": ["-P", mcp_server.__file__], "env": {"OWN": "1"}}
     tools = Registry(attach(servers(gone={"command": str(tmp_path / "none")}, local=local)))
     inherited = tools.get("local__get_price").run(Caller(ME), {})
     assert (inherited["OWN"], "ours" in inherited.values()) == ("1", False)

@@ -56,6 +56,7 @@ def test_one_call_with_a_strict_schema_gives_rules_and_what_was_dropped(server, 
         for each in objects_in(schema)
     ]
     assert closed == [True] * 4
+    assert list(schema["properties"])[-1] == "isTradingIdea"
 
 
 FAULTS = {

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vettorix.assistant.grounding import WITHHELD, Support
+from vettorix.assistant.grounding.support import WITHHELD, Support
 from vettorix.assistant.missions.evidence import MAX_RESULT, cut
 
 RESULT = {

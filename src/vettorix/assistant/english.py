@@ -35,7 +35,7 @@ each: shorting, indicators, times of day, holding overnight, leverage, trailing 
 symbols, a number that you moved.
 - In `assumed`, list each value that you chose because the user gave none. Prefer a 1 percent \
 entry, take-profit and stop, and a size of 50.
-- If the text is no trading idea at all, set `isTradingIdea` to false, and give any valid rules.\
+- `isTradingIdea` is true, unless the text is no trading idea at all. Then give any valid rules.\
 """
 
 
@@ -117,4 +117,5 @@ def _notes(answer: dict[str, Any], key: str) -> tuple[str, ...]:
 
 def _schema(symbols: tuple[str, ...]) -> dict[str, Any]:
     notes = array(TEXT)
-    return closed(isTradingIdea=FLAG, rules=rules_shape(symbols), dropped=notes, assumed=notes)
+    # The verdict comes last, so that a small model has tried the rules before it gives one.
+    return closed(rules=rules_shape(symbols), dropped=notes, assumed=notes, isTradingIdea=FLAG)

@@ -14,7 +14,8 @@ from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.missions.run import Setting
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.model import Model
-from vettorix.assistant.registry import Registry, Tool
+from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry.tool import Tool
 from vettorix.assistant.routines.pages import Pages, locate
 from vettorix.assistant.routines.store import Routine, RoutineStore
 from vettorix.assistant.routines.turns import LEAST_SECONDS, Turns, read_interval
@@ -37,7 +38,7 @@ class Assistant:
     An `owner` is the front's name for who is asking, such as `telegram:7`. Consequential tools are
     only for `operators` and for owners that begin with `local:`. Reports go to the outbox of
     `watches`. `hosts` are those that may be tracked. With `always_ask`, a reversible change waits
-    for approval too.
+    for approval too. `secrets` are hidden in all that tools give.
     """
 
     def __init__(
@@ -49,11 +50,12 @@ class Assistant:
         hosts: Iterable[str] = (),
         operators: Iterable[str] = (),
         always_ask: bool = False,
+        secrets: Iterable[str] = (),
         path: Path | None = None,
         now: Callable[[], float] = time.time,
     ) -> None:
         self.model = model
-        registry = tools if isinstance(tools, Registry) else Registry(tools)
+        registry = Registry(tools, secrets=secrets)
         setting = Setting(
             model=model,
             tools=registry,

@@ -7,7 +7,6 @@ import click
 
 from vettorix.assistant import Assistant, Budget, Model, Tool
 from vettorix.assistant.budget import CALLS_PER_CLIENT
-from vettorix.assistant.registry import Registry
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.cli import options
 from vettorix.cli.market_options import market_options, open_market
@@ -57,14 +56,16 @@ def open_assistant(flags: Flags, tools: Iterable[Tool], watches: Watches | None)
     secrets: list[str] = []
     if path := flags.pop("servers"):
         options.require_extra("Attaching a server", "mcp", "mcp")
-        from vettorix.assistant.attached import attach, read_servers
+        from vettorix.assistant.attached.client import attach
+        from vettorix.assistant.attached.config import read_servers
 
         servers = read_servers(path)
         tools = (*tools, *attach(servers))
         secrets = [secret for each in servers.values() for secret in each.secrets]
     return Assistant(
         model,
-        Registry(tools, secrets=secrets),
+        tools,
+        secrets=secrets,
         watches=watches,
         hosts=flags.pop("allow_host"),
         operators=flags.pop("operator", ()),

@@ -1,6 +1,5 @@
 """Practice and odds for a front that serves many callers, and chooses the days for them."""
 
-import threading
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import cached_property
@@ -27,15 +26,13 @@ class Trials:
         costs: Costs = REAL_COSTS,
     ) -> None:
         self._prices, self._terms, self._costs = prices, terms, costs
-        # Feeds remember what they have read, and not in a way that threads can share.
-        self._lock = threading.Lock()
 
     @classmethod
     def on(cls, network: Network, node: Node) -> Self:
         """A network's feeds and fees, and its Desk's terms if it names one."""
-        feeds = Feeds.of(network, node)
         return cls(
-            lambda _: feeds,
+            # Each call has its own, which threads cannot share. The archive spares the node.
+            lambda _: Feeds.of(network, node),
             lambda: Desk.connect(network, node=node).terms if network.desk else DEFAULT_TERMS,
             Costs(fees={symbol: stock.fee for symbol, stock in network.symbols.items()}),
         )
@@ -47,19 +44,17 @@ class Trials:
 
     def practice(self, rules: Rules, days: Sequence[date] = ()) -> Practice:
         """Replay some days, or the last full session."""
-        with self._lock:
-            rounds = self._prices(rules.universe)
-            days = days or [rounds.last_session(rules.universe).day]
-            _load(rounds, rules, days)
-            return practice(rules, rounds, days, terms=self.terms, costs=self._costs)
+        rounds = self._prices(rules.universe)
+        days = days or [rounds.last_session(rules.universe).day]
+        _load(rounds, rules, days)
+        return practice(rules, rounds, days, terms=self.terms, costs=self._costs)
 
     def odds(self, rules: Rules, commit_day: date | None = None) -> Odds:
         """Judge every draw of a commit, by default one made after the last full session."""
-        with self._lock:
-            rounds = self._prices(rules.universe)
-            day = commit_day or rounds.last_session(rules.universe).day + timedelta(days=1)
-            _load(rounds, rules, trading_days_before(day, self.terms.pool_days))
-            return odds(rules, rounds, day, terms=self.terms, costs=self._costs)
+        rounds = self._prices(rules.universe)
+        day = commit_day or rounds.last_session(rules.universe).day + timedelta(days=1)
+        _load(rounds, rules, trading_days_before(day, self.terms.pool_days))
+        return odds(rules, rounds, day, terms=self.terms, costs=self._costs)
 
 
 def _load(rounds: Rounds | Feeds, rules: Rules, days: Sequence[date]) -> None:

@@ -11,7 +11,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from vettorix._text import quote
-from vettorix.assistant.registry import Caller, Effect, Registry, Tool
+from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry.tool import Caller, Effect, Tool
 from vettorix.errors import VettorixError
 
 _INSTRUCTIONS: Final = (

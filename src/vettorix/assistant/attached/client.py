@@ -17,9 +17,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from vettorix import _json
 from vettorix.assistant.attached.config import Server
-from vettorix.assistant.registry import Caller, Effect, Tool
 from vettorix.assistant.registry.registry import CALL_SECONDS
-from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.assistant.reply import as_text
 from vettorix.errors import FileError, InputError, ProviderError
 from vettorix.infra.events import Events

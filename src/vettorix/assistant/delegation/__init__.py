@@ -2,18 +2,20 @@
 
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
-from vettorix.assistant.delegation.grant import Scope
+from vettorix.assistant.delegation.grant import Method, Scope
 from vettorix.assistant.delegation.owner import Plan
-from vettorix.assistant.delegation.positions import Position, Positions
+from vettorix.assistant.delegation.positions import Asset, Position, Positions
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
 
 __all__ = [
+    "Asset",
     "Defence",
     "DefencePlan",
     "DelegationStatus",
     "Delegations",
     "GrantState",
     "GrantStatus",
+    "Method",
     "Plan",
     "Position",
     "Positions",

@@ -8,7 +8,7 @@ from attrs import evolve
 from vettorix.assistant.missions.mission import Action, Mission, State
 from vettorix.assistant.missions.run import Run, Setting
 from vettorix.assistant.missions.store import MissionStore
-from vettorix.assistant.registry import Tool
+from vettorix.assistant.registry.tool import Tool
 from vettorix.errors import BusyError, InputError, LimitError, ModelError
 
 APPROVAL_SECONDS: Final = 86_400

@@ -7,7 +7,7 @@ from typing import Final
 
 from attrs import frozen
 
-from vettorix.assistant.grounding import Support
+from vettorix.assistant.grounding.support import Support
 from vettorix.assistant.registry.tool import Arguments
 
 MAX_RESULT: Final = 1_800

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 from attrs import asdict, field, frozen
 
 from vettorix._text import printable
-from vettorix.assistant.grounding import WITHHELD
+from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions.evidence import SIMULATED, Evidence, spell
 from vettorix.assistant.registry.tool import Arguments
 

@@ -12,8 +12,8 @@ from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Call, Conclu
 from vettorix.assistant.missions.evidence import Evidence, cut, spell, support_of
 from vettorix.assistant.missions.mission import INSUFFICIENT, Action, Mission, Outcome, State
 from vettorix.assistant.model import Model
-from vettorix.assistant.registry import Caller, Effect, Registry, Tool
-from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.assistant.reply import UnusableAnswerError
 from vettorix.errors import InputError, LimitError, ModelError, VettorixError
 

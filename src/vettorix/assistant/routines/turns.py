@@ -9,7 +9,8 @@ from attrs import evolve
 from vettorix._text import printable, quote
 from vettorix.assistant.missions.evidence import SIMULATED
 from vettorix.assistant.missions.mission import Mission
-from vettorix.assistant.registry import Caller, Effect, Registry
+from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry.tool import Caller, Effect
 from vettorix.assistant.routines.figures import figures, moved
 from vettorix.assistant.routines.pages import Pages
 from vettorix.assistant.routines.store import MAX_FAILURES, Routine

@@ -1,30 +1,23 @@
 """Designing rules, and following exams and records."""
 
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Final
 
 from pydantic import Field, WithJsonSchema
 
-from vettorix import lab
-from vettorix.assistant.registry import Effect, Tool, tool
+from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.shapes import rules_shape
-from vettorix.chain import Desk, Feeds
+from vettorix.chain import Desk
 from vettorix.errors import RulesError
-from vettorix.lab.costs import REAL_COSTS, Costs
-from vettorix.protocol import Rules, Terms
-from vettorix.protocol.calendar import to_day, trading_days_before
+from vettorix.lab.trials import Trials
+from vettorix.protocol import Rules
+from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.protocol.units import format_bps, format_share
 from vettorix.roles.standing import describe_exam
-from vettorix.rounds import Rounds
 from vettorix.scoreboard import words
 from vettorix.scoreboard.scores import Board, Score
-
-Prices = Callable[[Sequence[str]], Rounds | Feeds]
-"""Gives the rounds of some symbols."""
 
 _MOST_DAYS: Final = 20
 _MOST_SCORES: Final = 10
@@ -36,35 +29,26 @@ _Rules = Annotated[dict[str, Any], WithJsonSchema(rules_shape() | {"description"
 
 
 def exam_tools(
-    prices: Prices,
-    *,
-    desk: Desk | None = None,
-    terms: Terms = DEFAULT_TERMS,
-    costs: Costs = REAL_COSTS,
-    index: Path | None = None,
+    trials: Trials, *, desk: Callable[[], Desk] | None = None, index: Path | None = None
 ) -> list[Tool]:
-    """With a `desk`, its terms hold and its exams can be read; with an `index`, track records."""
+    """With a `desk`, its exams can be read; with an `index`, track records."""
 
-    @tool(Effect.READ, keywords="backtest test try strategy dip buy")
+    @tool(Effect.READ, keywords="backtest test try strategy dip buy fall rise money profit")
     def practice(
         rules: _Rules, days: Annotated[list[str], Field(max_length=_MOST_DAYS)] | None = None
     ) -> dict[str, Any]:
         """Replay trading rules on days given as YYYY-MM-DD, or if null on the last session."""
         parsed = Rules.parse(rules)
-        rounds = prices(parsed.universe)
-        chosen = [*map(to_day, days or ())] or [rounds.last_session(parsed.universe).day]
-        if isinstance(rounds, Feeds):
-            rounds.load(parsed.universe, chosen)
-        found = lab.practice(
-            parsed, rounds, chosen, terms=desk.terms if desk else terms, costs=costs
-        )
+        found = trials.practice(parsed, [*map(to_day, days or ())])
         whole = found.to_dict()
         return {
             "simulated": whole["simulated"],
             "passed": whole["passed"],
             "score": format_bps(found.result.score_bps),
             "scoreNetOfCosts": format_bps(found.net.verdict.score_bps),
-        } | {key: whole[key] for key in ("trades", "days", "checks", "net", "tradeLog")}
+            "rules": str(parsed),
+            "checks": list(map(_in_units, whole["checks"])),
+        } | {key: whole[key] for key in ("trades", "days", "net", "tradeLog")}
 
     @tool(Effect.READ, keywords="chance probability likely pass strategy dip")
     def odds(rules: _Rules, commit_day: str | None = None) -> dict[str, Any]:
@@ -72,25 +56,22 @@ def exam_tools(
 
         commit_day is null unless the request names a date.
         """
-        parsed, held = Rules.parse(rules), desk.terms if desk else terms
-        rounds = prices(parsed.universe)
-        day = to_day(commit_day or rounds.last_session(parsed.universe).day + timedelta(days=1))
-        if isinstance(rounds, Feeds):
-            rounds.load(parsed.universe, trading_days_before(day, held.pool_days))
-        found = lab.odds(parsed, rounds, day, terms=held, costs=costs)
+        parsed = Rules.parse(rules)
+        found = trials.odds(parsed, to_day(commit_day) if commit_day else None)
         whole = found.to_dict()
         keys = ("passes", "draws", "commitDay", "failsMost", "failures", "spreadBps", "net", "days")
         return {
             "simulated": whole["simulated"],
             "passRate": format_share(found.passes, found.draws),
             "passRateNetOfCosts": format_share(found.net.passes, found.draws),
+            "rules": str(parsed),
         } | {key: whole[key] for key in keys}
 
     @tool(Effect.READ, keywords="grade funded vault")
     def exam_status(exam_id: Annotated[int, Field(ge=1, lt=2**64)]) -> dict[str, Any]:
         """Where an exam stands on the Desk, and what comes next."""
         assert desk is not None
-        standing = describe_exam(desk, exam_id)
+        standing = describe_exam(desk(), exam_id)
         return {
             "summary": [" ".join(line.split()) for line in standing.lines()]
         } | standing.to_dict()
@@ -117,6 +98,12 @@ def validate_rules(rules: _Rules) -> dict[str, Any]:
         return {"valid": False, "faults": list(map(str, error.faults))}
     hashed = to_hex(parsed.hash)
     return {"valid": True, "meaning": str(parsed), "rulesHash": hashed, "rules": parsed.to_dict()}
+
+
+def _in_units(check: dict[str, Any]) -> dict[str, Any]:
+    """Told only that a limit is 100, a model takes it for a percentage."""
+    scaled = () if check["condition"] == "trades" else ("value", "limit", "margin")
+    return {key + "Bps" * (key in scaled): value for key, value in check.items()}
 
 
 def _score(score: Score) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from attrs import evolve
 
 from vettorix.assistant.delegation import Delegations
-from vettorix.assistant.registry import Tool
+from vettorix.assistant.registry.tool import Tool
 from vettorix.assistant.tools.exams import exam_tools
 from vettorix.assistant.tools.onchain import chain_tools
 from vettorix.assistant.tools.own import own_tools
 from vettorix.assistant.tools.positions import position_tools
 from vettorix.assistant.tools.stocks import stock_tools
-from vettorix.chain import Feeds
-from vettorix.lab import Costs
+from vettorix.lab.trials import Trials
 from vettorix.market import Watches
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.rounds import Rounds
@@ -24,10 +23,8 @@ def network_tools(watches: Watches) -> list[Tool]:
     market = watches.market
     network, node = market.network, market.node
     exams = exam_tools(
-        # Each call has its own, since they are not safe to share between threads.
-        lambda _: Feeds.of(network, node),
-        desk=market.desk if network.desk else None,
-        costs=Costs(fees={symbol: stock.fee for symbol, stock in network.symbols.items()}),
+        Trials.on(network, node),
+        desk=(lambda: market.desk) if network.desk else None,
         index=default_index(network),
     )
     positions = position_tools(Delegations(node, network))
@@ -43,7 +40,8 @@ def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) ->
     def prices(symbols: Sequence[str]) -> Rounds:
         return rounds or Rounds.simulated(symbols=symbols)
 
-    return _aimed(exam_tools(prices, terms=terms), rounds.name if rounds else "simulated prices")
+    tools = exam_tools(Trials(prices, lambda: terms))
+    return _aimed(tools, rounds.name if rounds else "simulated prices")
 
 
 def _labelled(tool: Tool) -> Tool:

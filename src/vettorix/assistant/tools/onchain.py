@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vettorix.assistant.registry import Effect, Tool, tool
+from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices
 from vettorix.assistant.tools.stocks import ROWS
 from vettorix.market import Market, Missing

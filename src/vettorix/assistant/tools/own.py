@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from vettorix.assistant.registry import Caller, Check, Effect, Tool, tool
-from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.registry.tool import Arguments, Caller, Check, Effect, Tool, tool
 from vettorix.errors import ProviderError
 from vettorix.market import Missing, Watches, to_sheet
 from vettorix.market.watches.targets import identify

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from vettorix.assistant.delegation import Delegations
-from vettorix.assistant.registry import Caller, Check, Effect, Tool, tool
-from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.registry.tool import Arguments, Caller, Check, Effect, Tool, tool
 from vettorix.protocol.hashing import to_hex
 
 
