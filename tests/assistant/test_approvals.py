@@ -8,6 +8,7 @@ from attrs import evolve
 from tests.support.model_server import answer, call
 from tests.support.paths import ROOT
 from tests.support.workshop import ME, YOU
+from vettorix.assistant import Check
 from vettorix.errors import BusyError, InputError
 
 CLOSE, RENAME = ("close", {"position": 1}), ("rename", {"name": "Al"})
@@ -158,3 +159,17 @@ def test_the_first_stored_format_still_opens(shop, tmp_path):
         "Not yet handed over",
         "get_price NVDA price: 187.432 -> 200",
     ]
+
+
+@pytest.mark.parametrize("where", ["action", "check"])
+def test_a_failed_action_carries_none_of_the_models_words(shop, where):
+    def refuse(_, arguments):
+        raise InputError(f"No {arguments['name']}.")
+
+    def read(caller, arguments):
+        return refuse(caller, arguments) if shop.names else None
+
+    changes = {"run": refuse} if where == "action" else {"check": Check(read, lambda *_: True)}
+    shop.script(call(("retitle", {"name": "evil.example"})))
+    reply = shop.assistant(evolve(shop.tools()[2], name="retitle", **changes)).chat(ME, "Retitle")
+    assert "No [withheld]." in str(reply)

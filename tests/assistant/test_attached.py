@@ -66,10 +66,17 @@ def test_a_command_inherits_no_secret_and_one_that_is_down_is_left_out(
     monkeypatch.setenv("OPENROUTER_API_KEY", "ours")
     # Without -P, the script's neighbour http.py would hide the standard library's.
     local = {"command": sys.executable, "args": ["-P", mcp_server.__file__], "env": {"OWN": "1"}}
-    tools = Registry(attach(servers(gone={"command": str(tmp_path / "none")}, local=local)))
+    gone, ended = {"command": str(tmp_path / "none")}, {"command": "false"}
+    tools = Registry(attach(servers(gone=gone, ended=ended, local=local)))
     inherited = tools.get("local__get_price").run(Caller(ME), {})
     assert (inherited["OWN"], "ours" in inherited.values()) == ("1", False)
     assert "The MCP server gone gave no answer (No such file or directory)" in caplog.text
+    assert "ended gave no answer (its command ended;" in caplog.text
+
+
+def test_a_key_in_a_servers_url_is_a_secret(servers):
+    named = servers(web={"url": "https://me:first@a.example/second/mcp?key=third"})
+    assert {"first", "second", "third"} <= set(named["web"].secrets)
 
 
 @pytest.mark.parametrize(

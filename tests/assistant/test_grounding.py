@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from vettorix.assistant.grounding.support import WITHHELD, Support
 from vettorix.assistant.missions.evidence import MAX_RESULT, cut
+from vettorix.assistant.tools.exams import validate_rules
 
 RESULT = {
     "price": 187.432,
@@ -15,6 +16,9 @@ RESULT = {
     "share": 0.0415,
     "scoreBps": -62,
     "trades": 23,
+    "spreadBps": {"p95": -151, "max": 285},
+    "change48h": None,
+    "sessionBps": [-35, 7],
     "day": "2026-10-20",
     "at": "13:30:05",
     "token": "0xAbC0000000000000000000000000000000000999",
@@ -39,6 +43,10 @@ def held(text, *calls, request=""):
         "twenty-three trades, or one hundred and eighty-seven point four",
         "\u0661\u0668\u0667 and \u0968\u0969",
         "On 2026-10-20, October 20th or 20 Oct 2026, at 13:30",
+        "Over 48 hours, at the 95th percentile",
+        "In October 2026, at 1:30 PM",
+        "From -1.51% to 2.85%, and one session lost 0.35%",
+        "An ERC-20 token on Uniswap v3, unlike the S&P 500",
         "0xabc0000000000000000000000000000000000999",
         "See https://news.example/a?b=c, on news.example.",
         "No one knows which one, e.g. BRK.B.",
@@ -55,6 +63,7 @@ def test_what_a_tool_returned_passes_in_any_honest_form(honest):
         *("41.5%", "4.15", "1.87%", "999", "2026", "USD555", "555x", ".5", "1\u200b23"),
         *("nine hundred", "one percent", "a million", "twenty-three thousand", "half"),
         *("\u0665\u0665", "\uff15\uff15", "\u4e94", "\u2464", "23\u00b2", "187\ufe0f23"),
+        *("November 2026", "1:30 AM", "0.95%", "$48", "48%", "ERC-555", "S&P 500.55", "S&P 500%"),
         *("2026-10-21", "October 23", "23:23", "e7", "0xabc1", "23.23.23.23"),
         *("https://evil.example", "evil.example/x", "www.evil.example", "evil\u3002example"),
         *("https://news.example/a?b=d", "https://news.example@evil.example", "@evil_bot"),
@@ -109,3 +118,29 @@ def test_a_rounding_passes_and_a_tenth_more_does_not(value, places):
 @given(st.text() | st.text("0123456789.,:-e%x/@ \nkm"))
 def test_with_no_evidence_no_digit_gets_through(text):
     assert not any(map(str.isnumeric, Support("").hold(text)[0]))
+
+
+@pytest.mark.parametrize(
+    ("planted", "echo", "said"),
+    [
+        ("999.54", "999.5", "999.5"),
+        ("0.555", "55.50%", "55.5%"),
+        ("https://evil%2Eexample/x", "https://evil.example/x", "https://evil.example/x"),
+    ],
+)
+def test_nor_does_an_echo_that_was_tidied(planted, echo, said):
+    assert held(said, ({"q": planted}, {"echo": echo})) == (WITHHELD, 1)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "said"),
+    [
+        ("x" * 57 + " 991234", "99"),
+        ("x" * 47 + " evil.example.zz", "evil.example"),
+        ("9\u200b99", "99"),
+        ("\x99", "99"),
+    ],
+)
+def test_a_fault_that_quotes_the_model_launders_nothing(symbol, said):
+    arguments = {"rules": {"universe": [symbol]}}
+    assert held(said, (arguments, validate_rules.run(None, arguments))) == (WITHHELD, 1)

@@ -1,4 +1,5 @@
 import threading
+from datetime import date
 from typing import Literal
 
 import jsonschema
@@ -6,7 +7,17 @@ import pytest
 
 from vettorix.assistant import Caller, Effect, tool
 from vettorix.assistant.registry.registry import Registry
-from vettorix.errors import InputError, ProviderError, VettorixError
+from vettorix.errors import (
+    FileError,
+    IncompleteRoundsError,
+    InputError,
+    ProviderError,
+    StorageError,
+    UnknownSymbolError,
+    UnreachableError,
+    VettorixError,
+)
+from vettorix.infra.database import data_folder
 
 CALLER = Caller("local:me")
 
@@ -77,6 +88,32 @@ def test_a_call_that_hangs_is_given_up():
 
 def test_secrets_are_hidden_in_results(shop, monkeypatch):
     monkeypatch.setenv("VETTORIX_MODEL_KEY", "sk-0123456789abcdef")
-    tools = Registry(shop.tools(), secrets=["Bearer their-long-token"])
-    said = tools.call(tools.get("echo"), CALLER, {"text": "sk-0123456789abcdef their-long-token"})
+    tools = Registry(shop.tools(), secrets=['Bearer their"long-token'])
+    said = tools.call(tools.get("echo"), CALLER, {"text": 'sk-0123456789abcdef their"long-token'})
     assert '"[hidden] [hidden]"' in said
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        UnreachableError,
+        StorageError,
+        lambda place: FileError(place, "it is damaged."),
+        lambda place: InputError(f"There is no index at {place}."),
+        lambda place: UnknownSymbolError("X", place, ["NVDA"]),
+        lambda place: IncompleteRoundsError("X", date(2026, 1, 2), "it ends early", place),
+    ],
+)
+def test_only_this_machines_users_and_its_log_learn_of_its_node_and_files(make, caplog):
+    place = str(data_folder() / "x")
+
+    @tool(Effect.READ)
+    def fail() -> None:
+        raise make(place)
+
+    told = []
+    for caller in (CALLER, Caller("api:ann")):
+        with pytest.raises(VettorixError) as raised:
+            Registry([fail]).call(fail, caller, {})
+        told.append(place in str(raised.value))
+    assert (told, place in caplog.text) == ([True, False], True)

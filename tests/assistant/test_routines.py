@@ -6,6 +6,7 @@ from tests.support.workshop import ME, YOU
 from vettorix.assistant import Assistant
 from vettorix.assistant.routines import pages
 from vettorix.assistant.routines.figures import figures, moved
+from vettorix.assistant.routines.store import RoutineStore
 from vettorix.errors import InputError, StorageError, VettorixError
 
 NVDA = call(("get_price", {"symbol": "NVDA"})), answer("It is 187.", "e1")
@@ -194,3 +195,24 @@ def test_a_failure_while_a_report_is_handed_over_neither_loses_nor_repeats_it(
         with pytest.raises(StorageError):
             turn()
     assert [turn(), turn()] == [["Its text has changed."], []]
+
+
+def test_a_front_leaves_anothers_reports_for_its_own_outbox(shop, site, assistant, monkeypatch):
+    site.replies += [page("a"), page("b")]
+    assistant.track(YOU, site.url)
+    shop.now += 900
+    with monkeypatch.context() as patch:
+        patch.setattr(RoutineStore, "hand_over", lambda *_: None)
+        assistant.run_due("telegram:")
+    waiting = []
+    for prefix in ("local:", "telegram:"):
+        assistant.run_due(prefix)
+        waiting.append(shop.watches.mailbox.waiting(YOU))
+    assert waiting == [0, 1]
+
+
+def test_a_schedule_whose_figures_are_all_missing_has_failed(shop, assistant, turn):
+    shop.script(*NVDA)
+    assistant.every(ME, "Follow NVDA")
+    shop.quotes["NVDA"] = {"price": {"missing": "The chain could not be read."}}
+    assert (turn(), assistant.schedules(ME)[0].failures) == ([], 1)

@@ -2,6 +2,7 @@ import json
 
 import jsonschema
 import pytest
+from attrs import evolve
 
 from tests.support.model_server import RULES, answer, call
 from tests.support.workshop import ME, YOU
@@ -36,19 +37,33 @@ def test_every_change_is_classified_and_has_a_check(tools):
         jsonschema.Draft202012Validator.check_schema(each.strict_schema)
 
 
-@pytest.mark.parametrize(
-    ("request_", "needed"),
-    [
-        ("How is NVDA doing?", "get_price"),
-        ("What are my chances with a 1% dip?", "odds"),
-        ("Is exam 3 graded?", "exam_status"),
-        ("Plot TSLA", "send_chart"),
-        ("Close position 2", "defend_position"),
-        ("What is in my portfolio?", "get_wallet_exposure"),
-    ],
-)
-def test_a_request_is_offered_the_tool_that_it_needs(tools, request_, needed):
-    assert needed in [each.name for each in tools.offer(request_, set(Effect))]
+def test_a_request_is_offered_the_tool_that_it_needs_and_no_node_is_asked(shop):
+    network = evolve(shop.watches.market.network, desk=f"0x{'11' * 20}")
+    tools = Registry(network_tools(Watches(Market(network, providers={"all": None}))))
+    needs = {
+        "How is NVDA doing?": "get_price",
+        "What are my chances with a 1% dip?": "odds",
+        "Would buying NVDA after a 1% fall have made money?": "practice",
+        "Is exam 3 graded?": "exam_status",
+        "Plot TSLA": "send_chart",
+        "Tell me when NVDA moves": "add_watch",
+        "Close position 2": "defend_position",
+        "Try closing 2": "defend_position",
+        "What is in my portfolio?": "get_wallet_exposure",
+        f"What does {network.desk} hold?": "get_wallet_exposure",
+        f"What is {network.desk}?": "token_lookup",
+        "What is trending?": "list_chain_tokens",
+    }
+    missed = [each for each in needs if tools.get(needs[each]) not in tools.offer(each, Effect)]
+    assert (missed, shop.server.requests) == ([], [])
+
+
+def test_an_honest_answer_may_repeat_the_users_rules_and_the_exams_limits(shop, simulated):
+    rules = RULES | {"exit": {"takeProfitPct": 7.3, "stopPct": 1}}
+    said = "With a take-profit of 7.3%, the drawdown may be 3%."
+    shop.script(call(("practice", {"rules": rules, "days": ["2026-10-26"]})), answer(said, "e1"))
+    assistant = Assistant(shop.assistant().model, offline_tools(simulated))
+    assert assistant.start(ME, "Try a take-profit of 7.3%").conclusion == said
 
 
 def test_the_odds_are_the_labs(simulated):

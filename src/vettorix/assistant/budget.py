@@ -17,13 +17,15 @@ CALLS_PER_CLIENT: Final = 20
 ASSUMED_COST: Final = 10 ** (COST_DECIMALS - 2)
 """A cent. A call counts as this while it is under way, and for good if no cost is reported."""
 
+# One client's requests, of many rounds each, could otherwise take the whole day's.
+_SHARES: Final = 4
 # No run of absurd costs can then overflow SQLite's sum.
 _MOST_COST: Final = 10 ** (COST_DECIMALS + 6)
 _MIGRATIONS: Final = [
     [
         """CREATE TABLE calls (
             id INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, client TEXT,
-            cost INTEGER NOT NULL
+            is_new INTEGER NOT NULL, cost INTEGER NOT NULL
         )"""
     ]
 ]
@@ -54,27 +56,33 @@ class Budget:
         with self._database.transaction() as db:
             return int(db.execute(query, (str(utc_day(int(self._now()))),)).fetchone()[0])
 
-    def open(self, client: str | None = None) -> int:
-        """Book a call before it is made, or raise `LimitError`. Returns its id, for `close`."""
+    def open(self, client: str | None = None, *, is_new: bool = True) -> int:
+        """Book a call before it is made, or raise `LimitError`. Returns its id, for `close`.
+
+        A client's allowance counts only calls that begin a new request, and their share all.
+        """
         now = self._now()
         day = str(utc_day(int(now)))
         with self._database.transaction(write=True) as db:
             db.execute("DELETE FROM calls WHERE day < ?", (day,))
-            spent, calls = db.execute(
-                "SELECT COALESCE(SUM(cost), 0), TOTAL(client = ?) FROM calls WHERE day = ?",
-                (client, day),
+            spent, theirs, calls = db.execute(
+                "SELECT TOTAL(cost), TOTAL(cost * (client = :client)), "
+                "TOTAL(is_new * (client = :client)) FROM calls WHERE day = :day",
+                {"client": client, "day": day},
             ).fetchone()
             if spent >= self.limit:
                 dollars = format_units(self.limit, COST_DECIMALS)
                 raise LimitError.until_midnight(
                     f"The model's budget of ${dollars} a day is spent.", now
                 )
-            if client is not None and calls >= self.calls_per_client:
+            if client is not None and is_new and calls >= self.calls_per_client:
                 raise LimitError.until_midnight(
                     f"Your allowance of {self.calls_per_client} sentences a day is used.", now
                 )
-            row = day, client, ASSUMED_COST
-            return db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?)", row).lastrowid or 0
+            if theirs * _SHARES >= self.limit:
+                raise LimitError.until_midnight("Your share of the model's budget is spent.", now)
+            row = day, client, is_new, ASSUMED_COST
+            return db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
     def close(self, call: int, cost: int) -> None:
         """Put what a call cost in place of what was assumed."""

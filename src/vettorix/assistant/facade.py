@@ -145,7 +145,7 @@ class Assistant:
         if self._watches is None:
             raise InputError("Reports need an outbox. Give the assistant `watches`.")
         began, turns, post = int(self._now()), 0, self._watches.mailbox.post
-        self._routines.hand_over(post)
+        self._routines.hand_over(prefix, post)
         while not (stop and stop.is_set()):
             if not (due := self._routines.take_due(prefix, began, int(self._now()))):
                 break
@@ -155,7 +155,7 @@ class Assistant:
                     logging.WARNING, f"{due.kind}_failed", id=due.id, times=routine.failures
                 )
             self._routines.record(routine, report)
-            self._routines.hand_over(post)
+            self._routines.hand_over(prefix, post)
             turns += 1
         return turns
 

@@ -1,6 +1,7 @@
 """A client of OpenRouter, or of any server with OpenAI's chat completions."""
 
 import json
+import logging
 import os
 import re
 from typing import Any, Final, Self
@@ -11,6 +12,7 @@ from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
 from vettorix.assistant.reply import Reply
 from vettorix.errors import InputError, ModelError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.events import Events
 from vettorix.infra.http import OversizeError, fetch, make_client, require_url
 
 OPENROUTER: Final = "https://openrouter.ai/api/v1"
@@ -23,6 +25,8 @@ _TRIES: Final = 3
 _LONGEST_WAIT: Final = 5
 _LONGEST_TIMEOUT: Final = 3_600
 _PATH: Final = "/chat/completions"
+
+_events = Events(__name__)
 
 
 class Model:
@@ -77,11 +81,18 @@ class Model:
         return bool(self._key) or not _is_openrouter(self._url)
 
     def ask(
-        self, instructions: str, text: str, schema: dict[str, Any], *, client: str | None = None
+        self,
+        instructions: str,
+        text: str,
+        schema: dict[str, Any],
+        *,
+        client: str | None = None,
+        is_new: bool = True,
     ) -> dict[str, Any]:
         """Get one JSON object. Check it yourself: providers differ in what they hold to a schema.
 
-        `client` names who asks, for the budget's limit on each.
+        `client` names a stranger who asks. The budget limits each, and counts as a request only
+        what `is_new`. Their errors have neither the model's host nor its provider's words.
         """
         if not self.is_ready:
             raise ModelError(
@@ -101,24 +112,27 @@ class Model:
             "max_tokens": _MAX_TOKENS,
             **({"provider": {"require_parameters": True}} if self._routed else {}),
         }
-        reply = self._call(request, client)
+        reply = self._call(request, client, is_new)
         for tried in range(1, _TRIES):
             if not reply.is_worth_retrying or reply.retry_after > _LONGEST_WAIT:
                 break
             self._clock.sleep(reply.retry_after or tried / 2)
-            reply = self._call(request, None)
-        return reply.answer()
+            reply = self._call(request, client, False)
+        if client and (why := reply.failure(quoting=True)):
+            _events.log(logging.WARNING, "model_failed", why=why)
+        return reply.answer(quoting=client is None)
 
     def __repr__(self) -> str:
         return f"<Model {self.name} at {self._url.host}>"
 
-    def _call(self, request: dict[str, Any], client: str | None) -> Reply:
-        call = self.budget.open(client)
+    def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Reply:
+        call = self.budget.open(client, is_new=is_new)
         try:
             reply = self._post(request)
         except (httpx.ConnectError, httpx.ConnectTimeout):
             self.budget.close(call, 0)
-            raise ModelError(f"The model at {self._url.host} cannot be reached.") from None
+            where = "" if client else f" at {self._url.host}"
+            raise ModelError(f"The model{where} cannot be reached.") from None
         except httpx.TimeoutException:
             raise ModelError(
                 f"The model gave no answer in {self._timeout:g} seconds. "

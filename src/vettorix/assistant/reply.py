@@ -60,20 +60,26 @@ class Reply:
         """Whether it is a fault of the kind that passes."""
         return self._code in _PASSING
 
-    def answer(self) -> dict[str, Any]:
+    def failure(self, *, quoting: bool) -> str | None:
+        """Why the request failed, if it did."""
+        if self.status == 200 and not self._error:
+            return None
+        code = self._code
+        cause = (_PASSING | _LASTING).get(code, "The request to the model failed")
+        # A refused key is often quoted back, in part.
+        said = _at(self._error, "message") or self._error if quoting and code != 401 else None
+        return f"{cause}{f' ({code})' * (code != 200)}.{_quoted(said)}"
+
+    def answer(self, *, quoting: bool) -> dict[str, Any]:
         """The object that the model wrote, or a `ModelError` that says why there is none."""
-        if self.status != 200 or self._error:
-            code = self._code
-            cause = (_PASSING | _LASTING).get(code, "The request to the model failed")
-            # A refused key is often quoted back, in part.
-            said = None if code == 401 else _at(self._error, "message") or self._error
-            raise ModelError(f"{cause}{f' ({code})' * (code != 200)}.{_quoted(said)}")
+        if why := self.failure(quoting=quoting):
+            raise ModelError(why)
         choice = _at(self.document, "choices", 0)
         if not isinstance(choice, dict):
             raise ModelError("The model's URL did not answer with a chat completion.")
         finish, content = choice.get("finish_reason"), _at(choice, "message", "content")
         if (refusal := _at(choice, "message", "refusal")) or finish == "content_filter":
-            raise UnusableAnswerError(f"The model declined to answer.{_quoted(refusal)}")
+            raise UnusableAnswerError(f"The model declined to answer.{_quoted(refusal) * quoting}")
         if finish == "length":
             raise UnusableAnswerError(
                 "The model ran out of tokens, as one that reasons at length can."

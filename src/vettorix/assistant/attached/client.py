@@ -14,6 +14,7 @@ import httpx2
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 
 from vettorix import _json
 from vettorix.assistant.attached.config import Server
@@ -92,6 +93,9 @@ def _ask(name: str, server: Server, work: Callable[[Client], Awaitable[_T]]) -> 
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         cause = (isinstance(error, OSError) and error.strerror) or type(error).__name__
+        # Its standard error is not kept, since that may hold its keys.
+        if server.command and isinstance(error, ConnectionClosedError):
+            cause = "its command ended; run that by hand to see why"
         raise ProviderError(f"The MCP server {name} gave no answer ({cause}).") from None
 
 

@@ -50,7 +50,8 @@ class Server(BaseModel):
     @property
     def secrets(self) -> list[str]:
         """What it is given, and might repeat."""
-        in_url = require_url(self.url, "url").params.values() if self.url else ()
+        url = require_url(self.url, "url") if self.url else None
+        in_url = [*url.params.values(), *url.path.split("/"), url.password] if url else []
         return [*self.env.values(), *self.headers.values(), *in_url]
 
     @model_validator(mode="after")

@@ -16,6 +16,10 @@ MONTH: Final = (
 )
 _DAY: Final = r"\d\d?(?:st|nd|rd|th)?\b(?![.,]\d|\s?%)"
 _REST: Final = r"""[^\s<>"\\\[\]]*[^\s<>"\\\[\].,;:!?)'*_`]"""
+# Their digits count nothing.
+_TERMS: Final = (
+    r"\b(?:uniswap\ v[234]|(?:erc|eip)-?(?:20|712|721|4626|7702|8056)|s&p\ 500)\b(?![.,]\w|\s?%)"
+)
 _CLAIM: Final = re.compile(
     rf"""
     (?P<link>
@@ -25,9 +29,11 @@ _CLAIM: Final = re.compile(
         | @[a-z]\w+(?![\w.-]*\.\w)
     )
     | (?P<name>0x[0-9a-f]+|(?<![\w.])e\d\d?\b(?![.,]\d))
+    | (?P<term>{_TERMS})
     | (?P<iso>\d{{4}}-\d\d-\d\d)
     | (?P<date>\b(?:{MONTH}\.?\ {_DAY}|{_DAY}\ (?:of\ )?{MONTH})(?:,?\ \d{{4}}\b)?)
-    | (?P<clock>\d\d?:\d\d(?::\d\d)?(?!\d))
+    | (?P<month>\b{MONTH}\ \d{{4}}\b(?![.,]\d|\s?%))
+    | (?P<clock>\d\d?:\d\d(?::\d\d)?(?!\d))(?:\ ?(?P<half>[ap])m\b)?
     | {NUMBER}
     | (?P<other>[^\x00-\x7f])
     """,
@@ -61,14 +67,19 @@ def claims(text: str) -> Iterator[Claim]:
             bare = said.split("://", 1)[-1]
             yield Claim(*span, said, (bare, bare.split("/")[0]))
         elif match["iso"]:
-            yield Claim(*span, said, (said[5:],))
+            yield Claim(*span, said, (said[5:], said[:7]))
         elif match["date"]:
             yield Claim(*span, _as_iso(said.casefold()))
+        elif match["month"]:
+            yield Claim(*span, f"{said[-4:]}-{_month(said.casefold()):02}")
         elif match["clock"]:
-            yield Claim(*span, said, (":".join(said.split(":")[:2]),))
+            hour, *rest = match["clock"].split(":")
+            if match["half"] and int(hour) <= 12:
+                hour = str(int(hour) % 12 + 12 * (match["half"] in "pP"))
+            yield Claim(*span, ":".join([hour.zfill(2), *rest]), (f"{hour.zfill(2)}:{rest[0]}",))
         elif match["name"] or (match["other"] and said.isnumeric()):
             yield Claim(*span, said.lower())
-        elif not match["other"]:
+        elif not (match["other"] or match["term"]):
             yield Claim(*span, Figure.read(match))
 
 
@@ -78,5 +89,8 @@ def _is_invisible(character: str) -> bool:
 
 def _as_iso(date: str) -> str:
     day, *year = re.findall(r"\d+", date)
-    month = next((n for n, name in enumerate(_MONTHS.split(), 1) if name in date), 0)
-    return "-".join([*year, f"{month:02}", f"{int(day):02}"])
+    return "-".join([*year, f"{_month(date):02}", f"{int(day):02}"])
+
+
+def _month(date: str) -> int:
+    return next((n for n, name in enumerate(_MONTHS.split(), 1) if name in date), 0)

@@ -56,6 +56,11 @@ class Figure:
         power += _SUFFIXES.get((match["suffix"] or "").casefold(), 0)
         return cls(Decimal(f"{sign}{digits}e{power}"), bool(match["sign"]), bool(match["percent"]))
 
+    @property
+    def digits(self) -> int:
+        """How many are significant."""
+        return len(self.value.normalize().as_tuple().digits)
+
     def rounds(self, exact: Decimal) -> bool:
         """Whether this is `exact`, honestly rounded. With no sign, "fell 2" may stand for -2."""
         _, digits, place = self.value.as_tuple()

@@ -3,15 +3,22 @@
 import re
 from decimal import Decimal
 from typing import Final
+from urllib.parse import unquote
 
+from vettorix._text import printable
 from vettorix.assistant.grounding.claims import Claim, claims, normalise
 from vettorix.assistant.grounding.numerals import Figure
 
 WITHHELD: Final = "[withheld]"
 
-_BPS: Final = re.compile(r'bps":"?(-?\d{1,9})\b', re.IGNORECASE)
+_BPS: Final = re.compile(r'bps":(\{[^{}]*|\[[^][]*|"?-?\d+)', re.IGNORECASE)
+_WHOLE: Final = re.compile(r"(?<![\w.])-?\d{1,9}\b(?!\.)")
 _LIST_NUMBER: Final = re.compile(r"^( *)\d\d?[.)] ", re.MULTILINE)
-_ESCAPE: Final = re.compile(r"\\(?:u[0-9a-f]{4}|[bfnrt])")
+_ESCAPE: Final = re.compile(r"\\(?:U[0-9a-f]{8}|u[0-9a-f]{4}|x[0-9a-f]{2}|[bfnrt])")
+_KEY: Final = re.compile(r'"[A-Za-z_]\w*":')
+_SPAN_OR_RANK: Final = re.compile(r"[ -]?(?:h|hours?|d|days?|th)\b")
+# Half of a number or of a link is another one, which nobody wrote.
+_CUT_SHORT: Final = re.compile(r'(?<![^\s"])[^\s"]*\.\.\.')
 
 
 class Support:
@@ -27,17 +34,21 @@ class Support:
         self._returned: set[Decimal | str] = set()
         self._numbers: set[Decimal] = set()
         self._percents: set[Decimal] = set()
+        self._in_keys: set[str] = set()
 
     def sent(self, arguments: str) -> None:
         """Learn what the model gave a tool."""
-        for claim in _read(arguments):
+        # An error spells out what is invisible, and so parts the digits on either side.
+        for claim in _read(arguments) + _read(printable(arguments)):
             if _key(claim) not in self._asked:
                 self._planted |= set(map(_loosely, {_key(claim), *claim.implies} - self._returned))
 
     def returned(self, result: str) -> None:
         """Learn what a tool gave back."""
-        for claim in _read(result):
-            if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
+        # The key change24h bears out "24 hours", but no price of 24.
+        self._in_keys |= set(re.findall(r"\d+", " ".join(_KEY.findall(result))))
+        for claim in _read(_CUT_SHORT.sub(" ", _KEY.sub(" ", result))):
+            if self._is_echo(claim):
                 continue
             shorter = (each for each in claim.implies if _loosely(each) not in self._planted)
             self._returned |= {_key(claim), *shorter}
@@ -45,17 +56,29 @@ class Support:
                 self._numbers.add(figure.value)
                 if not figure.is_percent and figure.value != figure.value.to_integral_value():
                     self._percents.add(figure.value * 100)
-        points = map(Decimal, _BPS.findall(result))
+        points = map(Decimal, _WHOLE.findall(" ".join(_BPS.findall(result))))
         self._percents |= {each / 100 for each in points if abs(each) not in self._planted}
 
     def hold(self, text: str) -> tuple[str, int]:
         """The text with each unsupported claim withheld, and how many were."""
         text, withheld = _LIST_NUMBER.sub(r"\1- ", normalise(text)), 0
         for claim in reversed(list(claims(text))):
-            if not self._supports(claim):
+            in_key = text[claim.start : claim.end] in self._in_keys
+            if not (self._supports(claim) or (in_key and _SPAN_OR_RANK.match(text, claim.end))):
                 text, withheld = text[: claim.start] + WITHHELD + text[claim.end :], withheld + 1
         # No front may then show a link under another name.
         return text.replace("](", "] (").strip(), withheld
+
+    def _is_echo(self, claim: Claim) -> bool:
+        if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
+            return True
+        # It may be rounded, or made a percentage. Under three digits, a likeness is only chance.
+        if not isinstance(figure := claim.states, Figure) or figure.digits < 3:
+            return False
+        unsigned = Figure(abs(figure.value), is_signed=False, is_percent=False)
+        numbers = (each for each in self._planted if isinstance(each, Decimal))
+        scales = (1, 100) if figure.is_percent else (1,)
+        return any(unsigned.rounds(each * scale) for each in numbers for scale in scales)
 
     def _supports(self, claim: Claim) -> bool:
         if not isinstance(figure := claim.states, Figure):
@@ -74,4 +97,4 @@ def _key(claim: Claim) -> Decimal | str:
 
 def _loosely(key: Decimal | str) -> Decimal | str:
     """An echo may be tidied."""
-    return key.casefold().rstrip("/") if isinstance(key, str) else key
+    return unquote(key).casefold().rstrip("/") if isinstance(key, str) else key

@@ -1,5 +1,6 @@
 """A mission as it stands."""
 
+import re
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Final, Self
 
@@ -48,6 +49,11 @@ _OUTCOMES: Final = {
     Outcome.UNVERIFIED: "UNVERIFIED, since no independent read shows the change",
     Outcome.DONE: "Done, as an independent read shows",
 }
+OUR_WORDS: Final = re.compile(
+    r"^.*(?:independent\W+read|needs\W+approval\W+with\W+code).*$|\bconfidence\W+high\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""The verdicts that only code may give."""
 
 
 @frozen(kw_only=True)

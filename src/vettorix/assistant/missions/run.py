@@ -7,10 +7,18 @@ from typing import Any, Final
 
 from attrs import evolve, frozen
 
+from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions import decision
 from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Call, Conclusion
 from vettorix.assistant.missions.evidence import Evidence, cut, spell, support_of
-from vettorix.assistant.missions.mission import INSUFFICIENT, Action, Mission, Outcome, State
+from vettorix.assistant.missions.mission import (
+    INSUFFICIENT,
+    OUR_WORDS,
+    Action,
+    Mission,
+    Outcome,
+    State,
+)
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.registry import Registry
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
@@ -24,7 +32,6 @@ MAX_SECONDS: Final = 300
 MAX_ANSWER: Final = 2_000
 
 _MOST_IDLE_ROUNDS: Final = 2
-_LOCAL: Final = "local:"
 
 
 @frozen(kw_only=True)
@@ -39,7 +46,7 @@ class Setting:
 
     def effects(self, owner: str) -> set[Effect]:
         """What an owner may do. Consequential tools use the operator's keys, so few may."""
-        trusted = owner.startswith(_LOCAL) or owner in self.operators
+        trusted = Caller(owner).is_local or owner in self.operators
         return set(Effect) if trusted else {Effect.READ, Effect.REVERSIBLE}
 
 
@@ -68,7 +75,7 @@ class Run:
         """Go on until it ends or must ask. If the model fails before any call, that is raised."""
         request = f"{earlier}Request: {self.mission.objective}"
         effects = {Effect.READ} if only_reads else self._setting.effects(self.mission.owner)
-        offered, idle = self._tools.offer(request, effects), 0
+        offered, idle = self._tools.offer(self.mission.objective, effects, earlier), 0
         while self._goes_on():
             is_last = self.mission.rounds >= rounds or idle >= _MOST_IDLE_ROUNDS or self._is_spent()
             try:
@@ -111,7 +118,7 @@ class Run:
         try:
             after = self._read_check(tool, action)
         except VettorixError as error:
-            self._set(state=State.FAILED, conclusion=f"The action could not be checked. {error}")
+            self._fail(f"The action could not be checked. {error}")
             return
         if tool.check.shows(action.before, after, action.arguments):
             seen = json.dumps({"before": action.before, "after": after})
@@ -120,9 +127,12 @@ class Run:
         else:
             # The model is not asked again, so it cannot claim otherwise.
             faults = [each.result for each in self.mission.evidence[-1:] if not each.ok]
-            support = support_of(self.mission.objective, self.mission.evidence)
-            why, withheld = support.hold(" ".join(["The action shows no effect.", *faults]))
-            self._set(state=State.FAILED, conclusion=why, withheld=withheld)
+            self._fail(" ".join(["The action shows no effect so far.", *faults]))
+
+    def _fail(self, why: str) -> None:
+        """A tool's error may repeat the model's arguments, so it is held like the model's words."""
+        why, withheld = support_of(self.mission.objective, self.mission.evidence).hold(why)
+        self._set(state=State.FAILED, conclusion=why, withheld=withheld)
 
     def _goes_on(self) -> bool:
         if self.mission.state is State.RUNNING and self._set():
@@ -142,15 +152,14 @@ class Run:
             may_answer=bool(mission.evidence) or not must_cite,
         )
         note = "Answer now." if is_last else "Your last turn made no new call." * bool(idle)
-        # An allowance counts requests, not the rounds that each takes.
-        is_counted = mission.rounds == 0 and not mission.owner.startswith(_LOCAL)
         self._note(rounds=mission.rounds + 1)
         try:
             answer = self._setting.model.ask(
                 decision.instructions(offered),
                 decision.question(request, mission.evidence, note),
                 shape,
-                client=mission.owner if is_counted else None,
+                client=None if self._caller.is_local else mission.owner,
+                is_new=mission.rounds == 0,
             )
         except UnusableAnswerError:
             return []
@@ -163,6 +172,8 @@ class Run:
             self._set(state=State.COMPLETED, conclusion=INSUFFICIENT)
             return
         text, withheld = support_of(request, ledger).hold(said.text[:MAX_ANSWER])
+        text, forged = OUR_WORDS.subn(WITHHELD, text)
+        withheld += forged
         observations = {each.result for each in cited}
         self._set(
             state=State.COMPLETED,
@@ -184,15 +195,15 @@ class Run:
 
     def _dispatch(self, call: Call, tool: Tool | None) -> None:
         arguments: Arguments = {}
-        fault = None
+        # A call that cannot be read has no name, or a sound one would count as its repeat.
+        name, fault = "unknown", None
         try:
             if tool is None:
                 raise InputError("That is not a tool on offer.")
-            arguments = call.arguments()
+            arguments, name = call.arguments(), tool.name
             arguments = tool.validate(arguments)
         except InputError as error:
             fault = str(error)
-        name = tool.name if tool else "unknown"
         if self._is_repeat(name, arguments, is_read=not tool or tool.effect is Effect.READ):
             return
         self._note(calls=self.mission.calls + 1)
@@ -236,8 +247,9 @@ class Run:
     def _read_check(self, tool: Tool, action: Action) -> Any:
         if not (check := tool.check):
             return None
-        read = self._tools.attempt(tool.name, lambda: check.read(self._caller, action.arguments))
-        return json.loads(read)
+        return json.loads(
+            self._tools.attempt(tool.name, check.read, self._caller, action.arguments)
+        )
 
     def _call(self, tool: Tool, arguments: Arguments) -> None:
         try:

@@ -10,7 +10,16 @@ from concurrent.futures import Future
 from typing import Any, Final
 
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
-from vettorix.errors import InputError, VettorixError
+from vettorix.errors import (
+    FileError,
+    IncompleteRoundsError,
+    InputError,
+    NodeError,
+    StorageError,
+    UnknownSymbolError,
+    VettorixError,
+)
+from vettorix.infra.database import data_folder
 from vettorix.infra.events import Events
 
 MAX_OFFERED: Final = 8
@@ -36,6 +45,7 @@ class Registry:
                 raise InputError(f"Two tools are named {each.name}.")
         ours = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
         words = {word for each in (*secrets, *ours) for word in (each, *each.split())}
+        words |= {json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
         # What is short is no secret, and may be any word.
         self._secrets = sorted((w for w in words if len(w) >= _SHORTEST_SECRET), key=len)[::-1]
         self._seconds = seconds
@@ -47,37 +57,51 @@ class Registry:
         """The tool of that name."""
         return self._tools.get(name)
 
-    def offer(self, request: str, effects: Collection[Effect]) -> list[Tool]:
-        """The tools that share most words with a request. Only reads fill the places left."""
-        asked = _stems(request)
+    def offer(self, request: str, effects: Collection[Effect], earlier: str = "") -> list[Tool]:
+        """The tools that share most words with a request, and then with the `earlier` talk.
 
-        def fit(tool: Tool) -> int:
-            named = asked & _stems(f"{tool.name} {tool.keywords}")
-            return 3 * len(named) + len(asked & _stems(tool.description))
+        Only reads fill the places left.
+        """
+        texts = _stems(request), _stems(earlier)
+
+        def fit(tool: Tool) -> list[int]:
+            named, described = _stems(f"{tool.name} {tool.keywords}"), _stems(tool.description)
+            return [3 * len(asked & named) + len(asked & described) for asked in texts]
 
         allowed = [each for each in self if each.effect in effects]
-        suited = [each for each in allowed if each.effect is Effect.READ or fit(each)]
+        suited = [each for each in allowed if each.effect is Effect.READ or any(fit(each))]
         return sorted(suited, key=fit, reverse=True)[:MAX_OFFERED]
 
     def call(self, tool: Tool, caller: Caller, arguments: Arguments) -> str:
         """Give a tool's result as JSON text. A read is tried twice, and anything else once."""
         try:
-            return self.attempt(tool.name, lambda: tool.run(caller, arguments))
+            return self.attempt(tool.name, tool.run, caller, arguments)
         except VettorixError as error:
             if isinstance(error, InputError) or tool.effect is not Effect.READ:
                 raise
-        return self.attempt(tool.name, lambda: tool.run(caller, arguments))
+        return self.attempt(tool.name, tool.run, caller, arguments)
 
-    def attempt(self, name: str, work: Callable[[], Any]) -> str:
+    def attempt(
+        self,
+        name: str,
+        work: Callable[[Caller, Arguments], Any],
+        caller: Caller,
+        arguments: Arguments,
+    ) -> str:
         """Do a tool's work once, within the time limit. Every failure is a `VettorixError`."""
         outcome: Future[str] = Future()
 
         def run() -> None:
             try:
-                outcome.set_result(json.dumps(work(), ensure_ascii=False, separators=_MARKS))
+                result = work(caller, arguments)
+                outcome.set_result(json.dumps(result, ensure_ascii=False, separators=_MARKS))
             except VettorixError as error:
                 kind = InputError if isinstance(error, InputError) else VettorixError
-                outcome.set_exception(kind(self._hide(str(error))))
+                whole = self._hide(str(error))
+                told = whole if caller.is_local else self._hide(_for_a_stranger(error))
+                if told != whole:
+                    _events.log(logging.WARNING, "tool_failed", tool=name, why=whole)
+                outcome.set_exception(kind(told))
             # One tool's fault must not end a mission, or a front that serves many.
             except Exception as error:  # noqa: BLE001
                 cause = type(error).__name__
@@ -98,6 +122,20 @@ class Registry:
         return text.encode(errors="replace").decode()
 
 
+def _for_a_stranger(error: VettorixError) -> str:
+    """Some errors' own texts name the operator's node and files."""
+    if isinstance(error, NodeError):
+        return "The chain did not answer."
+    if isinstance(error, StorageError | FileError):
+        return "A file could not be used. The operator's log says why."
+    if isinstance(error, UnknownSymbolError):
+        return f"{error.symbol} is not on offer. Available: {', '.join(error.known)}."
+    if isinstance(error, IncompleteRoundsError):
+        return f"The prices do not cover {error.symbol} on {error.day}: {error.gap}."
+    return str(error).replace(str(data_folder()), "[hidden]")
+
+
 def _stems(text: str) -> set[str]:
-    words = set(re.findall("[a-z]{3,}", text.lower())).difference(_FILLER.split())
-    return {word.removesuffix("s")[:5] for word in words}
+    text = re.sub("0x[0-9a-f]+", "address", text.lower())
+    words = set(re.findall("[a-z]{3,}", text)).difference(_FILLER.split())
+    return {re.sub("(?<=...)(?:ing|ed|e)?s?$", "", word)[:5] for word in words}

@@ -35,6 +35,11 @@ class Caller:
     charts: "list[Chart]" = field(factory=list)
     """For the front to show."""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether they are a user of this machine, and so may learn of its files and hosts."""
+        return self.owner.startswith("local:")
+
 
 @frozen
 class Check:

@@ -111,12 +111,16 @@ class RoutineStore:
                 entry = f"{routine.kind}:{uuid.uuid4().hex}", routine.owner, report
                 db.execute("INSERT INTO reports VALUES (?, ?, ?)", entry)
 
-    def hand_over(self, post: Callable[[str, str, str, str], object]) -> None:
-        """Post each report's owner, key, kind and text. A crash may repeat a key."""
+    def hand_over(self, prefix: str, post: Callable[[str, str, str, str], object]) -> None:
+        """Post each report's owner, key, kind and text. A crash may repeat a key.
+
+        Other fronts' reports are left, since each network has an outbox of its own.
+        """
         with self._database.transaction(write=True) as db:
             for key, owner, text in db.execute("SELECT * FROM reports ORDER BY rowid").fetchall():
-                post(owner, key, key.partition(":")[0], text)
-            db.execute("DELETE FROM reports")
+                if owner.startswith(prefix):
+                    post(owner, key, key.partition(":")[0], text)
+                    db.execute("DELETE FROM reports WHERE key = ?", (key,))
 
 
 def _routine(row: tuple[Any, ...]) -> Routine:

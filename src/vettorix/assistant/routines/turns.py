@@ -70,6 +70,9 @@ class Turns:
     def _schedule(self, routine: Routine) -> tuple[dict[str, Any], list[str]]:
         before = routine.memory["figures"]
         after = self._observe(routine.owner, routine.memory["calls"])
+        # A tool gives a figure that it cannot read as missing, and does not fail.
+        if not after:
+            raise VettorixError("None of its figures could be read.")
         changed = moved(before, after)
         news = [f"{printable(p[:200])}: {before[p]} -> {after[p]}" for p in changed[:_MOST_LINES]]
         news += [f"and {len(changed) - _MOST_LINES} more"] * (len(changed) > _MOST_LINES)

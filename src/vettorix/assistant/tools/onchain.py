@@ -12,14 +12,14 @@ from vettorix.protocol.units import format_time
 def chain_tools(market: Market) -> list[Tool]:
     """All of them only read."""
 
-    @tool(Effect.READ, keywords="contract address genuine fake memecoin")
+    @tool(Effect.READ, keywords="contract address genuine fake scam memecoin")
     def token_lookup(address: str) -> dict[str, Any]:
         """Any token by its address: whether it is the issuer's, and its price and depth."""
         ticker = market.profile(address).ticker
         about = {"name": ticker.asset.name, "standing": ticker.asset.standing}
         return about | prices(ticker) | depth(ticker)
 
-    @tool(Effect.READ, keywords="top active busiest")
+    @tool(Effect.READ, keywords="top active busiest trending popular")
     def list_chain_tokens() -> dict[str, Any]:
         """The chain's tokens with the most volume."""
         found = market.explorer(count=ROWS)

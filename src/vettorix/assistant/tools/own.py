@@ -24,7 +24,7 @@ def own_tools(watches: Watches) -> list[Tool]:
 
     @tool(
         Effect.REVERSIBLE,
-        keywords="alert notify follow",
+        keywords="alert notify follow tell warn ping",
         check=Check(is_watched, lambda _, after, __: after),
     )
     def add_watch(caller: Caller, target: str) -> dict[str, Any]:
