@@ -1,10 +1,12 @@
 """What every reader of a user's JSON needs beside the parser."""
 
 import json
+import os
 import re
+from collections import Counter
 from typing import Any, Final
 
-from vettorix._text import quote
+from vettorix._text import quote, read_text
 from vettorix.errors import FileError
 
 MAX_DEPTH: Final = 200
@@ -52,13 +54,32 @@ def describe(error: json.JSONDecodeError) -> str:
     return cause
 
 
-def parse(text: str, source: str) -> Any:
-    """Read a file's JSON, or raise a `FileError` that says where it goes wrong."""
+def parse(text: str, source: str, *, unique: bool = False) -> Any:
+    """Read JSON, or raise a `FileError` that says where it goes wrong.
+
+    With `unique`, a key that is given twice is refused: the parser would keep only the last.
+    """
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            raise FileError(source, f"{quote(key)} is given twice. Keep one.")
+        return found
+
     if find_too_deep(text) is not None:
         raise FileError(source, "it is nested too deeply.")
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=without_repeats if unique else None)
+    except FileError:
+        raise
     except json.JSONDecodeError as error:
         raise FileError(source, describe(error), error.lineno) from None
     except ValueError:
         raise FileError(source, "it holds a number that is far too long.") from None
+
+
+def load(path: str | os.PathLike[str], limit: int) -> Any:
+    """Read a file of at most `limit` bytes that a person may have written."""
+    if not (text := read_text(path, limit)).strip():
+        raise FileError(os.fspath(path), "it is empty.")
+    return parse(text, os.fspath(path), unique=True)

@@ -48,7 +48,7 @@ def test_robinhoods_addresses_are_the_recorded_ones(recorded_folder):
         (TEXT.replace("4663", "9" * 5_000), "far too long"),
         ("[]", "it must be an object with name, chainId"),
         ("[" * 999, "nested too deeply"),
-        ("", "not valid JSON"),
+        ("", "is empty"),
     ],
     ids=lambda value: value[:20],
 )

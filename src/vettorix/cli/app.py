@@ -13,7 +13,7 @@ from typing import Final, NoReturn
 
 import click
 
-from vettorix._text import printable
+from vettorix.cli.output import say
 from vettorix.errors import InputError, UnreachableError, VettorixError, WrongChainError
 
 _COMMANDS: Final = {
@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        _say(_describe_unforeseen(error))
+        _complain(_describe_unforeseen(error))
         raise SystemExit(1) from error
 
 
@@ -124,13 +124,12 @@ def _describe_unforeseen(error: Exception) -> str:
 
 
 def _fail(text: str, code: int) -> NoReturn:
-    _say(text)
+    _complain(text)
     sys.exit(code)
 
 
-def _say(text: str) -> None:
+def _complain(text: str) -> None:
     """A line that quotes a huge argument loses its middle: the cause is at one end or the other."""
     half = _LONGEST_LINE // 2
-    for line in map(printable, text.split("\n")):
-        short = line if len(line) <= _LONGEST_LINE else f"{line[:half]}...{line[-half:]}"
-        click.echo(short, err=True)
+    for line in text.split("\n"):
+        say(line if len(line) <= _LONGEST_LINE else f"{line[:half]}...{line[-half:]}")

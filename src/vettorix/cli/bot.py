@@ -22,6 +22,7 @@ from vettorix.market.watches.watcher import CYCLE_SECONDS
     type=click.IntRange(1, 2**53),
     multiple=True,
     envvar="VETTORIX_BOT_USERS",
+    show_envvar=True,
     help="Serve only these Telegram users. Repeat it for several. By default, anyone.",
 )
 @click.option("--telegram-url", metavar="URL", help="A Bot API server, in place of Telegram's.")

@@ -10,7 +10,8 @@ from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS
 from vettorix.assistant.delegation.grant import DEFAULT_CALLS, DEFAULT_DAYS
 from vettorix.chain.address import to_address
 from vettorix.chain.signer import Signer
-from vettorix.cli.target import Target, reads, sends
+from vettorix.cli.options import keystore_option, number_option, yes_option
+from vettorix.cli.target import Target, on_a_chain
 from vettorix.errors import InputError
 
 _execute = click.option("--execute", is_flag=True, help="Sign and send. Otherwise it is a dry run.")
@@ -28,11 +29,13 @@ def delegate() -> None:
 
 @delegate.command()
 @_owner
-@click.option("--days", default=DEFAULT_DAYS, show_default=True, help="How long the grant lasts.")
-@click.option("--calls", default=DEFAULT_CALLS, show_default=True, help="How many defences.")
+@number_option("--days", DEFAULT_DAYS, "How long the grant lasts.")
+@number_option("--calls", DEFAULT_CALLS, "How many defences it allows.")
 @click.option("--position", type=int, metavar="ID", help="The only position that it may touch.")
 @_execute
-@sends
+@keystore_option
+@yes_option
+@on_a_chain
 def prepare(
     target: Target, owner: str | None, days: int, calls: int, position: int | None, execute: bool
 ) -> None:
@@ -53,7 +56,7 @@ def prepare(
 
 @delegate.command()
 @click.argument("owner")
-@reads
+@on_a_chain
 def inspect(target: Target, owner: str) -> None:
     """Show what an account's code points to, and the state of its grant."""
     status = _delegations(target).inspect(owner)
@@ -63,7 +66,9 @@ def inspect(target: Target, owner: str) -> None:
 @delegate.command()
 @_owner
 @_execute
-@sends
+@keystore_option
+@yes_option
+@on_a_chain
 def revoke(target: Target, owner: str | None, execute: bool) -> None:
     """End all of your grants for good, and clear your account's code.
 
@@ -81,8 +86,8 @@ def revoke(target: Target, owner: str | None, execute: bool) -> None:
 
 @delegate.command()
 @click.argument("owner")
-@click.option("--skip", default=0, metavar="N", help="Start after so many, to see the next 50.")
-@reads
+@number_option("--skip", 0, "Start after so many, to see the next 50.")
+@on_a_chain
 def positions(target: Target, owner: str, skip: int) -> None:
     """List an account's Uniswap v3 positions."""
     found = _delegations(target).positions(owner, skip=skip)
@@ -91,15 +96,11 @@ def positions(target: Target, owner: str, skip: int) -> None:
 
 @delegate.command()
 @click.argument("position_id", metavar="ID", type=int)
-@click.option("--percent", default=100, show_default=True, help="How much of it to withdraw.")
-@click.option(
-    "--slippage-bps",
-    default=DEFAULT_SLIPPAGE_BPS,
-    show_default=True,
-    help="How far the price may move before it is mined.",
-)
+@number_option("--percent", 100, "How much of it to withdraw.")
+@number_option("--slippage-bps", DEFAULT_SLIPPAGE_BPS, "How far the price may move until mined.")
 @_execute
-@sends
+@yes_option
+@on_a_chain
 def defend(
     target: Target, position_id: int, percent: int, slippage_bps: int, execute: bool
 ) -> None:
@@ -119,16 +120,6 @@ def defend(
     _show_run(target, plan, defence)
     if not defence.verified:
         raise SystemExit(1)
-
-
-def _drop_option(command: click.Command, name: str) -> None:
-    command.params = [each for each in command.params if name not in each.opts]
-
-
-# Of the options that commands share, none here has a Desk, and `defend` has no owner's key.
-_drop_option(defend, "--keystore")
-for _command in delegate.commands.values():
-    _drop_option(_command, "--desk")
 
 
 def _delegations(target: Target, *, new_password: bool = False) -> Delegations:

@@ -2,32 +2,25 @@
 
 import click
 
+from vettorix._text import printable
 from vettorix.cli.options import (
-    console,
+    assume_complete_option,
     json_option,
-    plain,
-    print_json,
+    number_option,
     read_rounds,
     read_rules,
     rounds_option,
     simulated_option,
 )
+from vettorix.cli.output import console, print_json
 
 
 @click.command()
 @click.argument("rules", required=False)
 @rounds_option
 @simulated_option
-@click.option(
-    "--assume-complete", is_flag=True, help="Replay sessions that files may lack in part."
-)
-@click.option(
-    "--chain-seed",
-    type=click.IntRange(0, 2**32 - 1),
-    metavar="N",
-    default=1,
-    help="Another number gives other draws.",
-)
+@assume_complete_option
+@number_option("--chain-seed", 1, "Another number gives other draws.", (0, 2**32 - 1))
 @click.option("--examiner", is_flag=True, help="Grade on chain, with no key to trust.")
 @json_option
 def demo(
@@ -48,14 +41,13 @@ def demo(
     prices = read_rounds(rounds, simulated, assume_complete)
 
     # Imported late: the chain takes a second to load, and bad input need not wait for it.
-    from vettorix.demo import DEFAULT_RULES, run_demo
-    from vettorix.render import render_result
-    from vettorix.render.terminal import price_warnings
+    from vettorix.demo.journey import DEFAULT_RULES, run_demo
+    from vettorix.render.terminal import price_warnings, render_result
 
     screen = console(stderr=as_json)
     screen.print(str(given or DEFAULT_RULES), style="bold")
     source = f"come from {prices.name}" if prices else "are SIMULATED"
-    screen.print(plain(f"The chain is a real EVM in this process. Prices {source}.", screen))
+    screen.print(printable(f"The chain is a real EVM in this process. Prices {source}."))
     outcome = run_demo(
         given,
         prices,

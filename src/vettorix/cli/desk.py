@@ -1,12 +1,10 @@
 """`vettorix desk`: the group, its overview and its keeper."""
 
-from collections import Counter
-
 import click
 from attrs import asdict
 
 from vettorix.cli import desk_accounts, desk_deploy, desk_grading, desk_settings
-from vettorix.cli.options import console, print_json
+from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, reads, sends
@@ -42,7 +40,7 @@ def status(target: Target) -> None:
         firm, grader = desk.firm(), Grader.of(desk)
         treasury, owed, seats = desk.treasury(), desk.total_owed(), desk.free_seats()
         listings = desk.listings()
-    counts = Counter({name: len(ids) for name, ids in exams.items()})
+    counts = ", ".join(f"{len(ids)} {name}" for name, ids in exams.items())
     target.show(
         {
             "desk": desk.address,
@@ -61,7 +59,7 @@ def status(target: Target) -> None:
         f"  Treasury  {format_usdg(treasury)}, beside {format_usdg(owed)} owed",
         f"  Seats     {seats} free of {desk.terms.seats}, at {format_usdg(desk.terms.stake)} each",
         f"  Symbols   {', '.join(e.symbol + ' (not offered)' * (not e.allowed) for e in listings)}",
-        f"  Exams     {', '.join(f'{n} {name}' for name, n in counts.items()) or 'none'}",
+        f"  Exams     {counts or 'none'}",
     )
 
 

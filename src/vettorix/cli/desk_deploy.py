@@ -11,14 +11,15 @@ from vettorix.chain import deploy_desk
 from vettorix.chain.address import to_address
 from vettorix.chain.deployment import choose_symbols
 from vettorix.chain.sources import OWN_CLONE, build_record, standard_input
-from vettorix.cli.options import read_symbols, read_terms, symbols_option, terms_option
+from vettorix.cli.options import out_option, read_symbols, read_terms, symbols_option, terms_option
+from vettorix.cli.output import say
 from vettorix.cli.target import Target, sends
 from vettorix.errors import FileError, InputError
 from vettorix.infra.files import require_new, write_file
 
 
 @click.command()
-@click.option("--out", metavar="FILE", default="desk.json", help="The network file to write.")
+@out_option("desk.json")
 @click.option("--grader", metavar="ADDRESS", help="A key to grade, in place of an Examiner.")
 @click.option(
     "--factory",
@@ -59,7 +60,7 @@ def deploy(
     marker = path.parent / f".{path.name}.deploying"
     if not marker.exists():
         write_file(marker, uuid.uuid4().hex)
-    target.say("If this is interrupted, the same command goes on from where it stopped.")
+    say("If this is interrupted, the same command goes on from where it stopped.")
     deployed = deploy_desk(
         network,
         target.node,
@@ -69,7 +70,7 @@ def deploy(
         symbols=listed,
         terms=wanted,
         name=_text.read_text(marker, 100),
-        on_step=target.say,
+        on_step=say,
     )
     write_file(path, deployed.to_json())
     marker.unlink()
@@ -92,11 +93,11 @@ def deploy(
 
 @click.command()
 @click.argument("clone", required=False)
-@click.option("--out", metavar="FILE", default="desk.sources.json", show_default=True)
+@out_option("desk.sources.json")
 def sources(clone: str | None, out: str) -> None:
     """Write the contracts' standard-JSON input for Sourcify, from a CLONE of this version."""
     require_new(Path(out))
-    click.echo(_write_sources(Path(out), Path(clone) if clone else OWN_CLONE))
+    say(_write_sources(Path(out), Path(clone) if clone else OWN_CLONE), err=False)
 
 
 def _factory(target: Target, choice: str) -> str | None:

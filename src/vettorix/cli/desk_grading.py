@@ -47,12 +47,12 @@ def lock_grader(target: Target) -> None:
 
 
 @click.command()
-@click.option("--through", metavar="D", help="The last day. By default, three years from now.")
+@click.option("--to", metavar="D", help="The last day. By default, three years from now.")
 @sends
-def extend_calendar(target: Target, through: str | None) -> None:
+def extend_calendar(target: Target, to: str | None) -> None:
     """Add days to the Examiner's calendar, from this library's."""
     examiner, today = _examiner(target), utc_day(target.node.block().timestamp)
-    last = min(today + TABLE_AHEAD, LAST_DAY) if through is None else to_day(through)
+    last = min(today + TABLE_AHEAD, LAST_DAY) if to is None else to_day(to)
     target.confirm(examiner.signer, f"extend the Examiner's calendar to {last}.")
     examiner.extend(last)
     last = examiner.last_day()

@@ -7,9 +7,10 @@ import click
 from vettorix import roles
 from vettorix.chain import Examiner
 from vettorix.chain.address import to_address
-from vettorix.cli.options import console, print_json, read_rules
+from vettorix.cli.options import read_rules
+from vettorix.cli.output import console, print_json, say
 from vettorix.cli.target import Target, exam_argument, reads, sends
-from vettorix.render import render_result
+from vettorix.render.terminal import render_result
 from vettorix.roles.standing import describe_exam
 from vettorix.sandbox import AnvilSandbox
 
@@ -29,7 +30,8 @@ def exam() -> None:
     metavar="SECONDS",
     type=click.IntRange(0, 86_400),
     default=600,
-    help="How long to wait for a key's grade; 600 by default.",
+    show_default=True,
+    help="How long to wait for a key's grade.",
 )
 @sends
 def sit(
@@ -59,14 +61,14 @@ def sit(
         again=again,
         patience=wait,
         on_wait=_miner(target),
-        on_step=target.say,
+        on_step=say,
     )
     if sat.grade:
         _verify(target, sat.id)
         return
     if target.as_json:
         print_json(sat.to_dict())
-    target.say(f"Exam {sat.id} is not graded yet. Run this again to go on waiting for it.")
+    say(f"Exam {sat.id} is not graded yet. Run this again to go on waiting for it.")
     raise SystemExit(1)
 
 

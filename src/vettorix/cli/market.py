@@ -7,7 +7,8 @@ import click
 
 from vettorix.cli.market_options import on_the_market, show_report
 from vettorix.cli.market_watch import watch
-from vettorix.cli.options import F, console, json_option, plain, print_json, require_extra
+from vettorix.cli.options import F, json_option, number_option, require_extra
+from vettorix.cli.output import say, show
 from vettorix.errors import ProviderError
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.market import Market, Span
@@ -18,8 +19,7 @@ _token = click.argument("token")
 
 
 def _count(default: int, most: int = MOST_ROWS) -> Callable[[F], F]:
-    kind, text = click.IntRange(1, most), f"How many; {default} by default."
-    return click.option("--count", metavar="N", type=kind, default=default, help=text)
+    return number_option("--count", default, "How many to show.", (1, most))
 
 
 @click.group(commands=[watch])
@@ -101,7 +101,13 @@ def exposure(market: Market, holder: str, as_json: bool) -> None:
 
 @market.command()
 @_token
-@click.option("--span", type=click.Choice([str(each) for each in Span]), default="week")
+@click.option(
+    "--span",
+    type=click.Choice([str(each) for each in Span]),
+    default="week",
+    show_default=True,
+    help="How far back.",
+)
 @click.option("--picture", metavar="FILE.png", help="Also draw them. It needs the extra `bot`.")
 @json_option
 @on_the_market
@@ -118,7 +124,7 @@ def chart(market: Market, token: str, span: str, picture: str | None, as_json: b
     if (drawn := draw_chart(found)) is None:
         raise ProviderError("There are no candles to draw, so no picture was written.")
     write_file(Path(picture), drawn)
-    return click.echo(f"Wrote {plain(picture, console())}.", err=True)
+    return say(f"Wrote {picture}.")
 
 
 @market.command()
@@ -155,8 +161,5 @@ def analysts(market: Market, token: str, as_json: bool) -> None:
 @on_the_market
 def brief(market: Market, as_json: bool) -> None:
     """The daily brief, now."""
-    text, screen = write_brief(market), console()
-    if as_json:
-        print_json({"text": text})
-    else:
-        click.echo("\n".join(plain(line, screen) for line in text.split("\n")))
+    text = write_brief(market)
+    show(as_json, {"text": text}, *text.split("\n"))

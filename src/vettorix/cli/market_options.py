@@ -9,9 +9,11 @@ import click
 from attrs import evolve
 from rich.text import Text
 
+from vettorix._text import printable
 from vettorix.chain.address import to_address
 from vettorix.cli import options
 from vettorix.cli.options import F
+from vettorix.cli.output import console, print_json
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError
 from vettorix.infra.events import Sentences
@@ -25,6 +27,7 @@ provider_option = click.option(
     metavar="NAME=URL",
     multiple=True,
     envvar="VETTORIX_PROVIDERS",
+    show_envvar=True,
     help=f"A base URL, or off, for {', '.join(SERVICES)}. all=off leaves only those named.",
 )
 
@@ -70,17 +73,17 @@ def on_the_market(command: Callable[..., None]) -> Callable[..., None]:
 def show_report(report: object, as_json: bool) -> None:
     """One of a `Market`'s."""
     if as_json:
-        options.print_json(to_json(report))
+        print_json(to_json(report))
     else:
         show_sheet(to_sheet(report))
 
 
 def show_sheet(sheet: Sheet) -> None:
     """On the terminal."""
-    screen = options.console()
+    screen = console()
 
     def text(words: str, style: str = "") -> Text:
-        return Text(options.plain(words, screen), style)
+        return Text(printable(words), style)
 
     def cell(each: Cell) -> Text:
         return text(f"{each.text} {each.url or ''}".strip(), "bold red" if each.is_warning else "")

@@ -7,8 +7,10 @@ from typing import Final
 
 import click
 
+from vettorix._text import printable
 from vettorix.cli.market_options import on_the_market, show_sheet
-from vettorix.cli.options import console, json_option, plain, print_json
+from vettorix.cli.options import json_option
+from vettorix.cli.output import print_json, show
 from vettorix.cli.service import polling_options, service
 from vettorix.errors import InputError, ProviderError
 from vettorix.market import Alert, Market, Watcher, Watches, Webhook, to_json
@@ -26,12 +28,14 @@ user_option = click.option(
     metavar="NAME",
     default="me",
     callback=lambda _context, _option, name: require_user(f"{CHANNEL}:{name.strip()}"),
-    help="Whose they are; me by default.",
+    show_default=True,
+    help="Which of this machine's users you are.",
 )
 webhook_option = click.option(
     "--webhook",
     metavar="URL",
     envvar="VETTORIX_WEBHOOK",
+    show_envvar=True,
     help="Post alerts here, signed with VETTORIX_WEBHOOK_SECRET, in place of printing them.",
 )
 
@@ -58,10 +62,7 @@ def add(market: Market, target: str, kind: str | None, user: str, as_json: bool)
     """Watch a TARGET: a symbol, a token's, wallet's or vault's address, or an exam's id."""
     watches = Watches(market)
     added = watches.add(user, target, kind)
-    if as_json:
-        print_json(to_json(added))
-    else:
-        click.echo(plain(describe_watch(added, watches.settings(user)), console()))
+    show(as_json, to_json(added), describe_watch(added, watches.settings(user)))
 
 
 @watch.command("list")
@@ -69,7 +70,7 @@ def add(market: Market, target: str, kind: str | None, user: str, as_json: bool)
 @json_option
 @on_the_market
 def list_watches(market: Market, user: str, as_json: bool) -> None:
-    """Show them."""
+    """List your watches."""
     watches = Watches(market)
     mine, waiting = watches.of(user), watches.mailbox.waiting(user)
     if as_json:
@@ -86,10 +87,8 @@ def list_watches(market: Market, user: str, as_json: bool) -> None:
 def remove(market: Market, target: str, user: str, as_json: bool) -> None:
     """End the watch on a TARGET, or `all`."""
     gone = Watches(market).remove(user, target)
-    if as_json:
-        print_json({"removed": to_json(gone)})
-    else:
-        click.echo(plain(f"Ended: {', '.join(w.label for w in gone) or 'nothing'}.", console()))
+    labels = ", ".join(each.label for each in gone)
+    show(as_json, {"removed": to_json(gone)}, f"Ended: {labels or 'nothing'}.")
 
 
 # So that "-1%" is a value.
@@ -139,9 +138,8 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
 
 
 def _print(alert: Alert, as_json: bool) -> None:
-    screen = console()
     lines = f"{format_time(alert.at)}, for {alert.user}: {alert.text}".split("\n")
-    text = "\n  ".join(plain(each, screen) for each in lines)
+    text = "\n  ".join(map(printable, lines))
     try:
         click.echo(json.dumps(to_json(alert)) if as_json else text)
     except OSError as error:

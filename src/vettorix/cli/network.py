@@ -5,8 +5,10 @@ from itertools import chain
 import click
 from attrs import asdict
 
+from vettorix._text import printable
 from vettorix.chain.inspection import check_endpoints, check_network
-from vettorix.cli.options import connect, console, json_option, network_options, plain, print_json
+from vettorix.cli.options import connect, json_option, network_options
+from vettorix.cli.output import console, print_json
 
 
 @click.group()
@@ -24,7 +26,7 @@ def check(network: str | None, rpc: tuple[str, ...], as_json: bool) -> None:
     for finding in chain(check_network(chosen, node), check_endpoints(node)):
         findings.append(finding)
         line = f"{'ok' if finding.ok else 'WRONG':5} {finding.subject:14} {finding.detail}"
-        screen.print(plain(line, screen), style=None if finding.ok else "red", soft_wrap=True)
+        screen.print(printable(line), style=None if finding.ok else "red", soft_wrap=True)
     ok = all(finding.ok for finding in findings)
     if as_json:
         print_json({"ok": ok, "findings": [asdict(finding) for finding in findings]})

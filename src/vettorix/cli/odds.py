@@ -3,8 +3,10 @@
 import click
 
 from vettorix import lab
-from vettorix.cli.options import console, plain, print_json, read_rules
-from vettorix.cli.prices import Bench, commit_day_option, on_a_bench
+from vettorix._text import printable
+from vettorix.cli.options import commit_day_option, read_rules
+from vettorix.cli.output import console, print_json
+from vettorix.cli.prices import Bench, on_a_bench
 from vettorix.lab.reports import odds_page
 from vettorix.lab.words import describe_break_even, describe_costs, describe_odds
 from vettorix.protocol.units import format_share
@@ -43,7 +45,7 @@ def odds(bench: Bench, rules: str, commit_day: str | None) -> None:
 def _show(found: lab.Odds, source: str) -> None:
     screen, result, net = console(), found.pool.result, found.pool.net
     screen.print(str(result.rules), style="bold")
-    screen.print(plain(f"Prices from {source}", screen), style="dim", soft_wrap=True)
+    screen.print(printable(f"Prices from {source}"), style="dim", soft_wrap=True)
 
     days = make_table("Day", "Trades", "Return", "Net", "Passes")
     for each in found.days:

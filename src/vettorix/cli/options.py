@@ -1,6 +1,6 @@
-"""Arguments and output that several commands share."""
+"""The flags that several commands share, each declared once, and how they are read."""
 
-import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from vettorix import _json, _text
-from vettorix.errors import InputError, VettorixError
+from vettorix.cli import output
+from vettorix.errors import FileError, InputError, VettorixError
 from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
     from vettorix.infra import Network
 
 F = TypeVar("F", bound=Callable[..., None])
+
+
+class Number(click.FloatRange):
+    """A range that refuses NaN, which passes any comparison."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """The number."""
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("it is not a number.", param, ctx)
+        return number
 
 
 def _only_one(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
@@ -39,31 +50,62 @@ rounds_option = click.option(
     help="A folder of SYMBOL.* round files, or one round file.",
 )
 simulated_option = click.option("--simulated", is_flag=True, help="Use made-up prices.")
-desk_option = click.option("--desk", metavar="ADDRESS", help="In place of the network's.")
+assume_complete_option = click.option(
+    "--assume-complete", is_flag=True, help="Replay sessions that files may lack in part."
+)
+commit_day_option = click.option(
+    "--commit-day",
+    metavar="D",
+    help="The UTC date of the commit. Without a seed, by default the day after the last session.",
+)
+network_option = click.option(
+    "--network",
+    metavar="NAME|FILE",
+    help="A network file, or robinhood. VETTORIX_NETWORK changes the default.",
+)
+rpc_option = click.option(
+    "--rpc",
+    metavar="URL",
+    multiple=True,
+    envvar="VETTORIX_RPC",
+    show_envvar=True,
+    help="An endpoint in place of the network's own. Repeat it for fallbacks.",
+)
+keystore_option = click.option(
+    "--keystore",
+    metavar="FILE",
+    envvar="VETTORIX_KEYSTORE",
+    show_envvar=True,
+    help="An encrypted key. Otherwise the key is taken from VETTORIX_KEY.",
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before sending.")
+desk_option = click.option("--desk", metavar="ADDRESS", help="A Desk other than the network's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object only.")
 symbols_option = click.option(
-    "--symbols", metavar="A,B,...", multiple=True, help="By default, all but the benchmark."
+    "--symbols", metavar="A,B,...", multiple=True, help="Which stocks; by default, all but SPY."
 )
 terms_option = click.option(
     "--terms", metavar="FILE", help="JSON with the terms that differ from the defaults."
 )
 
 
+def number_option(
+    flag: str, default: int, text: str, within: tuple[int, int] | None = None
+) -> Callable[[F], F]:
+    """Add a whole number. Without `within`, the library says what it allows."""
+    kind = click.IntRange(*within) if within else int
+    return click.option(flag, metavar="N", type=kind, default=default, show_default=True, help=text)
+
+
+def out_option(default: str) -> Callable[[F], F]:
+    """Add --out."""
+    text = "The file to write."
+    return click.option("--out", metavar="FILE", default=default, show_default=True, help=text)
+
+
 def network_options(command: F) -> F:
     """Add --network and --rpc."""
-    network = click.option(
-        "--network",
-        metavar="NAME|FILE",
-        help="A network file, or robinhood. VETTORIX_NETWORK changes the default.",
-    )
-    rpc = click.option(
-        "--rpc",
-        metavar="URL",
-        multiple=True,
-        envvar="VETTORIX_RPC",
-        help="An endpoint in place of the network's own. Repeat it for fallbacks.",
-    )
-    return network(rpc(command))
+    return network_option(rpc_option(command))
 
 
 def connect(network: str | None, rpc: tuple[str, ...]) -> "tuple[Network, Node]":
@@ -93,7 +135,11 @@ def read_terms(path: str | None) -> Terms:
     """Read --terms."""
     if path is None:
         return DEFAULT_TERMS
-    return Terms.from_dict(_json.parse(_text.read_text(path, MAX_RULES_BYTES), path))
+    document = _json.load(path, MAX_RULES_BYTES)
+    try:
+        return Terms.from_dict(document)
+    except InputError as error:
+        raise FileError(path, str(error)) from None
 
 
 def read_rules(argument: str) -> Rules:
@@ -108,11 +154,14 @@ def read_rounds(path: str | None, simulated: bool, assume_complete: bool = False
     """Read the files of --rounds, if it was given."""
     if path is None:
         return None
-    if simulated:
-        raise InputError("--rounds and --simulated both say where prices come from. Give one.")
-    if not path:
-        raise InputError("--rounds is empty. Give it a folder of round files, or one file.")
+    require_one_source(None, path, simulated)
     return Rounds.from_files(path, assume_complete=assume_complete)
+
+
+def require_one_source(network: str | None, rounds: str | None, simulated: bool) -> None:
+    """Refuse two flags that each say where prices come from."""
+    if (network is not None) + (rounds is not None) + simulated > 1:
+        raise InputError("--network, --rounds and --simulated each name a source. Give one.")
 
 
 def require_extra(what: str, extra: str, *modules: str) -> None:
@@ -122,11 +171,8 @@ def require_extra(what: str, extra: str, *modules: str) -> None:
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """A console that prints text as it is: no markup, emoji codes or guessed highlights."""
-    # Imported here so that `hash` and `--json` do not wait for it.
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    """The same as `output.console`."""
+    return output.console(stderr=stderr)
 
 
 def plain(text: str, screen: "Console") -> str:
@@ -134,6 +180,4 @@ def plain(text: str, screen: "Console") -> str:
     return _text.printable(text).encode(screen.encoding, "backslashreplace").decode(screen.encoding)
 
 
-def print_json(document: dict[str, Any]) -> None:
-    """Print the one object of a `--json` run."""
-    click.echo(json.dumps(document, indent=2))
+print_json = output.print_json

@@ -5,7 +5,9 @@ from datetime import date
 import click
 
 from vettorix import lab
-from vettorix.cli.options import console, plain, print_json, read_rules
+from vettorix._text import printable
+from vettorix.cli.options import commit_day_option, read_rules
+from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import Bench, on_a_bench
 from vettorix.errors import InputError
 from vettorix.lab.words import describe_break_even, describe_costs, describe_unlisted
@@ -18,8 +20,8 @@ from vettorix.protocol.units import format_bps
 @click.command()
 @click.argument("rules")
 @click.option("--days", metavar="D,D,...", multiple=True, help="Replay these days (2026-10-20).")
-@click.option("--seed", metavar="0x...", help="Replay the draw of this seed.")
-@click.option("--commit-day", metavar="D", help="The UTC date of that draw's commit.")
+@click.option("--seed", metavar="0x...", help="Replay the draw of this seed and --commit-day.")
+@commit_day_option
 @on_a_bench
 def practice(
     bench: Bench, rules: str, days: tuple[str, ...], seed: str | None, commit_day: str | None
@@ -60,12 +62,12 @@ def _choose_days(
 
 
 def _show(found: lab.Practice, source: str) -> None:
-    from vettorix.render import render_result
+    from vettorix.render.terminal import render_result
 
     screen, result, net = console(), found.result, found.net
     screen.print(str(result.rules), style="bold")
     screen.print(f"Rules hash {to_hex(result.rules.hash)}", style="dim", soft_wrap=True)
-    screen.print(plain(f"Prices from {source}", screen), style="dim", soft_wrap=True)
+    screen.print(printable(f"Prices from {source}"), style="dim", soft_wrap=True)
     screen.print(render_result(result, net=(net.verdict, [each.outcome for each in net.sessions])))
     would = f"which would {'pass' if net.verdict.passed else 'fail'}"
     screen.print(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vettorix.cli import options
-from vettorix.errors import InputError
+from vettorix.cli.output import say
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.lab import Costs
 from vettorix.lab.costs import MAX_FEE_BPS
@@ -23,22 +23,11 @@ from vettorix.rounds import Rounds
 if TYPE_CHECKING:
     from vettorix.chain import Feeds
 
-commit_day_option = click.option(
-    "--commit-day",
-    metavar="D",
-    help="The UTC date of the commit. By default, after the last session.",
-)
-
 
 def cost_options(command: options.F) -> options.F:
     """Add --slippage-bps and --gas."""
-    slippage = click.option(
-        "--slippage-bps",
-        metavar="N",
-        type=click.IntRange(0, MAX_FEE_BPS),
-        default=0,
-        help="For the net figures: lost on each buy and sale, beside the pool's fee.",
-    )
+    text = "For the net figures: lost on each buy and sale, beside the pool's fee."
+    slippage = options.number_option("--slippage-bps", 0, text, (0, MAX_FEE_BPS))
     gas = click.option(
         "--gas", metavar="USDG", default="0", help="For the net figures: paid for each, as 0.05."
     )
@@ -62,8 +51,7 @@ class Bench:
         self._flags = flags
         self.as_json: bool = flags["as_json"]
         self.report_path = None if flags["report"] is None else Path(flags["report"])
-        if flags["network"] is not None and (flags["simulated"] or flags["rounds"] is not None):
-            raise InputError("--network, --rounds and --simulated each name a source. Give one.")
+        options.require_one_source(flags["network"], flags["rounds"], flags["simulated"])
         if self.report_path:
             require_replaceable(self.report_path, 'content="Vettorix report"', "a report")
 
@@ -104,18 +92,14 @@ class Bench:
         """Write --report, if it was given."""
         if self.report_path:
             write_file(self.report_path, page())
-            click.echo(
-                f"Wrote {options.plain(str(self.report_path), options.console())}.", err=True
-            )
+            say(f"Wrote {self.report_path}.")
 
 
 _OPTIONS = {
     "rounds": options.rounds_option,
     "simulated": options.simulated_option,
     "network rpc": options.network_options,
-    "assume_complete": click.option(
-        "--assume-complete", is_flag=True, help="Replay sessions that files may lack in part."
-    ),
+    "assume_complete": options.assume_complete_option,
     "terms": options.terms_option,
     "slippage_bps gas": cost_options,
     "report": click.option("--report", metavar="FILE.html", help="Also write a page with charts."),

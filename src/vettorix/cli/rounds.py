@@ -7,13 +7,13 @@ import click
 
 from vettorix.cli.options import (
     connect,
-    console,
     json_option,
+    network_option,
     network_options,
-    print_json,
     read_network,
     read_symbols,
 )
+from vettorix.cli.output import console, print_json
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import trading_days, trading_days_before, utc_day
 from vettorix.protocol.terms import DEFAULT_TERMS
@@ -75,7 +75,7 @@ def fetch(
 
 
 @rounds.command()
-@click.option("--network", metavar="NAME|FILE")
+@network_option
 @json_option
 def show(network: str | None, as_json: bool) -> None:
     """List the sessions that the archive holds whole. The chain is not asked."""

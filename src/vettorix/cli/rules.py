@@ -2,7 +2,8 @@
 
 import click
 
-from vettorix.cli.options import print_json, read_rules
+from vettorix.cli.options import read_rules
+from vettorix.cli.output import print_json
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
 

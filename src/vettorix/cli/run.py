@@ -2,7 +2,8 @@
 
 import click
 
-from vettorix.cli.options import console, print_json, read_rules
+from vettorix.cli.options import read_rules
+from vettorix.cli.output import console, print_json, say
 from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, sends
 from vettorix.cli.views import render_report
@@ -47,7 +48,7 @@ def run(target: Target, what: str, dry_run: bool, once: bool, seconds: float) ->
             if runner.shut
             else ""
         )
-        target.say(f"It is {format_time(runner.now)} on the chain{state}.")
+        say(f"It is {format_time(runner.now)} on the chain{state}.")
 
 
 def _runner(target: Target, what: str, dry_run: bool) -> Runner:

@@ -12,7 +12,7 @@ from vettorix._text import quote
 from vettorix.chain import Node
 from vettorix.chain.address import to_address
 from vettorix.cli import options
-from vettorix.cli.service import a_number
+from vettorix.cli.output import show
 from vettorix.errors import InputError
 from vettorix.infra import Network
 from vettorix.infra.files import require_new, write_file
@@ -34,12 +34,15 @@ _STEPS_A_SECOND: Final = 4
 
 @click.group()
 def sandbox() -> None:
-    """A whole world on a local anvil node, to try every command without money."""
+    """A whole world on a local anvil node, to try every command without money.
+
+    Here the network is sandbox.json by default.
+    """
 
 
 @sandbox.command()
 @click.option("--rpc", metavar="URL", required=True, help="An anvil that has just been started.")
-@click.option("--out", metavar="FILE", default=_FILE, help=f"The network file; {_FILE} by default.")
+@options.out_option(_FILE)
 @options.rounds_option
 @options.simulated_option
 @options.symbols_option
@@ -91,31 +94,24 @@ def up(
         examiner=not grader_key,
     )
     write_file(path, world.network.to_json())
-    if as_json:
-        keys = {role: key_of(role).address for role in ROLES}
-        options.print_json(
-            _state(world) | {"network": out, "desk": world.network.desk, "keys": keys}
-        )
-        return
+    keys = {role: key_of(role).address for role in ROLES}
     source = "SIMULATED prices" if prices.is_simulated else "recorded prices"
-    click.echo(f"A Desk for {', '.join(listed)} on {source}, at {format_time(moment)}.")
-    click.echo(f"Give --network {out}, or set VETTORIX_NETWORK. Commands there need no key.")
+    show(
+        as_json,
+        _state(world) | {"network": out, "desk": world.network.desk, "keys": keys},
+        f"A Desk for {', '.join(listed)} on {source}, at {format_time(moment)}.",
+        f"Give --network {out}, or set VETTORIX_NETWORK. Commands there need no key.",
+    )
 
 
 @sandbox.command()
 @click.argument("duration", required=False)
 @click.option("--to", metavar="TIME|open|close", help="A time, or the next open or close.")
-@click.option(
-    "--blocks",
-    type=click.IntRange(0, 10_000),
-    default=DRAW_BLOCKS,
-    help=f"Blocks to mine afterwards. {DRAW_BLOCKS}, the default, are enough for a draw.",
-)
+@options.number_option("--blocks", DRAW_BLOCKS, "To mine afterwards, as for a draw.", (0, 10_000))
 @click.option(
     "--speed",
     metavar="N",
-    type=click.FloatRange(1, 1e6),
-    callback=a_number,
+    type=options.Number(1, 1e6),
     help="Take N seconds a second, in place of one jump, so that a runner can follow.",
 )
 @options.network_options
@@ -141,16 +137,13 @@ def advance(
     world.travel_to(target)
     world.mine(blocks)
     state = _state(world)
-    if as_json:
-        options.print_json(state)
-    else:
-        click.echo(f"It is {format_time(state['at'])}, in block {state['block']:,}.")
+    show(as_json, state, f"It is {format_time(state['at'])}, in block {state['block']:,}.")
 
 
 @sandbox.command()
 @click.argument("address")
-@click.option("--ether", metavar="AMOUNT", default="0")
-@click.option("--usdg", metavar="AMOUNT", default="0")
+@click.option("--ether", metavar="AMOUNT", default="0", help="As 0.5.")
+@click.option("--usdg", metavar="AMOUNT", default="0", help="As 10.00.")
 @options.network_options
 def give(address: str, ether: str, usdg: str, network: str | None, rpc: tuple[str, ...]) -> None:
     """Give an ADDRESS of your own, or a role such as `firm`, ether for gas or USDG."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from vettorix._text import printable
-from vettorix.cli.options import connect, console, json_option, network_options, print_json
+from vettorix.cli.options import connect, desk_option, json_option, network_options
+from vettorix.cli.output import console, print_json, show
 from vettorix.cli.scoreboard_options import (
-    desk_option,
     index_option,
     reads_index,
     roster_option,
@@ -27,7 +27,9 @@ from vettorix.scoreboard.scores import Board, Record
 
 _BLOCK = click.IntRange(0, 2**62)
 
-block_option = click.option("--block", metavar="N", type=_BLOCK, help="By default, the last.")
+block_option = click.option(
+    "--block", metavar="N", type=_BLOCK, help="As of this block; by default, the last."
+)
 
 
 @click.group(commands=[survey])
@@ -54,9 +56,10 @@ def scoreboard() -> None:
     metavar="BLOCKS",
     type=click.IntRange(1, 2**62),
     default=RANGE_BLOCKS,
-    help=f"The most to read and commit at once; {RANGE_BLOCKS} by default.",
+    show_default=True,
+    help="The most to read and commit at once.",
 )
-@click.option("--ether-price", metavar="DOLLARS", help="Assume it, in place of a feed.")
+@click.option("--ether-price", metavar="USD", help="Assume it, in place of a feed.")
 @roster_option
 @index_option
 @desk_option
@@ -97,13 +100,9 @@ def sync(
             repeat(poll, seconds, stop)
         else:
             poll()
-    if as_json:
-        print_json({"index": str(path), "block": tip and tip.number, "time": tip and tip.time})
-    else:
-        reach = (
-            f"reaches block {tip.number}, {format_time(tip.time)}" if tip else "has no block yet"
-        )
-        click.echo(printable(f"{path} {reach}."))
+    reach = f"reaches block {tip.number}, {format_time(tip.time)}" if tip else "has no block yet"
+    document = {"index": str(path), "block": tip and tip.number, "time": tip and tip.time}
+    show(as_json, document, f"{path} {reach}.")
     if stop.is_set() and not follow:
         raise SystemExit(1)
 
@@ -155,10 +154,8 @@ def export(index: Path, folder: Path, block: int | None, as_json: bool) -> None:
     """Write the scoreboard into FOLDER, as a static site. The chain is not asked."""
     board = Board.read(index, block=block)
     count = pages.export(board, folder)
-    if as_json:
-        print_json({"folder": str(folder), "files": count, "block": board.at.number})
-    else:
-        click.echo(printable(f"Wrote {count} files. Open {folder / 'index.html'}."))
+    document = {"folder": str(folder), "files": count, "block": board.at.number}
+    show(as_json, document, f"Wrote {count} files. Open {folder / 'index.html'}.")
 
 
 def _read_ether_price(text: str | None) -> int | None:

@@ -7,16 +7,15 @@ from typing import Any
 
 import click
 
-from vettorix.cli.options import read_network
+from vettorix.cli.options import desk_option, network_option, read_network
 from vettorix.scoreboard import default_index
 
 index_option = click.option(
     "--index",
     metavar="FILE",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="By default, the network's own in the data folder.",
+    help="The index. By default, the network's own in the data folder.",
 )
-desk_option = click.option("--desk", metavar="ADDRESS", help="In place of the network's.")
 roster_option = click.option(
     "--roster", metavar="FILE", help="JSON with stock tokens beyond the network's symbols."
 )
@@ -29,5 +28,4 @@ def reads_index(command: Callable[..., None]) -> Callable[..., None]:
     def wrapped(index: Path | None, network: str | None, desk: str | None, **own: Any) -> None:
         command(index or default_index(read_network(network), desk), **own)
 
-    network = click.option("--network", metavar="NAME|FILE", help="Whose index to read.")
-    return index_option(network(desk_option(wrapped)))
+    return index_option(network_option(desk_option(wrapped)))

@@ -12,8 +12,10 @@ from pathlib import Path
 import click
 from rich.progress import Progress
 
-from vettorix.cli.options import console, plain, print_json, read_symbols
-from vettorix.cli.prices import Bench, commit_day_option, on_a_bench
+from vettorix._text import printable
+from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
+from vettorix.cli.output import console, print_json
+from vettorix.cli.prices import Bench, on_a_bench
 from vettorix.errors import InputError
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.lab import search as lab
@@ -33,24 +35,38 @@ _MOST_SHOWN = 50
 _SLOW_SECONDS = 10
 
 
+def _range_option(flag: str, what: str) -> Callable[[F], F]:
+    return click.option(flag, metavar="LOW:HIGH", help=f"{what}, in percent; 0.5:10 by default.")
+
+
 @click.command()
-@click.option("--universe", metavar="A,B", multiple=True, required=True, help="Repeat it for more.")
+@click.option(
+    "--universe",
+    metavar="A,B",
+    multiple=True,
+    required=True,
+    help="Symbols that are traded together. Repeat it for more universes.",
+)
 @click.option("--size", metavar="N,N", multiple=True, required=True, help="Percent of equity.")
 @commit_day_option
-@click.option("--when", type=click.Choice(["drop", "rise"], case_sensitive=False))
-@click.option("--entry", metavar="LOW:HIGH", help="In percent; 0.5:10 by default, as are the next.")
-@click.option("--take-profit", metavar="LOW:HIGH")
-@click.option("--stop", metavar="LOW:HIGH")
-@click.option("--rank", type=click.Choice(["odds", "net"]), default="odds", show_default=True)
-@click.option("--top", metavar="N", type=click.IntRange(0), default=10, help="Rows; 0 for all.")
 @click.option(
-    "--shuffles",
-    metavar="N",
-    type=click.IntRange(0, MAX_SHUFFLES),
-    default=SHUFFLES,
-    help=f"Markets of pure chance to search too; {SHUFFLES} by default.",
+    "--when",
+    type=click.Choice(["drop", "rise"], case_sensitive=False),
+    help="Only this kind of entry; by default, both.",
 )
-@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), default=1, help="Processes.")
+@_range_option("--entry", "The move that buys")
+@_range_option("--take-profit", "The gain that sells")
+@_range_option("--stop", "The loss that sells")
+@click.option(
+    "--rank",
+    type=click.Choice(["odds", "net"]),
+    default="odds",
+    show_default=True,
+    help="By the exam's odds, or net of costs.",
+)
+@number_option("--top", 10, "Rows to keep; 0 for all.", (0, 10**9))
+@number_option("--shuffles", SHUFFLES, "Markets of pure chance to search too.", (0, MAX_SHUFFLES))
+@number_option("--jobs", 1, "Processes to search in.", (1, 256))
 @click.option("--csv", metavar="FILE", help="Also write the rows to a file.")
 @on_a_bench
 def search(
@@ -174,7 +190,7 @@ def _show(found: lab.Search, source: str) -> None:
         f"from {found.days[0]} to {found.days[-1]}.",
         style="bold",
     )
-    screen.print(plain(f"Prices from {source}", screen), style="dim", soft_wrap=True)
+    screen.print(printable(f"Prices from {source}"), style="dim", soft_wrap=True)
     table = make_table("Rule", "", "Passes", "Return", *["Held out"] * bool(best.held_out))
     for row in found.top[:_MOST_SHOWN]:
         pool, out = row.pool, row.held_out

@@ -35,32 +35,22 @@ _RELAY: Final = RelayLimits()
 
 
 def _limit(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F], F]":
-    kind, text = click.IntRange(least, 10**9), f"{what}; {default} by default."
-    return click.option(flag, metavar="N", type=kind, default=default, help=text)
+    return options.number_option(flag, default, f"{what}.", (least, 10**9))
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", help="The address to bind; loopback by default.")
 @click.option(
-    "--port",
-    metavar="N",
-    type=click.IntRange(0, 65_535),
-    default=8_000,
-    help="8000 by default; 0 takes a free one.",
+    "--host", metavar="ADDRESS", default="127.0.0.1", show_default=True, help="What to bind."
 )
+@options.number_option("--port", 8_000, "0 takes a free one.", (0, 65_535))
 @options.rounds_option
 @options.simulated_option
 @options.terms_option
 @options.network_options
 @options.desk_option
 @provider_option
-@click.option(
-    "--keystore",
-    metavar="FILE",
-    envvar="VETTORIX_KEYSTORE",
-    help="The relay's key. Otherwise it is taken from VETTORIX_KEY; with none, there is no relay.",
-)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before paying for strangers.")
+@options.keystore_option
+@options.yes_option
 @_limit("--exams-per-client", _RELAY.per_client, "Relayed in a day for a client address")
 @_limit("--exams-per-payee", _RELAY.per_payee, "Relayed in a day for a payee")
 @click.option(
@@ -85,7 +75,7 @@ def serve(host: str, port: int, **flags: Any) -> None:
     """Run the site and its JSON API, until stopped. Logs are JSON lines.
 
     By default it runs a sandbox on simulated prices, with its own keeper. Given --network, it
-    serves that network's Desk.
+    serves that network's Desk; and given a key too, it relays strangers' exams and pays their gas.
     """
     options.require_extra("The site", "web", "fastapi", "limits", "uvicorn")
     from vettorix.web import create_app, serving

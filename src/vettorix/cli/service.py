@@ -1,7 +1,6 @@
 """What a command that runs for long needs: logs, and a clean stop."""
 
 import logging
-import math
 import signal
 import sys
 import threading
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 
 import click
 
-from vettorix.cli.options import F
+from vettorix.cli.options import F, Number
 from vettorix.infra.events import JsonLines
 
 
@@ -20,10 +19,10 @@ def poll_option(seconds: float) -> Callable[[F], F]:
         "--poll",
         "seconds",
         metavar="SECONDS",
-        type=click.FloatRange(0.01, 3_600),
-        callback=a_number,
+        type=Number(0.01, 3_600),
         default=seconds,
-        help=f"The wait between polls; {seconds} by default.",
+        show_default=True,
+        help="The wait between polls.",
     )
 
 
@@ -31,13 +30,6 @@ def polling_options(seconds: float) -> Callable[[F], F]:
     """Add --once and --poll."""
     once = click.option("--once", is_flag=True, help="Do one poll, and exit.")
     return lambda command: once(poll_option(seconds)(command))
-
-
-def a_number(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    """Refuse NaN, which passes any range."""
-    if value is not None and math.isnan(value):
-        raise click.BadParameter("it is not a number.")
-    return value
 
 
 @contextmanager

@@ -3,22 +3,22 @@
 import functools
 import json
 import logging
-import os
 import statistics
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
-from vettorix._text import printable
-from vettorix.cli.options import connect, json_option, network_options, print_json
+from vettorix.cli.options import Number, connect, json_option, network_options, number_option
+from vettorix.cli.output import show
 from vettorix.cli.scoreboard_options import reads_index, roster_option
-from vettorix.cli.service import a_number, logging_to
+from vettorix.cli.service import logging_to
 from vettorix.infra.events import JsonLines
 from vettorix.infra.files import require_new, write_file
+from vettorix.infra.http import read_key
 from vettorix.scoreboard.index.source import Source
 from vettorix.scoreboard.index.view import View
 from vettorix.scoreboard.scope import Listed, read_roster
@@ -32,15 +32,9 @@ from vettorix.scoreboard.surveys.sample import Sample, Sampling
 _Command = Callable[..., None]
 _DEFAULT = Sampling()
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_DEPTH = click.IntRange(1, 10**9)
 
-
-def _count(flag: str, default: int, text: str) -> Callable[[_Command], _Command]:
-    return click.option(flag, metavar="N", default=default, help=f"{text}; {default} by default.")
-
-
-_windows = _count("--windows", _DEFAULT.windows, "How many windows")
-_needed = _count("--needed", _DEFAULT.needed, "In how many an address must show")
+_windows = number_option("--windows", _DEFAULT.windows, "How many windows.")
+_needed = number_option("--needed", _DEFAULT.needed, "In how many an address must show.")
 
 
 def _reads_chain(command: _Command) -> _Command:
@@ -62,9 +56,9 @@ def _samples(command: _Command) -> _Command:
     def wrapped(windows: int, window_blocks: int, lookback: int, needed: int, **own: Any) -> None:
         command(sampling=Sampling(windows, window_blocks, lookback, needed), **own)
 
-    blocks = _count("--window-blocks", _DEFAULT.window_blocks, "A window's length")
-    lookback = _count(
-        "--lookback", _DEFAULT.lookback_blocks, "The blocks that they are spread over"
+    blocks = number_option("--window-blocks", _DEFAULT.window_blocks, "A window's length.")
+    lookback = number_option(
+        "--lookback", _DEFAULT.lookback_blocks, "The blocks that they are spread over."
     )
     return _windows(blocks(lookback(_needed(wrapped))))
 
@@ -72,6 +66,13 @@ def _samples(command: _Command) -> _Command:
 def _explorer_option(*, required: bool) -> Callable[[_Command], _Command]:
     text = "A Blockscout. Its key, if it needs one, goes in VETTORIX_EXPLORER_KEY."
     return click.option("--explorer", metavar="URL", required=required, help=text)
+
+
+def _depth_option(default: int | None) -> Callable[[_Command], _Command]:
+    kind, text = click.IntRange(1, 10**9), "Only so many of each token's largest holders."
+    return click.option(
+        "--depth", metavar="N", type=kind, default=default, show_default=True, help=text
+    )
 
 
 @click.group()
@@ -103,19 +104,24 @@ def funnel(index: Path, recording: str | None, as_json: bool) -> None:
         "with every movement priced, as a score requires",
     )
     lines = (f"{n:6} {label}" for n, label in zip(found.stages.values(), labels, strict=True))
-    _show({"block": block, **found.stages, "movers": movers}, lines, as_json)
+    show(as_json, {"block": block, **found.stages, "movers": movers}, *lines)
 
 
 @survey.command()
 @_windows
-@click.option("--window-seconds", metavar="S", default=40.0, help="40 by default.")
+@click.option(
+    "--window-seconds",
+    metavar="SECONDS",
+    default=40.0,
+    show_default=True,
+    help="A window's length.",
+)
 @_needed
 @click.option("--poisson", is_flag=True, help="Trades come at random, not evenly spread.")
 @click.option(
     "--trades",
     metavar="N",
-    type=click.FloatRange(0, 1e9),
-    callback=a_number,
+    type=Number(0, 1e9),
     help="Also give the chance of noticing so many a day.",
 )
 @json_option
@@ -134,7 +140,7 @@ def floor(
     chance = None if trades is None else detector.chance(trades)
     if chance is not None:
         lines.append(f"At {trades:g} a day, the chance is {chance:.4g}.")
-    _show({"floor": floors[0.5], "tradesADay": floors, "chance": chance}, lines, as_json)
+    show(as_json, {"floor": floors[0.5], "tradesADay": floors, "chance": chance}, *lines)
 
 
 @survey.command()
@@ -162,13 +168,13 @@ def cadence(
         *(f"{value:6.2f} {address}" for address, value in cadences.items()),
         *(f"Same code, {code[:10]}: {', '.join(members)}" for code, members in fleets.items()),
     ]
-    _show(document, lines, as_json)
+    show(as_json, document, *lines)
 
 
 @survey.command()
 @click.argument("file", type=_FILE)
 @_explorer_option(required=False)
-@click.option("--depth", metavar="N", type=_DEPTH, default=200, help="Holders a token; 200.")
+@_depth_option(200)
 @_samples
 @_reads_chain
 def snapshot(
@@ -183,8 +189,8 @@ def snapshot(
     """Measure how busy the chain is into a new FILE. With --explorer, its top holders too."""
     require_new(file)
     if explorer is not None:
-        # A mistyped URL should not cost the whole sample.
-        Explorer(explorer).close()
+        # A mistyped URL or key should not cost the whole sample.
+        _explorer(explorer).close()
     document, gaps = activity.take_snapshot(source, sorted(roster), sampling), []
     if explorer is not None:
         with tempfile.TemporaryDirectory() as folder:
@@ -193,7 +199,7 @@ def snapshot(
     write_file(file, json.dumps(document, indent=2) + "\n")
     measures = activity.diff(document, document)["changes"]
     lines = [f"{name:42}{_figure(each['after']):>18}" for name, each in measures.items()]
-    _show(document, [*lines, *gaps, f"Wrote {file}."], as_json)
+    show(as_json, document, *lines, *gaps, f"Wrote {file}.")
     if gaps:
         raise SystemExit(1)
 
@@ -216,7 +222,7 @@ def diff(before: str, after: str, as_json: bool) -> None:
         for side, file in (("before", before), ("after", after))
         if side in found["incomplete"]
     )
-    _show(found, lines, as_json)
+    show(as_json, found, *lines)
     if found["incomplete"]:
         raise SystemExit(1)
 
@@ -224,7 +230,7 @@ def diff(before: str, after: str, as_json: bool) -> None:
 @survey.command()
 @click.argument("file", type=_FILE)
 @_explorer_option(required=True)
-@click.option("--depth", metavar="N", type=_DEPTH, help="Only each token's largest holders.")
+@_depth_option(None)
 @_reads_chain
 def census(
     source: Source,
@@ -252,22 +258,19 @@ def census(
         lines = [f"INCOMPLETE, so there are no totals.{advice}", *found["gaps"]]
     if found["missing"] and not knows_none:
         lines.append(f"Missing from the explorer: {', '.join(found['missing'])}.")
-    _show(found, lines, as_json)
+    show(as_json, found, *lines)
     if not totals:
         raise SystemExit(1)
 
 
+def _explorer(url: str) -> Explorer:
+    return Explorer(url, key=read_key("VETTORIX_EXPLORER_KEY"))
+
+
 def _run(census: Census, url: str) -> dict[str, Any]:
-    with closing(Explorer(url, key=os.environ.get("VETTORIX_EXPLORER_KEY"))) as explorer:
+    with closing(_explorer(url)) as explorer:
         return census.run(explorer)
 
 
 def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:,}"
-
-
-def _show(document: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
-    if as_json:
-        print_json(document)
-    else:
-        click.echo("\n".join(map(printable, lines)))

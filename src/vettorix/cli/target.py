@@ -10,15 +10,16 @@ from typing import Any
 
 import click
 
-from vettorix._text import printable
 from vettorix.chain import Desk, Node, Signer, key_from_environment, key_from_keystore
-from vettorix.cli.options import connect, json_option, network_options, print_json
+from vettorix.cli import options, output
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra import Network
 from vettorix.infra.events import Sentences
 from vettorix.protocol.hashing import to_hex
 from vettorix.sandbox.keys import ROLES, key_of
+
+_Command = Callable[..., None]
 
 exam_argument = click.argument("exam_id", metavar="ID", type=click.IntRange(1, 2**64))
 
@@ -67,63 +68,57 @@ class Target:
     def confirm(self, signer: Signer | None, what: str) -> None:
         """Say what is about to be sent, and on a real network ask first."""
         address = signer.address if signer else "no key"
-        self.say(f"On {self.network.name} (chain {self.network.chain_id}), as {address}: {what}")
+        output.say(f"On {self.network.name} (chain {self.network.chain_id}), as {address}: {what}")
         if self._yes or self.network.sandbox:
             return
         if not sys.stdin.isatty():
             raise InputError("Nothing was sent: there is no terminal to ask on. Add --yes.")
         click.confirm("Go ahead?", abort=True, err=True)
 
-    def say(self, text: str) -> None:
-        """Show progress, on standard error."""
-        click.echo("\n".join(map(printable, text.split("\n"))), err=True)
-
     def show(self, document: dict[str, Any], *lines: str) -> None:
         """Show the result."""
-        if self.as_json:
-            print_json(document)
-        else:
-            click.echo("\n".join(map(printable, lines)))
+        output.show(self.as_json, document, *lines)
 
 
-def reads(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that name a Desk, and pass them as a first argument, a `Target`."""
+def on_a_chain(command: _Command) -> _Command:
+    """Add --network, --rpc and --json. Pass them, with the others of a `Target`, as one."""
 
     @functools.wraps(command)
     def wrapped(
         network: str | None,
         rpc: tuple[str, ...],
         as_json: bool,
-        address: str | None = None,
+        desk: str | None = None,
         keystore: str | None = None,
         yes: bool = False,
         **own: Any,
     ) -> None:
         target = Target(
-            *connect(network, rpc), address=address, keystore=keystore, yes=yes, as_json=as_json
+            *options.connect(network, rpc),
+            address=desk,
+            keystore=keystore,
+            yes=yes,
+            as_json=as_json,
         )
         try:
             with logging_to(Sentences(), logging.WARNING):
                 command(target, **own)
         except (VettorixError, KeyboardInterrupt):
             if mined := target.node.last_mined:
-                target.say(f"Transaction {to_hex(mined)} was mined before this stopped.")
+                output.say(f"Transaction {to_hex(mined)} was mined before this stopped.")
             raise
 
-    desk = click.option("--desk", "address", metavar="ADDRESS", help="In place of the network's.")
-    return network_options(desk(json_option(wrapped)))
+    return options.network_options(options.json_option(wrapped))
 
 
-def sends(command: Callable[..., None]) -> Callable[..., None]:
-    """The same, with the options of a command that signs."""
-    keystore = click.option(
-        "--keystore",
-        metavar="FILE",
-        envvar="VETTORIX_KEYSTORE",
-        help="An encrypted key. Otherwise the key is taken from VETTORIX_KEY.",
-    )
-    yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before sending.")
-    return keystore(yes(reads(command)))
+def reads(command: _Command) -> _Command:
+    """The same, with --desk."""
+    return options.desk_option(on_a_chain(command))
+
+
+def sends(command: _Command) -> _Command:
+    """The same, with --desk, --keystore and --yes."""
+    return options.keystore_option(options.yes_option(reads(command)))
 
 
 def _password() -> str:

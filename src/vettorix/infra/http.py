@@ -1,6 +1,7 @@
 """What every HTTP client here shares: a check of URLs, and a request with limits."""
 
 import logging
+import os
 import ssl
 import threading
 import time
@@ -61,6 +62,14 @@ def require_url(text: str, what: str) -> httpx.URL:
     except (httpx.InvalidURL, ValueError):
         pass
     raise InputError(f"{what} must start with http:// or https:// and name a host.")
+
+
+def read_key(variable: str) -> str | None:
+    """A service's key from the environment, if it is there, without any quotes around it."""
+    key = os.environ.get(variable, "").strip().strip("'\"")
+    if not all("!" <= each <= "~" for each in key):
+        raise InputError(f"{variable} has a space or another character that no key has.")
+    return key or None
 
 
 def make_client(*urls: httpx.URL | str, headers: Mapping[str, str] | None = None) -> httpx.Client:

@@ -69,10 +69,10 @@ class Network:
             # Not echoed, since it may hold a key.
             raise InputError("A network is a name or a file. Give a URL as --rpc.")
         if source in BUILT_IN:
-            text = resources.files(__package__).joinpath(f"{source}.json").read_text("utf-8")
+            built_in = resources.files(__package__).joinpath(f"{source}.json")
+            document = json.loads(built_in.read_bytes())
         else:
-            text = _text.read_text(source, _MAX_BYTES)
-        document = _json.parse(text, source)
+            document = _json.load(source, _MAX_BYTES)
         _check(source, "", document, _NETWORK)
         if (sandbox := document.get("sandbox")) is not None:
             _check(source, "sandbox.", sandbox, _SANDBOX)
@@ -142,10 +142,11 @@ def _is_positive(value: Any) -> bool:
 
 def _is_spans(value: Any) -> bool:
     return isinstance(value, list) and all(
-        isinstance(span, list) and [*map(type, span)] == [str, str] for span in value
+        isinstance(span, list) and len(span) == 2 and all(map(_is_day, span)) for span in value
     )
 
 
+_is_day = _matches(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _is_address, _is_url = _matches(r"0x[0-9a-fA-F]{40}"), _matches(r"https?://\S+")
 _ADDRESS: _Rule = (_is_address, "an address")
 _OPTIONAL_ADDRESS: _Rule = (lambda value: value is None or _is_address(value), "an address")
@@ -180,7 +181,7 @@ _SANDBOX: dict[str, _Rule] = {
     "simulated": (lambda value: isinstance(value, bool), "true or false"),
     "whole": (
         lambda value: isinstance(value, dict) and all(map(_is_spans, value.values())),
-        "lists of pairs of days, by symbol",
+        "lists of pairs of days such as 2026-10-20, by symbol",
     ),
     "maker": _OPTIONAL_ADDRESS,
 }

@@ -111,7 +111,7 @@ class Scope:
             if network.sandbox is None:
                 raise InputError(
                     f"{network.name} names no ethFeed, so gas has no price. "
-                    "Add one, or give --ether-price DOLLARS."
+                    "Add one, or give --ether-price USD."
                 )
             ether_price = SANDBOX_ETHER_PRICE
         stocks = read_roster(network, roster)

@@ -1,6 +1,5 @@
 """Which providers are on, and in what order each kind of figure is sought."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, TypeVar
 
@@ -8,6 +7,7 @@ from vettorix._text import quote
 from vettorix.chain import Node
 from vettorix.errors import InputError
 from vettorix.infra import Clock, Network
+from vettorix.infra.http import read_key
 from vettorix.market.providers import (
     blockscout,
     dexscreener,
@@ -55,7 +55,7 @@ class Sources:
         clock: Clock,
         now: Callable[[], float],
     ) -> None:
-        keys = {name: _key(variable) for name, variable in KEYS.items()}
+        keys = {name: read_key(variable) for name, variable in KEYS.items()}
         chosen = _defaults(network, keys) | require_providers(urls)
         if not keys["finnhub"]:
             chosen["finnhub"] = None
@@ -105,10 +105,3 @@ def _defaults(network: Network, keys: Mapping[str, str | None]) -> dict[str, str
         return {}
     urls: dict[str, str | None] = {name: service.url for name, service in SERVICES.items()}
     return urls | ({"blockscout": blockscout.KEYED_URL} if keys["blockscout"] else {})
-
-
-def _key(variable: str) -> str | None:
-    key = os.environ.get(variable, "").strip().strip("'\"")
-    if not all("!" <= each <= "~" for each in key):
-        raise InputError(f"{variable} has a space or another character that no key has.")
-    return key or None

@@ -32,7 +32,7 @@ class Holder(NamedTuple):
 
 
 class Explorer:
-    """A paced client. It raises once a request has failed `TRIES` times."""
+    """A paced client. Once the explorer has answered at all, a request gets `TRIES` tries."""
 
     def __init__(self, url: str, *, key: str | None = None, clock: Clock = SYSTEM_CLOCK) -> None:
         if (parts := require_url(url, "An explorer's URL")).query:
@@ -41,6 +41,7 @@ class Explorer:
         self._name, self._clock = f"The explorer at {parts.host}", clock
         self._base = str(parts).rstrip("/").removesuffix("/api/v2") + "/api/v2"
         self._client = make_client(parts, headers={"Authorization": f"Bearer {key}"} if key else {})
+        self._has_answered = False
 
     def close(self) -> None:
         """Let go of its connections."""
@@ -77,6 +78,10 @@ class Explorer:
             wait = min(_FIRST_WAIT * _BACKOFF ** (count - 1), _LONGEST_WAIT)
             self._clock.sleep(wait if count else _GAP_SECONDS)
             status, text = self._fetch(path, query)
+            self._has_answered |= status > 0
+            # One that has never answered is more likely a wrong URL than a fault that will pass.
+            if count and not self._has_answered:
+                break
             if status == 404:
                 return None
             if status in (401, 402, 403):
