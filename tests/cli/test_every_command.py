@@ -148,6 +148,12 @@ def test_a_bad_file_is_named(offline, tmp_path, kind):
             assert (ran.code, "bad.json" in ran.err) == (2, True), (name, each.name, ran.err)
 
 
+def test_a_wrong_term_is_named_as_its_file_spells_it(offline, run, tmp_path):
+    (tmp_path / "t.json").write_text('{"minReturnBps": "1%"}')
+    said = run("practice", "rules.json", "--simulated", "--terms", "t.json").err
+    assert re.match(r"t\.json: .*\n  - minReturnBps is '1%'", said)
+
+
 def test_a_dead_node_is_named_with_a_remedy(offline):
     for name in COMMANDS:
         if name.startswith(("desk", "exam", "delegate", "network", "run")):

@@ -16,6 +16,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8
 # A challenge lasts for minutes, and asking again only prolongs it.
 _CHALLENGE_WAIT: Final = 60
 _LONGEST_ASKED: Final = 9_999
+_TRIES_TO_CONNECT: Final = 3
 
 
 @define(eq=False)
@@ -35,6 +36,8 @@ class Endpoint:
     failures: int = 0
     """In a row."""
     checked: bool = False
+    reached: bool = False
+    """Whether anything but a failure to connect has ever come of asking it."""
 
     @classmethod
     def at(cls, url: str) -> Self:
@@ -46,6 +49,11 @@ class Endpoint:
         return cls(
             url.strip(), parts.netloc.decode(), gap=0 if is_local else 1 / REQUESTS_PER_SECOND
         )
+
+    @property
+    def is_absent(self) -> bool:
+        """Nothing has ever been there: more likely a wrong URL than a fault that will pass."""
+        return not self.reached and self.failures >= _TRIES_TO_CONNECT
 
     def rest(self, now: float, fault: NodeError, retry_after: int | None = None) -> None:
         """Back off after a fault."""

@@ -10,6 +10,7 @@ from vettorix.chain.address import ZERO_ADDRESS, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.desk import Desk
+from vettorix.chain.examiner import Examiner
 from vettorix.chain.feed_check import feed_fault
 from vettorix.chain.multicall import read_all
 from vettorix.chain.node import Node
@@ -18,6 +19,7 @@ from vettorix.chain.rpc import Rpc
 from vettorix.chain.token import Token
 from vettorix.errors import ChainError, ContractError, NodeError
 from vettorix.infra.network import Network
+from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import PRICE_DECIMALS, format_price, format_time
 
 # A holiday weekend silences a feed for up to four days.
@@ -50,6 +52,17 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
             raise
         except ChainError as error:
             yield Finding(subject, False, str(error))
+
+
+def grading_faults(desk: Desk) -> list[str]:
+    """What would keep a Desk's Examiner from grading, for good once it is locked."""
+    if not (examiner := Examiner.of(desk)):
+        return []
+    gap = examiner.gap(utc_day(desk.node.block().timestamp), desk.terms.pool_days)
+    feeds = {
+        each.symbol: feed_fault(FeedContract(desk.node, each.feed)) for each in desk.listings()
+    }
+    return [*filter(None, [gap]), *(f"The feed of {s} {f}." for s, f in feeds.items() if f)]
 
 
 def check_endpoints(node: Node) -> Iterator[Finding]:

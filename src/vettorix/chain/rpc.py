@@ -123,7 +123,7 @@ class Rpc(JSONBaseProvider):
 
     def _patiently(self, ask: Callable[[Endpoint], T], final: tuple[type, ...] = ()) -> T:
         deadline = self._now() + PATIENCE_SECONDS
-        fault: NodeError = UnreachableError("it failed a moment ago, and is being left to recover")
+        fault: NodeError | None = None
         while endpoint := self._take_turn(deadline):
             try:
                 self._check_chain(endpoint)
@@ -140,7 +140,12 @@ class Rpc(JSONBaseProvider):
             else:
                 endpoint.failures, _thread.last = 0, endpoint
                 return answer
-        raise fault
+        if fault is None and self._is_absent():
+            raise UnreachableError("it could not be reached")
+        raise fault or UnreachableError("it failed a moment ago, and is being left to recover")
+
+    def _is_absent(self) -> bool:
+        return all(each.is_absent for each in self._endpoints)
 
     def _logs(self, endpoint: Endpoint, params: Any) -> RPCResponse:
         """A node that is behind gives too few logs and no error, so ask its height with them."""
@@ -188,13 +193,13 @@ class Rpc(JSONBaseProvider):
             self._clock.sleep(seconds)
 
     def _take_turn(self, deadline: float) -> Endpoint | None:
-        """The endpoint that can be asked soonest, once it can; None if that is past `deadline`."""
+        """The endpoint that can be asked soonest, once it can; None if that is too long to wait."""
         now = self._now()
         endpoint = min(
             self._endpoints,
             key=lambda each: (max(each.resting_until, now), max(each.doubted_until, now)),
         )
-        if max(endpoint.resting_until, now) > deadline:
+        if max(endpoint.resting_until, now) > (now if self._is_absent() else deadline):
             return None
         self._wait_until(endpoint.resting_until)
         return endpoint
@@ -228,8 +233,10 @@ class Rpc(JSONBaseProvider):
             limit = MAX_REPLY_BYTES >> 20
             raise TooLargeError(f"its answer is over the limit of {limit} MiB") from None
         except httpx.HTTPError as error:
+            endpoint.reached |= not isinstance(error, httpx.ConnectError)
             raise self._rest(endpoint, UnreachableError(f"it {cause_of(error)}")) from None
 
+        endpoint.reached = True
         text = answer.text
         reply = _parse(text)
         fault = find_fault(answer.status, text, reply)

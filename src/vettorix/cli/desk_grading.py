@@ -4,9 +4,8 @@ import click
 
 from vettorix.chain import Desk, Examiner
 from vettorix.chain.address import to_address
-from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.examiner import TABLE_AHEAD
-from vettorix.chain.feed_check import feed_fault
+from vettorix.chain.inspection import grading_faults
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import LAST_DAY, to_day, utc_day
@@ -33,7 +32,7 @@ def lock_grader(target: Target) -> None:
     """Make the present grader final. This cannot be undone."""
     desk = target.signing("firm")
     desk.contract.lock_grader().call(sender=desk.signer)
-    if faults := _faults(desk):
+    if faults := grading_faults(desk):
         raise InputError("\n  - ".join(["The grader was not locked:", *faults]))
     grader = Grader.of(desk)
     risk = (
@@ -74,17 +73,6 @@ def correct_calendar(target: Target, day: str) -> None:
         {"day": wanted.isoformat(), "changed": bool(differences)},
         f"The calendars agree on {wanted}.",
     )
-
-
-def _faults(desk: Desk) -> list[str]:
-    """What would keep an Examiner from grading, for good once it is locked."""
-    if not (examiner := Examiner.of(desk)):
-        return []
-    gap = examiner.gap(utc_day(desk.node.block().timestamp), desk.terms.pool_days)
-    feeds = {
-        each.symbol: feed_fault(FeedContract(desk.node, each.feed)) for each in desk.listings()
-    }
-    return [*filter(None, [gap]), *(f"The feed of {s} {f}." for s, f in feeds.items() if f)]
 
 
 def _examiner(target: Target) -> Examiner:

@@ -1,5 +1,6 @@
 """What a Desk asks of a candidate, and what it offers to one who passes."""
 
+import re
 from typing import Final, Self
 
 from attrs import asdict, frozen
@@ -72,7 +73,11 @@ class Terms:
             raise InputError(f"Terms are an object with any of {', '.join(names)}.")
         if unknown := sorted(document.keys() - names):
             raise InputError(f"{quote(unknown[0])} is not a term. They are {', '.join(names)}.")
-        return cls(**{names[key]: value for key, value in document.items()})
+        try:
+            return cls(**{names[key]: value for key, value in document.items()})
+        except InputError as error:
+            # Name each term as the document does.
+            raise InputError(re.sub("|".join(_RANGES), lambda m: camel(m[0]), str(error))) from None
 
     def to_dict(self) -> dict[str, int]:
         """The JSON form, whose keys are the Solidity struct's."""

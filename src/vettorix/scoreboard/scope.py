@@ -41,7 +41,7 @@ def read_roster(network: Network, path: str | None = None) -> dict[str, Listed]:
     }
     if path is None:
         return roster
-    document = _json.parse(_text.read_text(path, _MAX_ROSTER_BYTES), path)
+    document = _json.load(path, _MAX_ROSTER_BYTES)
     if not isinstance(document, dict):
         raise FileError(path, "it must be an object with a token, and maybe a feed, by symbol.")
     for symbol, entry in document.items():

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from vettorix import _json, _text
+from vettorix import _json
 from vettorix.errors import FileError
 from vettorix.infra.http import require_url
 
@@ -72,7 +72,7 @@ class _File(BaseModel):
 def read_servers(path: str | os.PathLike[str]) -> dict[str, Server]:
     """Read the file. No value is echoed in an error, since many are keys."""
     source = os.fspath(path)
-    document: Any = _json.parse(_text.read_text(path, _MAX_BYTES), source)
+    document: Any = _json.load(path, _MAX_BYTES)
     if not isinstance(document, dict):
         raise FileError(source, "it must be an object with mcpServers.")
     try:

@@ -93,7 +93,7 @@ def holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_snapshot(path: str) -> dict[str, Any]:
     """Read one of ours, or one of Assay's."""
-    document = _json.parse(_text.read_text(path, _MAX_BYTES), path)
+    document = _json.load(path, _MAX_BYTES)
     if not (isinstance(document, dict) and _part(document, "method")):
         raise FileError(path, "it is not a snapshot: it does not say how it was sampled.")
     for name in ("headBlock", *_MEASURES):

@@ -77,7 +77,7 @@ class Funnel:
     def from_recording(cls, folder: Path) -> Self:
         """Read the files that Assay published."""
         logs, swaps, registered = (
-            _json.parse(_text.read_text(path, _MAX_BYTES), str(path))
+            _json.load(path, _MAX_BYTES)
             for name in ("agent_stock_logs", "receipt-has-swap", "registrations")
             for path in [folder / f"{name}.json"]
         )
