@@ -8,6 +8,7 @@ import operator
 from collections.abc import Iterable
 from itertools import pairwise, zip_longest
 from math import isqrt
+from numbers import Real
 from typing import Final, Self
 
 from attrs import frozen
@@ -89,7 +90,7 @@ class MultiplierHistory:
     """
 
     def __init__(self, updates: Iterable[Update]) -> None:
-        self._updates = sorted(updates, key=lambda each: (each.block, each.log_index))
+        self._updates = sorted(_listed(updates), key=lambda each: (each.block, each.log_index))
         for each in self._updates:
             _positive(each.old, "old")
             _positive(each.new, "new")
@@ -108,16 +109,31 @@ class MultiplierHistory:
 
     def at(self, time: int) -> int:
         """The multiplier in force at a Unix time."""
+        _require_number(time, "time")
         first = self._updates[0].old if self._updates else ONE
         return next((each.new for each in self.steps[::-1] if each.effective_at <= time), first)
 
     def pending(self, time: int) -> Update | None:
         """The next step after a Unix time, if there is one."""
+        _require_number(time, "time")
         return next((each for each in self.steps if each.effective_at > time), None)
 
     def known_at(self, block: int) -> Self:
         """The history as it looked at a block, when a step since replaced was still expected."""
+        _require_number(block, "block")
         return type(self)(each for each in self._updates if each.block <= block)
+
+
+def _listed(updates: object) -> list[Update]:
+    listed = list(updates) if isinstance(updates, Iterable) else None
+    if listed is None or not all(isinstance(each, Update) for each in listed):
+        raise InputError("`updates` must be a list, each item an Update.")
+    return listed
+
+
+def _require_number(given: object, name: str) -> None:
+    if not isinstance(given, Real):
+        raise InputError(f"`{name}` must be a number, not {given!r}.")
 
 
 def _root(old: int, new: int) -> int:

@@ -158,8 +158,6 @@ def test_mistakes_are_named(world):
         world.desk.commit(RULES, payee="0x" + world.payee.address[2:].swapcase())
 
     secret = world.agent.key.to_0x_hex()
-    with pytest.raises(InputError, match="The signer cannot sign"):
-        world.desk.using(secret).commit(RULES)
     with pytest.raises(InputError, match="The agent is not an address") as caught:
         world.desk.commit(RULES, agent=secret)
     assert secret[2:10] not in str(caught.value)

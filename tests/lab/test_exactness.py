@@ -15,8 +15,9 @@ from vettorix.lab.search.classes import Classes
 from vettorix.lab.search.market import Market
 from vettorix.lab.search.space import box_of
 from vettorix.lab.search.verdicts import count_passes, score_in_a_row
-from vettorix.protocol import UNIT, Outcome, judge
-from vettorix.protocol.units import fall
+from vettorix.protocol import Outcome
+from vettorix.protocol.units import UNIT, fall
+from vettorix.protocol.verdict import judge
 
 any_costs = st.builds(
     Costs, slippage_bps=st.sampled_from([0, 7, 1_000]), gas=st.sampled_from([0, 333, 700_000])

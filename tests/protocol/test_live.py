@@ -9,8 +9,9 @@ from tests.support.markets import SESSION, busy_sessions, dollars, make_rules
 from tests.support.paths import ROOT
 from vettorix import Engine, Fill, LiveEngine, Side
 from vettorix.errors import InputError
-from vettorix.protocol import UNIT, Reason
+from vettorix.protocol import Reason
 from vettorix.protocol.tape import merge
+from vettorix.protocol.units import UNIT
 
 FLATTEN = SESSION.close - 900
 
@@ -64,7 +65,8 @@ def test_whatever_the_broker_does_cash_adds_up_and_it_ends_flat(case, random):
             if (choice := random.randint(0, 2)) == 0:
                 live.rejected(order)
             elif choice == 1:
-                live.filled(order, Fill(order.price + random.randint(-9, 9), size // 300, size))
+                price = order.price + random.randint(-9, 9)
+                live.filled(order, Fill(price, fee=size // 300, size=size))
         assert sum(order.size for order in live.pending if order.side is Side.BUY) <= live.cash
         assert LiveEngine.restore(live.save()).save() == live.save()
 

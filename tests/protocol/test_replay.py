@@ -6,7 +6,8 @@ from hypothesis import given
 from tests.support.markets import SESSION, busy_sessions, dollars, make_rules, market, phase_of
 from vettorix import Draw, Engine, Rounds, Terms
 from vettorix.errors import InputError
-from vettorix.protocol import UNIT, Condition, Entry, NoData, Outcome, Reason
+from vettorix.protocol import Condition, Entry, NoData, Outcome, Reason
+from vettorix.protocol.units import UNIT
 
 
 def replay(rounds, **changes):
@@ -132,7 +133,7 @@ def test_a_draw_is_judged_by_its_own_terms(simulated):
     easy = Terms(min_return_bps=-10_000, min_trades=0, worst_session_bps=-10_000)
     draw, rules = Draw(bytes(32), "2026-10-27", easy), make_rules(entry_pct=10)
     assert Engine(rules).replay(simulated, draw).passed
-    assert Engine(rules, easy).replay(simulated, draw.days).passed
+    assert Engine(rules, terms=easy).replay(simulated, draw.days).passed
     assert not Engine(rules).replay(simulated, draw.days).passed
     with pytest.raises(InputError, match="other terms"):
-        Engine(rules, Terms()).replay(simulated, draw)
+        Engine(rules, terms=Terms()).replay(simulated, draw)

@@ -5,7 +5,8 @@ import pytest
 from tests.support.paths import vectors
 from vettorix import Draw, Engine, Round, Rounds, Rules
 from vettorix.errors import RulesError
-from vettorix.protocol import Outcome, judge
+from vettorix.protocol import Outcome
+from vettorix.protocol.verdict import judge
 
 
 def cases(name):

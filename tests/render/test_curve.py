@@ -1,6 +1,6 @@
 from rich.console import Console
 
-from vettorix.protocol import UNIT
+from vettorix.protocol.units import UNIT
 from vettorix.render.curve import Curve
 
 

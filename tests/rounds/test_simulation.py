@@ -6,8 +6,7 @@ import pytest
 from tests.support.markets import SESSION, make_rules
 from vettorix import Engine, Round, Rounds
 from vettorix.errors import IncompleteRoundsError
-from vettorix.protocol import is_trading_day
-from vettorix.protocol.calendar import NEW_YORK
+from vettorix.protocol.calendar import NEW_YORK, is_trading_day
 
 MARKET = Rounds.simulated(7, symbols=["SPY", "TSLA", "OTHER"], until="2026-12-31")
 

@@ -1,17 +1,17 @@
 """The contracts from Python. `bindings` is generated; the classes here are its hand-made face."""
 
-from vettorix.chain.address import Address
+from vettorix.chain.address import Address, AddressLike
 from vettorix.chain.bindings.types import Attempts, Status
+from vettorix.chain.contract import Call, Event, Transaction
 from vettorix.chain.deployment import deploy_desk
 from vettorix.chain.desk import Desk
 from vettorix.chain.exam import Account, Exam, Grade, Listing, Settlement
 from vettorix.chain.examiner import Examiner, Opinion
 from vettorix.chain.feeds import Feeds
-from vettorix.chain.inspection import Finding, check_network
 from vettorix.chain.keys import key_from_environment, key_from_keystore
 from vettorix.chain.node import Node
 from vettorix.chain.records import Block, Log, Receipt
-from vettorix.chain.signer import Signer
+from vettorix.chain.signer import Signed, Signer
 from vettorix.chain.token import Token
 from vettorix.chain.trades import Filed, Quote, Refused
 from vettorix.chain.vault import Vault
@@ -19,14 +19,16 @@ from vettorix.chain.vault import Vault
 __all__ = [
     "Account",
     "Address",
+    "AddressLike",
     "Attempts",
     "Block",
+    "Call",
     "Desk",
+    "Event",
     "Exam",
     "Examiner",
     "Feeds",
     "Filed",
-    "Finding",
     "Grade",
     "Listing",
     "Log",
@@ -36,11 +38,12 @@ __all__ = [
     "Receipt",
     "Refused",
     "Settlement",
+    "Signed",
     "Signer",
     "Status",
     "Token",
+    "Transaction",
     "Vault",
-    "check_network",
     "deploy_desk",
     "key_from_environment",
     "key_from_keystore",

@@ -13,7 +13,7 @@ from web3.exceptions import BlockNotFound
 from web3.types import BlockIdentifier, FilterParams, TxParams
 
 from vettorix.chain.address import Address, AddressLike, to_address
-from vettorix.chain.records import Block, Log
+from vettorix.chain.records import Block, Log, to_log
 from vettorix.chain.rpc import Rpc
 from vettorix.chain.stride import Stride
 from vettorix.chain.web3_errors import typed_errors
@@ -21,7 +21,9 @@ from vettorix.errors import LaggingError, TooLargeError
 from vettorix.infra.clock import Clock
 from vettorix.infra.events import Events
 from vettorix.infra.network import LOCAL_CHAIN_ID
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.units import whole
 
 LAG_TRIES: Final = 8
 LAG_WAIT_SECONDS: Final = 0.25
@@ -62,6 +64,7 @@ class Connection:
 
     def block(self, number: int | None = None) -> Block:
         """A block; by default the latest."""
+        number = None if number is None else whole(number, "The block number", least=0)
         with typed_errors(self.name, "the latest block" if number is None else f"block {number}"):
             for _ in self.tries():
                 with suppress(BlockNotFound):
@@ -127,7 +130,7 @@ class Connection:
 
     def logs(
         self,
-        address: Address | None,
+        address: AddressLike | None,
         topics: Sequence[bytes | None],
         first: int,
         last: int | None = None,
@@ -138,7 +141,7 @@ class Connection:
 
     def log_ranges(
         self,
-        address: Address | None,
+        address: AddressLike | None,
         topics: Sequence[bytes | None],
         first: int,
         last: int | None = None,
@@ -147,17 +150,21 @@ class Connection:
 
         Ranges shrink only for a limit of size. Against a limit of rate, small ones are worse.
         """
+        expect(Sequence, topics=topics)
+        for topic in topics:
+            expect(bytes | None, topic=topic)
+        first = whole(first, "The first block", least=0)
         head = self._pin.number or self.block().number
-        last = head if last is None else min(last, head)
+        last = head if last is None else min(whole(last, "The last block"), head)
         stride = Stride(last - first + 1)
         query: dict[str, object] = {"topics": [topic and to_hex(topic) for topic in topics]}
-        query |= {"address": address} if address else {}
+        query |= {} if address is None else {"address": to_address(address)}
         while first <= last:
             end = stride.end(first, last)
             try:
                 with typed_errors(self.name, f"the logs of blocks {first} to {end}"):
                     asked = cast("FilterParams", query | {"fromBlock": first, "toBlock": end})
-                    logs = tuple(map(Log.from_web3, self.web3.eth.get_logs(asked)))
+                    logs = tuple(map(to_log, self.web3.eth.get_logs(asked)))
             except TooLargeError as error:
                 stride.refused(first, end, error)
                 continue

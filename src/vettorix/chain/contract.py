@@ -14,6 +14,7 @@ from vettorix.chain.node import Node
 from vettorix.chain.records import Log, Receipt
 from vettorix.chain.signer import Signer
 from vettorix.errors import ChainError, InputError
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import keccak256
 
 T = TypeVar("T")
@@ -62,6 +63,7 @@ class Contract:
     NAME: ClassVar[str]
 
     def __init__(self, node: Node, address: AddressLike) -> None:
+        expect(Node, node=node)
         self.node = node
         self.address: Address = to_address(address, f"{self.NAME}'s address")
 
@@ -96,6 +98,7 @@ class Contract:
 
     @classmethod
     def _deploy(cls, node: Node, signer: Signer, types: Sequence[str], *args: object) -> Self:
+        expect(Node, node=node)
         code = bytes.fromhex(cls.artifact()["bytecode"][2:])
         receipt = node.send(signer, None, code + encode(cls.NAME, types, args))
         return cls(node, str(receipt.contract_address))

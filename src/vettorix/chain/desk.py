@@ -25,9 +25,10 @@ from vettorix.chain.pools import find_pool, history_fault
 from vettorix.chain.records import Receipt
 from vettorix.chain.signer import Signer
 from vettorix.chain.vault import Vault
-from vettorix.errors import InputError
+from vettorix.errors import ChainError, InputError, NodeError
 from vettorix.infra.network import Network
 from vettorix.protocol.amounts import Amount
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.result import Result
 from vettorix.protocol.rule_fields import require_known, require_symbol
 from vettorix.protocol.rules import Rules
@@ -57,6 +58,7 @@ class Desk(DeskReader):
 
         The address defaults to the network's Desk, and the node to its endpoints.
         """
+        expect(Network | str | os.PathLike, network=network)
         if isinstance(network, str) and "://" in network:
             name, node = "A URL", node or Node.connect(network)
         else:
@@ -67,7 +69,7 @@ class Desk(DeskReader):
                 f"{name} names no Desk. Give its address, or a network file that does."
             )
         desk = cls(node, address, signer)
-        desk.require_deployed()
+        require_desk(desk)
         return desk
 
     @classmethod
@@ -81,6 +83,7 @@ class Desk(DeskReader):
         terms: Terms = DEFAULT_TERMS,
     ) -> Self:
         """Deploy a Desk, with no symbols yet, on a vault factory. The result signs as the firm."""
+        expect(Terms, terms=terms)
         contract = DeskContract.deploy(
             node, firm, firm, grader, types.Terms(**asdict(terms)), factory
         )
@@ -92,6 +95,7 @@ class Desk(DeskReader):
         self, rules: Rules, *, agent: AddressLike | None = None, payee: AddressLike | None = None
     ) -> Exam:
         """Lock rules by their hash. The agent and the payee default to the signer."""
+        expect(Rules, rules=rules)
         require_known(rules.universe, "this Desk", [each.symbol for each in self.listings()])
         agent = to_address(self._signer if agent is None else agent, "agent")
         payee = to_address(self._signer if payee is None else payee, "payee")
@@ -101,6 +105,7 @@ class Desk(DeskReader):
 
     def reveal(self, exam_id: int, rules: Rules) -> Exam:
         """Publish the rules behind an exam's hash. Grading waits for this."""
+        expect(Rules, rules=rules)
         self._send(self.contract.reveal(exam_id, rules.canonical.encode()))
         return self.exam(exam_id)
 
@@ -111,6 +116,7 @@ class Desk(DeskReader):
 
     def grade(self, exam_id: int, result: Result) -> Exam:
         """Post a result, as the grader. It must be the replay of this exam's rules and draw."""
+        expect(Result, result=result)
         exam, result_hash = self.exam(exam_id), result.result_hash
         if result_hash is None or (result.rules.hash, result.draw) != (exam.rules_hash, exam.draw):
             raise InputError(f"This is not a replay of the rules and draw of exam {exam_id}.")
@@ -186,6 +192,7 @@ class Desk(DeskReader):
 
         Unless `trust_pool`, a pool is refused that keeps too little history for a vault's guard.
         """
+        expect(bool, allowed=allowed, trust_pool=trust_pool)
         symbol = require_symbol(symbol)
         if feed is None or token is None or fee is None:
             old = self._listing(symbol)
@@ -238,3 +245,16 @@ class Desk(DeskReader):
         (settled,) = self.contract.events_in(receipt, Settled)
         unsold = self.contract.events_in(receipt, Unsold)
         return Settlement(settled.id, settled.balance, settled.share, settled.paid, unsold)
+
+
+def require_desk(desk: Desk) -> None:
+    """Raise `InputError` unless what is at the address answers as a Desk does."""
+    try:
+        desk.contract.terms().call()
+    except NodeError:
+        raise
+    except ChainError:
+        raise InputError(
+            f"There is no Desk at {desk.address} on chain {desk.node.chain_id}. "
+            "Check the address and the network."
+        ) from None

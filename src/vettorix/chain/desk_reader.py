@@ -9,15 +9,16 @@ from attrs import asdict
 from vettorix.chain.address import ZERO_ADDRESS, Address, AddressLike
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.types import Attempts
-from vettorix.chain.exam import Exam, Listing
+from vettorix.chain.exam import Exam, Listing, to_exam, to_listing
 from vettorix.chain.feeds import Feeds
 from vettorix.chain.handle import Handle
 from vettorix.chain.token import Token
 from vettorix.chain.vault import Vault
-from vettorix.errors import ChainError, InputError, NodeError, UngradableError, UnknownSymbolError
+from vettorix.errors import InputError, UngradableError, UnknownSymbolError
 from vettorix.protocol.rule_fields import require_symbol
 from vettorix.protocol.rules import Rules
 from vettorix.protocol.terms import Terms
+from vettorix.protocol.units import whole
 from vettorix.protocol.writ import Writ
 
 _PAGE: Final = 100
@@ -34,24 +35,13 @@ class DeskReader(Handle[DeskContract]):
     @cached_property
     def usdg(self) -> Token:
         """The cash token."""
-        return Token(self.node, self.contract.usdg().call(), "USDG")
-
-    def require_deployed(self) -> None:
-        """Raise `InputError` unless what is at the address answers as a Desk does."""
-        try:
-            self.contract.terms().call()
-        except NodeError:
-            raise
-        except ChainError:
-            raise InputError(
-                f"There is no Desk at {self.address} on chain {self.node.chain_id}. "
-                "Check the address and the network."
-            ) from None
+        return Token(self.node, self.contract.usdg().call(), symbol="USDG")
 
     # Exams
 
     def exam(self, exam_id: int) -> Exam:
         """An exam as it stands now, with its account if it has one."""
+        exam_id = whole(exam_id, "exam_id")
         found = self.page(exam_id, 1) if 0 < exam_id < 2**256 else []
         if not found:
             raise InputError(f"There is no exam {exam_id}: the Desk has {self.exam_count()}.")
@@ -59,7 +49,7 @@ class DeskReader(Handle[DeskContract]):
 
     def exams(self, first: int = 1) -> Iterator[Exam]:
         """Every exam from the id `first` on, fetched a page at a time."""
-        first = max(first, 1)
+        first = max(whole(first, "first"), 1)
         while page := self.page(first):
             yield from page
             first += len(page)
@@ -68,7 +58,7 @@ class DeskReader(Handle[DeskContract]):
         """Up to `count` exams from the id `first` on, in one request."""
         records = zip(*self.contract.page(first, count).call(), strict=True)
         return [
-            Exam.from_structs(exam_id, exam, account, self.terms)
+            to_exam(exam_id, exam, account, self.terms)
             for exam_id, (exam, account) in enumerate(records, start=max(first, 1))
         ]
 
@@ -136,7 +126,7 @@ class DeskReader(Handle[DeskContract]):
 
     def listings(self) -> tuple[Listing, ...]:
         """The symbols that rules may name, oldest listing first."""
-        return tuple(map(Listing.from_struct, self.contract.listings().call()))
+        return tuple(map(to_listing, self.contract.listings().call()))
 
     def token(self, token: AddressLike) -> Token:
         """A token by its address, its listed symbol or "USDG"."""
@@ -144,7 +134,9 @@ class DeskReader(Handle[DeskContract]):
             return Token(self.node, token)
         symbol = require_symbol(token)
         return (
-            self.usdg if symbol == "USDG" else Token(self.node, self._listing(symbol).token, symbol)
+            self.usdg
+            if symbol == "USDG"
+            else Token(self.node, self._listing(symbol).token, symbol=symbol)
         )
 
     def feeds(self) -> Feeds:

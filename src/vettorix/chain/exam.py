@@ -1,7 +1,7 @@
 """What a Desk records, as Python values."""
 
 from datetime import date
-from typing import Any, Self
+from typing import Any
 
 from attrs import field, frozen
 
@@ -115,35 +115,6 @@ class Exam:
             }
         return document
 
-    @classmethod
-    def from_structs(
-        cls, exam_id: int, exam: types.Exam, held: types.Account, terms: Terms
-    ) -> Self:
-        """Read the contract's own records."""
-        draw = grade = account = None
-        if exam.status >= Status.DRAWN:
-            draw = Draw(exam.seed, utc_day(exam.committed_at), terms)
-        if exam.status >= Status.FAILED:
-            grade = Grade(exam.status is not Status.FAILED, exam.score_bps, exam.result_hash)
-        if exam.status >= Status.FUNDED:
-            amounts = (held.balance, held.share) if exam.status is Status.SETTLED else (None, None)
-            account = Account(held.vault, held.expiry, held.quashed, *amounts)
-        return cls(
-            id=exam_id,
-            status=exam.status,
-            rules_hash=exam.rules_hash,
-            sender=exam.sender,
-            agent=exam.agent,
-            payee=exam.payee,
-            committed_at=exam.committed_at,
-            draw_block=exam.draw_block,
-            rearms=exam.rearms,
-            revealed=exam.revealed,
-            draw=draw,
-            grade=grade,
-            account=account,
-        )
-
 
 @frozen
 class Listing:
@@ -157,9 +128,36 @@ class Listing:
     allowed: bool
     """Whether vaults opened from now on may trade it."""
 
-    @classmethod
-    def from_struct(cls, each: types.Listing) -> Self:
-        """Read the contract's own record."""
-        return cls(
-            each.symbol.rstrip(b"\0").decode(), each.feed, each.token, each.fee, each.allowed
-        )
+
+def to_exam(exam_id: int, exam: types.Exam, held: types.Account, terms: Terms) -> Exam:
+    """Read the contract's records of an exam and its account."""
+    draw = grade = account = None
+    if exam.status >= Status.DRAWN:
+        draw = Draw(exam.seed, utc_day(exam.committed_at), terms)
+    if exam.status >= Status.FAILED:
+        grade = Grade(exam.status is not Status.FAILED, exam.score_bps, exam.result_hash)
+    if exam.status >= Status.FUNDED:
+        amounts = (held.balance, held.share) if exam.status is Status.SETTLED else (None, None)
+        account = Account(held.vault, held.expiry, held.quashed, *amounts)
+    return Exam(
+        id=exam_id,
+        status=exam.status,
+        rules_hash=exam.rules_hash,
+        sender=exam.sender,
+        agent=exam.agent,
+        payee=exam.payee,
+        committed_at=exam.committed_at,
+        draw_block=exam.draw_block,
+        rearms=exam.rearms,
+        revealed=exam.revealed,
+        draw=draw,
+        grade=grade,
+        account=account,
+    )
+
+
+def to_listing(each: types.Listing) -> Listing:
+    """Read the contract's record of a listing."""
+    return Listing(
+        each.symbol.rstrip(b"\0").decode(), each.feed, each.token, each.fee, each.allowed
+    )

@@ -14,10 +14,11 @@ from vettorix.chain.multicall import batch_size, read_after, read_all
 from vettorix.chain.node import Node
 from vettorix.errors import ChainError, IncompleteRoundsError, LaggingError, UnknownSymbolError
 from vettorix.infra.network import Network
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, Session, trading_days
 from vettorix.protocol.rule_fields import require_symbol, require_symbols
 from vettorix.protocol.tape import Round, Tape, cut_tape, round_id, split_phases
-from vettorix.protocol.units import format_time
+from vettorix.protocol.units import format_time, whole
 from vettorix.rounds.archive import Archive, join_sessions
 
 _Phase: TypeAlias = tuple[str, int]
@@ -35,6 +36,8 @@ class Feeds:
     def __init__(
         self, node: Node, addresses: Mapping[str, AddressLike], *, archive: Archive | None = None
     ) -> None:
+        expect(Node, node=node)
+        expect(Mapping, addresses=addresses)
         self._node = node
         self._feeds = {symbol: FeedContract(node, feed) for symbol, feed in addresses.items()}
         self._archive = archive
@@ -44,6 +47,7 @@ class Feeds:
     @classmethod
     def of(cls, network: Network, node: Node | None = None) -> Self:
         """A network's feeds, through the local archive."""
+        expect(Network, network=network)
         return cls(node or Node.of(network), network.feeds, archive=Archive.of(network.chain_id))
 
     @property
@@ -53,7 +57,9 @@ class Feeds:
 
     def latest(self, symbol: str) -> Round | None:
         """A feed's newest round, if it has published any."""
-        id_, answer, _, updated_at, _ = self._feed(symbol).latest_round_data().call()
+        id_, answer, _, updated_at, _ = (
+            self._feed(require_symbol(symbol)).latest_round_data().call()
+        )
         return Round(id_, answer, updated_at) if updated_at else None
 
     def since(self, symbols: Iterable[str], start: int) -> dict[str, list[Round]]:
@@ -61,7 +67,7 @@ class Feeds:
 
         Only those that have not been seen before are asked for.
         """
-        symbols = require_symbols(symbols)
+        symbols, start = require_symbols(symbols), whole(start, "start")
         replies, _ = read_all(self._node, [self._feed(s).latest_round_data() for s in symbols])
         newest = {}
         for symbol, (id_, answer, _, at, _) in zip(symbols, replies, strict=True):
@@ -126,6 +132,7 @@ class Feeds:
         on_request: Callable[[], None] = lambda: None,
     ) -> None:
         """Read many tapes at once, in far fewer requests than one at a time would take."""
+        expect(Iterable, days=days)
         symbols, sessions = require_symbols(symbols), sorted(set(map(Session.on, days)))
         missing = {symbol: self._not_yet_known(symbol, sessions) for symbol in symbols}
         missing = {symbol: wanted for symbol, wanted in missing.items() if wanted}

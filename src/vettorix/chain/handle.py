@@ -9,6 +9,7 @@ from vettorix.chain.node import Node
 from vettorix.chain.records import Receipt
 from vettorix.chain.signer import Signer
 from vettorix.errors import InputError
+from vettorix.protocol.arguments import expect
 
 C = TypeVar("C", bound=Contract)
 
@@ -17,11 +18,13 @@ class Handle(Generic[C]):
     """A generated binding, as `contract`, and the key that signs for it, if any."""
 
     def __init__(self, contract: C, signer: Signer | None) -> None:
+        expect(Signer | None, signer=signer)
         self.contract = contract
         self.signer = signer
 
     def using(self, signer: Signer) -> Self:
         """The same contract, with another key signing."""
+        expect(Signer, signer=signer)
         other = copy(self)
         other.signer = signer
         return other
@@ -44,8 +47,6 @@ class Handle(Generic[C]):
         if self.signer is None:
             name = type(self).__name__
             raise InputError(f"This {name} has no signer, so it can only read. Call `using(key)`.")
-        if not hasattr(self.signer, "sign_transaction"):
-            raise InputError("The signer cannot sign. Give an account: `Account.from_key(...)`.")
         return self.signer
 
     def _send(self, transaction: Transaction[Any]) -> Receipt:

@@ -10,6 +10,7 @@ from eth_account import Account
 from vettorix import _json, _text
 from vettorix.chain.signer import Signer
 from vettorix.errors import FileError, InputError
+from vettorix.protocol.arguments import expect
 
 KEY_VARIABLE: Final = "VETTORIX_KEY"
 
@@ -19,6 +20,7 @@ _CURVE_ORDER: Final = 2**256 - 0x14551231950B75FC4402DA1732FC9BEBF
 
 def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
     """The private key in `VETTORIX_KEY`, or in another variable, if that is set."""
+    expect(str, variable=variable)
     if not (text := os.environ.get(variable, "").strip().strip("'\"")):
         return None
     digits = re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{64})", text)
@@ -29,7 +31,9 @@ def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
 
 
 def key_from_keystore(path: str | os.PathLike[str], password: Callable[[], str]) -> Signer:
-    """Open a keystore, as geth and `cast wallet` write them. Then `password` is asked."""
+    """Open a keystore, as geth and `cast wallet` write them. Only then is `password` called."""
+    expect(str | os.PathLike, path=path)
+    expect(Callable, password=password)
     source = os.fspath(path)
     if re.fullmatch(r"(0[xX])?[0-9a-fA-F]{64}", source.strip()):
         raise InputError(f"That is a key, not a keystore file. Put it in {KEY_VARIABLE}.")

@@ -20,6 +20,7 @@ from vettorix.errors import InputError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.database import data_folder
 from vettorix.infra.network import Network
+from vettorix.protocol.arguments import expect
 
 
 class _Label(threading.local):
@@ -48,6 +49,7 @@ class Node(Connection):
         multicall: AddressLike | None = None,
         clock: Clock = SYSTEM_CLOCK,
     ) -> None:
+        expect(Web3, web3=web3)
         super().__init__(web3, name, clock, remember=remember)
         self.playback = playback
         self.multicall = None if multicall is None else to_address(multicall, "Multicall3")
@@ -69,6 +71,9 @@ class Node(Connection):
         clock: Clock = SYSTEM_CLOCK,
     ) -> Self:
         """Use JSON-RPC endpoints over HTTP, best first. With `chain_id`, each must be on it."""
+        for url in urls:
+            expect(str, url=url)
+        expect(int | None, chain_id=chain_id)
         rpc = Rpc(urls, chain_id=chain_id, clock=clock)
         web3, name = Web3(rpc, middleware=[]), f"the node at {rpc.hosts}"
         return cls(web3, name=name, remember=remember, multicall=multicall, clock=clock)
@@ -78,6 +83,7 @@ class Node(Connection):
         cls, network: Network, *urls: str, remember: bool = True, clock: Clock = SYSTEM_CLOCK
     ) -> Self:
         """Connect to a network, through its own endpoints unless others are given."""
+        expect(Network, network=network)
         node = cls.connect(
             *urls or network.rpc,
             chain_id=network.chain_id,
@@ -120,6 +126,7 @@ class Node(Connection):
         For 30 days, a key gets only one transaction mined under a label, even if its tries differ.
         A later one returns the first one's receipt.
         """
+        expect(str, label=label)
         self._label.text, self._label.used = f"label {label}", False
         try:
             yield
@@ -128,9 +135,11 @@ class Node(Connection):
 
     def recall(self, signer: Signer, label: str) -> Receipt | None:
         """The receipt of what was sent under a label, if it has been mined. Nothing is sent."""
+        expect(str, label=label)
         return self._sender(signer).recall(f"label {label}")
 
     def _sender(self, signer: Signer, delegate: Address | None = None) -> Sender:
+        expect(Signer, signer=signer)
         return Sender(self, self._outbox, signer, self._gas_limit, delegate)
 
     def _send(

@@ -1,7 +1,5 @@
 """What a node reports: blocks, logs and receipts."""
 
-from typing import Self
-
 from attrs import frozen
 from hexbytes import HexBytes
 from web3.types import LogReceipt, TxReceipt
@@ -31,18 +29,6 @@ class Log:
     transaction_hash: bytes
     index: int
 
-    @classmethod
-    def from_web3(cls, log: LogReceipt) -> Self:
-        """Read web3's own form."""
-        return cls(
-            to_address(log["address"]),
-            tuple(map(bytes, log["topics"])),
-            bytes(HexBytes(log["data"])),
-            log["blockNumber"],
-            bytes(log["transactionHash"]),
-            log["logIndex"],
-        )
-
 
 @frozen
 class Receipt:
@@ -56,14 +42,26 @@ class Receipt:
     logs: tuple[Log, ...]
     contract_address: Address | None
 
-    @classmethod
-    def from_web3(cls, receipt: TxReceipt) -> Self:
-        """Read web3's own form."""
-        return cls(
-            bytes(receipt["transactionHash"]),
-            receipt["blockNumber"],
-            receipt["gasUsed"],
-            receipt["gasUsed"] * receipt["effectiveGasPrice"],
-            tuple(map(Log.from_web3, receipt["logs"])),
-            receipt["contractAddress"],
-        )
+
+def to_log(log: LogReceipt) -> Log:
+    """Read web3's form of a log."""
+    return Log(
+        to_address(log["address"]),
+        tuple(map(bytes, log["topics"])),
+        bytes(HexBytes(log["data"])),
+        log["blockNumber"],
+        bytes(log["transactionHash"]),
+        log["logIndex"],
+    )
+
+
+def to_receipt(receipt: TxReceipt) -> Receipt:
+    """Read web3's form of a receipt."""
+    return Receipt(
+        bytes(receipt["transactionHash"]),
+        receipt["blockNumber"],
+        receipt["gasUsed"],
+        receipt["gasUsed"] * receipt["effectiveGasPrice"],
+        tuple(map(to_log, receipt["logs"])),
+        receipt["contractAddress"],
+    )

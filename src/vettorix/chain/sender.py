@@ -19,7 +19,7 @@ from web3.types import TxReceipt
 from vettorix.chain.address import Address, to_address
 from vettorix.chain.connection import Connection, message
 from vettorix.chain.outbox import Outbox, Stored
-from vettorix.chain.records import Block, Receipt
+from vettorix.chain.records import Block, Receipt, to_receipt
 from vettorix.chain.rpc import Rpc
 from vettorix.chain.signer import Signer, to_delegator
 from vettorix.chain.web3_errors import typed_errors
@@ -111,7 +111,7 @@ class Sender:
             with suppress(NodeError):
                 self._node.call(to, data, sender=self._address, block=receipt["blockNumber"])
             raise ContractError(f"Transaction {to_hex(signed.hash)} was mined and reverted.")
-        return Receipt.from_web3(receipt)
+        return to_receipt(receipt)
 
     def recall(self, label: str) -> Receipt | None:
         """The receipt under a label, if a try has been mined and did not revert."""
@@ -121,7 +121,7 @@ class Sender:
             mined = self._earlier(label, self._next_nonce(self._node.present()))
         if mined:
             self._node.reached(mined[1]["blockNumber"])
-        return Receipt.from_web3(mined[1]) if mined else None
+        return to_receipt(mined[1]) if mined else None
 
     def _next_nonce(self, block: Any) -> int:
         """The node's count may lag, and its `pending` count is no better on Arbitrum."""

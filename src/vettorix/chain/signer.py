@@ -13,6 +13,7 @@ class Signed(Protocol):
         """What is sent to the node."""
 
 
+@runtime_checkable
 class Signer(Protocol):
     """Holds a key. An `eth_account` account is one; so can a wrapper of a hardware key be."""
 

@@ -15,7 +15,7 @@ from vettorix.protocol.units import whole
 class Token:
     """USDG, a stock or any other token. `symbol` overrides the name that it gives itself."""
 
-    def __init__(self, node: Node, address: AddressLike, symbol: str | None = None) -> None:
+    def __init__(self, node: Node, address: AddressLike, *, symbol: str | None = None) -> None:
         self.contract = TokenContract(node, address)
         self._symbol = symbol
 
@@ -60,7 +60,7 @@ class Token:
 
     def format(self, units: int) -> str:
         """Write raw units as `1.50 USDG`."""
-        return f"{format_units(units, self.decimals)} {self.symbol}"
+        return f"{format_units(whole(units, 'units'), self.decimals)} {self.symbol}"
 
     def __repr__(self) -> str:
         return repr(self.contract)

@@ -19,6 +19,7 @@ from vettorix.chain.token import Token
 from vettorix.chain.trades import Filed, Quote, Refused
 from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.protocol.amounts import Amount
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.orders import Side
 from vettorix.protocol.rule_fields import to_symbol
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
@@ -51,7 +52,7 @@ class Vault(Handle[WritVaultContract]):
     @cached_property
     def usdg(self) -> Token:
         """The cash token."""
-        return Token(self.node, self.contract.usdg().call(), "USDG")
+        return Token(self.node, self.contract.usdg().call(), symbol="USDG")
 
     def stocks(self) -> dict[str, Token]:
         """Every stock that it could ever buy, by symbol."""
@@ -122,6 +123,7 @@ class Vault(Handle[WritVaultContract]):
         as spending more than there is, raises. By default the least to accept is midway between
         the floor and the pool's price, so that neither has to stand still until it is mined.
         """
+        expect(str | None, buy=buy, sell=sell)
         if buy is not None and sell is None and tokens is None:
             side, (symbol, stock) = Side.BUY, self._stock(buy)
             pair, amount = (self.usdg.address, stock.address), self.usdg.to_units(usdg, units)
@@ -147,6 +149,7 @@ class Vault(Handle[WritVaultContract]):
 
         It is sent even if its quote was a refusal. Sent twice, it trades twice.
         """
+        expect(Quote | Swap, quote=quote)
         swap = quote.swap if isinstance(quote, Quote) else quote
         # Read beforehand: an error after a fill would invite the caller to trade again.
         symbols = self._symbols()

@@ -1,8 +1,19 @@
 """Odds, costs and the search of the rules. Only `vettorix.lab.search` loads NumPy."""
 
 from vettorix.lab.costs import Costs
-from vettorix.lab.net import Net, net_of_costs
-from vettorix.lab.odds import Odds, odds
+from vettorix.lab.net import Net, NetSession, net_of_costs
+from vettorix.lab.odds import DayShare, Odds, Tally, odds
 from vettorix.lab.practice import Practice, practice
 
-__all__ = ["Costs", "Net", "Odds", "Practice", "net_of_costs", "odds", "practice"]
+__all__ = [
+    "Costs",
+    "DayShare",
+    "Net",
+    "NetSession",
+    "Odds",
+    "Practice",
+    "Tally",
+    "net_of_costs",
+    "odds",
+    "practice",
+]

@@ -5,6 +5,7 @@ from typing import Any, Final
 
 from attrs import evolve, field, frozen
 
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.rule_fields import require_symbol
 from vettorix.protocol.twap import FEE_UNIT
@@ -16,6 +17,7 @@ _PER_BPS: Final = FEE_UNIT // BPS
 
 
 def _by_symbol(fees: Mapping[str, int]) -> Mapping[str, int]:
+    expect(Mapping, fees=fees)
     return {require_symbol(symbol): fee for symbol, fee in fees.items()}
 
 

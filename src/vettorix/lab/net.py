@@ -19,11 +19,12 @@ from vettorix.protocol import (
     Tape,
     Trade,
     Verdict,
-    judge,
 )
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.live import FLATTEN_EARLY_SECONDS
 from vettorix.protocol.twap import FEE_UNIT
 from vettorix.protocol.units import UNIT, Bps, fall
+from vettorix.protocol.verdict import judge
 
 
 @frozen
@@ -64,6 +65,8 @@ class Net:
 
 def net_of_costs(result: Result, costs: Costs = REAL_COSTS) -> Net:
     """Trade a result's own rounds again, through the live engine."""
+    expect(Result, result=result)
+    expect(Costs, costs=costs)
     rules, terms = result.rules, result.verdict.terms
 
     def trade(paying: Costs) -> list[NetSession]:
@@ -111,6 +114,6 @@ class _Account:
                 self._entries[order.symbol] = order.price
             worth = order.size * order.price // self._entries[order.symbol]
             fee = worth * self._costs.rate(order.symbol) // FEE_UNIT
-            self._live.filled(order, Fill(order.price, fee))
+            self._live.filled(order, Fill(order.price, fee=fee))
         self._fills += len(orders)
         return max(self._live.equity - self._fills * self._gas, 0)

@@ -10,11 +10,13 @@ from attrs import field, frozen
 
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.practice import Practice, practice
-from vettorix.protocol import Condition, Outcome, RoundSource, Rules, Terms, judge
+from vettorix.protocol import Condition, Outcome, RoundSource, Rules, Terms
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM
 from vettorix.protocol.units import Bps
+from vettorix.protocol.verdict import judge
 
 _SPREAD: Final = {"min": 0, "p5": 5, "p25": 25, "median": 50, "p75": 75, "p95": 95, "max": 100}
 
@@ -173,6 +175,7 @@ def odds(
     costs: Costs = REAL_COSTS,
 ) -> Odds:
     """Judge every draw from the pool before `commit_day`, a UTC date."""
+    expect(Terms, terms=terms)
     days = trading_days_before(commit_day, terms.pool_days)
     return odds_of(practice(rules, rounds, days, terms=terms, costs=costs), commit_day)
 

@@ -32,5 +32,5 @@ def practice(
     costs: Costs = REAL_COSTS,
 ) -> Practice:
     """Replay a draw or any days."""
-    result = Engine(rules, terms).replay(rounds, days)
+    result = Engine(rules, terms=terms).replay(rounds, days)
     return Practice(result, net_of_costs(result, costs))

@@ -1,7 +1,9 @@
 """The exam, pure: integers in, integers out, with no clock, network or chain library."""
 
+from vettorix.protocol.amounts import Amount
 from vettorix.protocol.book import Reason, Trade
-from vettorix.protocol.calendar import Session, is_trading_day, trading_days
+from vettorix.protocol.calendar import Day, Moment, Session, trading_days
+from vettorix.protocol.calendar_table import CalendarTable, Disagreement
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.engine import Engine
 from vettorix.protocol.explain import Entry, SymbolReport
@@ -15,21 +17,25 @@ from vettorix.protocol.settlement import Split, split
 from vettorix.protocol.standing import Stage, Standing
 from vettorix.protocol.tape import NoData, Round, RoundSource, Tape
 from vettorix.protocol.terms import Terms
-from vettorix.protocol.units import UNIT, Bps
-from vettorix.protocol.verdict import Check, Condition, Outcome, Verdict, judge
+from vettorix.protocol.units import Bps
+from vettorix.protocol.verdict import Check, Condition, Outcome, Verdict
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
 
 __all__ = [
-    "UNIT",
+    "Amount",
     "Bps",
+    "CalendarTable",
     "Check",
     "Condition",
+    "Day",
+    "Disagreement",
     "Draw",
     "Engine",
     "Entry",
     "Fill",
     "LiveEngine",
     "Mark",
+    "Moment",
     "NoData",
     "Order",
     "Outcome",
@@ -54,8 +60,6 @@ __all__ = [
     "Verdict",
     "When",
     "Writ",
-    "is_trading_day",
-    "judge",
     "split",
     "trading_days",
 ]

@@ -8,9 +8,11 @@ from typing import Self, TypeVar
 
 from attrs import field, frozen
 
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import hash_words, to_hash, to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM, Terms
+from vettorix.protocol.units import whole
 
 T = TypeVar("T")
 
@@ -28,11 +30,15 @@ class Draw:
     """The UTC date of the block that holds the commit."""
     terms: Terms = field(default=DEFAULT_TERMS, repr=False)
 
+    def __attrs_post_init__(self) -> None:
+        expect(Terms, terms=self.terms)
+
     @classmethod
     def from_block(
         cls, block_hash: bytes | str, exam_id: int, commit_day: Day, terms: Terms = DEFAULT_TERMS
     ) -> Self:
         """The draw of exam `exam_id`, given the hash of its draw block."""
+        exam_id = whole(exam_id, "exam_id", least=0, most=2**256 - 1)
         return cls(hash_words(to_hash(block_hash, "block hash"), exam_id), commit_day, terms)
 
     @cached_property

@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vettorix.errors import InputError
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, Moment, Session
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.live import STALE_AFTER, LiveEngine
 from vettorix.protocol.replay import replay_session
 from vettorix.protocol.result import Result
 from vettorix.protocol.rules import Rules
-from vettorix.protocol.tape import RoundSource
+from vettorix.protocol.tape import RoundSource, require_source
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import UNIT
 from vettorix.protocol.verdict import judge
@@ -23,13 +24,18 @@ class Engine:
     """Trades by a set of rules."""
 
     rules: Rules
-    terms: Terms | None = None
+    terms: Terms | None = field(default=None, kw_only=True)
     """What a replay is held to. By default a draw's own terms, or else the protocol's."""
+
+    def __attrs_post_init__(self) -> None:
+        expect(Rules, rules=self.rules)
+        expect(Terms | None, terms=self.terms)
 
     def replay(
         self, rounds: RoundSource, days: Draw | Day | Session | Iterable[Day | Session]
     ) -> Result:
         """Replay the days of a draw, as an exam does, or any days, in date order."""
+        require_source(rounds)
         draw = days if isinstance(days, Draw) else None
         if draw and self.terms and self.terms != draw.terms:
             raise InputError("The draw has other terms than the engine. Give it the same `terms`.")

@@ -3,6 +3,7 @@
 from typing import Final, Self
 
 from vettorix.errors import InputError
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.book import Book, Reason, Trade, exit_threshold
 from vettorix.protocol.calendar import Day, Moment, Session, to_timestamp
 from vettorix.protocol.live_state import LiveState, Watch, dump_state, load_state
@@ -34,6 +35,7 @@ class LiveEngine:
         flatten_at: Moment | None = None,
         stale_after: int = STALE_AFTER,
     ) -> None:
+        expect(Rules, rules=rules)
         session = Session.on(session)
         flatten_at = session.close if flatten_at is None else to_timestamp(flatten_at)
         if not session.open <= flatten_at <= session.close:
@@ -49,6 +51,7 @@ class LiveEngine:
     @classmethod
     def restore(cls, saved: str | bytes) -> Self:
         """Continue from what `save` returned. Orders that were open then are in `pending`."""
+        expect(str | bytes, saved=saved)
         engine = cls.__new__(cls)
         engine._state = load_state(saved)
         return engine
@@ -115,6 +118,7 @@ class LiveEngine:
         It is safe to pass whatever a poll returns: rounds of other symbols, from outside the
         session, repeated or older than the symbol's latest are not traded on.
         """
+        expect(str, symbol=symbol)
         round_ = Round(whole(round_id, "round_id"), whole_price(price, "price"), to_timestamp(at))
         symbol = symbol.strip().upper()
         state = self._state
@@ -222,6 +226,7 @@ class LiveEngine:
         return state.pending[symbol]
 
     def _require_open(self, order: Order) -> None:
+        expect(Order, order=order)
         if self._state.pending.get(order.symbol) != order:
             raise InputError(
                 f"Order {order.id} ({order.side} {order.symbol}) is not open: "

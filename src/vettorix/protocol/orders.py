@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vettorix.protocol.book import Reason
 from vettorix.protocol.tape import Round
@@ -44,7 +44,7 @@ class Fill:
 
     price: int
     """Before fees, with the feed's eight decimals. A buy's take-profit and stop hang on it."""
-    fee: int = 0
+    fee: int = field(default=0, kw_only=True)
     """In cash. It comes out of what a buy spends or what a sale brings."""
-    size: int | None = None
+    size: int | None = field(default=None, kw_only=True)
     """How much of the order's size was done, if not all."""

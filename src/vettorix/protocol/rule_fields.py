@@ -14,6 +14,7 @@ from attrs import frozen
 from vettorix import _json
 from vettorix._text import printable, quote, shorten
 from vettorix.errors import Fault, FileError, InputError, RulesError, UnknownSymbolError
+from vettorix.protocol.arguments import expect
 
 MAX_SYMBOLS: Final = 5
 SYMBOL: Final = re.compile(r"[A-Z]{1,8}")
@@ -59,6 +60,7 @@ def require_symbol(value: object) -> str:
 
 def require_symbols(values: Iterable[str]) -> tuple[str, ...]:
     """Normalise some symbols, each once. A lone string is one symbol, not its letters."""
+    expect(Iterable, symbols=values)
     return tuple(
         dict.fromkeys(map(require_symbol, [values] if isinstance(values, str) else values))
     )

@@ -11,6 +11,7 @@ from attrs import fields_dict, frozen
 
 from vettorix import _text
 from vettorix.errors import FileError
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import (
     MAX_SYMBOLS,
@@ -70,6 +71,7 @@ class Rules:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a JSON file."""
+        expect(str | os.PathLike, path=path)
         return cls.parse(_text.read_text(path, MAX_RULES_BYTES), source=os.fspath(path))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import BPS, whole
 
@@ -18,6 +19,7 @@ class Split:
 
 def split(balance: int, terms: Terms = DEFAULT_TERMS) -> Split:
     """Share out a vault's USDG. The payee's part rounds down, in the firm's favour."""
+    expect(Terms, terms=terms)
     profit = max(whole(balance, "The balance", least=0) - terms.stake, 0)
     payee = profit * terms.payee_bps // BPS
     return Split(profit, payee, balance - payee)

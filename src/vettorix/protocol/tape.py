@@ -10,6 +10,7 @@ from typing import Final, Protocol, TypeAlias
 
 from attrs import field, frozen
 
+from vettorix.protocol.arguments import wrong_type
 from vettorix.protocol.calendar import Session
 from vettorix.protocol.units import format_time
 
@@ -107,6 +108,12 @@ class RoundSource(Protocol):
 
     def tape(self, symbol: str, session: Session) -> Tape:
         """The whole tape. A source that cannot show that it has all of it must raise."""
+
+
+def require_source(rounds: object) -> None:
+    """Refuse what cannot give a tape."""
+    if not hasattr(rounds, "tape"):
+        raise wrong_type("rounds", rounds, RoundSource)
 
 
 def merge(tapes: Iterable[Tape]) -> list[Tick]:

@@ -1,5 +1,1 @@
 """Results, drawn for people."""
-
-from vettorix.render.terminal import render_result
-
-__all__ = ["render_result"]

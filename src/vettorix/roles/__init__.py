@@ -2,15 +2,22 @@
 
 from vettorix.roles.broker import send_order
 from vettorix.roles.candidate import sit
-from vettorix.roles.grader import grade, replay_exam
+from vettorix.roles.grader import grade
 from vettorix.roles.keeper import Action, Keeper
-from vettorix.roles.queue import Waiting, funding_queue
-from vettorix.roles.relay import Relay, RelayLimits
-from vettorix.roles.runner import Report, Runner
+from vettorix.roles.relay.ledger import RelayLimits
+from vettorix.roles.relay.relay import Relay
+from vettorix.roles.runner.journal import Intent, JournalEntry
+from vettorix.roles.runner.report import Comparison, Report
+from vettorix.roles.runner.runner import Runner
+from vettorix.roles.venue import Execution
 from vettorix.roles.verifier import Mismatch, Verification, verify
 
 __all__ = [
     "Action",
+    "Comparison",
+    "Execution",
+    "Intent",
+    "JournalEntry",
     "Keeper",
     "Mismatch",
     "Relay",
@@ -18,10 +25,7 @@ __all__ = [
     "Report",
     "Runner",
     "Verification",
-    "Waiting",
-    "funding_queue",
     "grade",
-    "replay_exam",
     "send_order",
     "sit",
     "verify",

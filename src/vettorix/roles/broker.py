@@ -5,6 +5,7 @@ from typing import Final
 
 from vettorix.chain import Vault
 from vettorix.protocol import Fill, Order, Side
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.tape import MAX_SPREAD
 from vettorix.protocol.twap import TWAP_SECONDS
 from vettorix.protocol.units import BPS, PRICE_SCALE
@@ -35,6 +36,9 @@ def send_order(
     sale takes all of the stock, or as much as the caps let go; the engine then orders the rest.
     `on_held` is told why an order was not traded.
     """
+    expect(Vault, vault=vault)
+    expect(Order, order=order)
+    expect(Callable, on_held=on_held)
     venue = VaultVenue(vault)
     holdings = venue.holdings(())
     try:
@@ -93,10 +97,10 @@ def to_fill(order: Order, done: Execution, held: int) -> Fill:
     # The trade is made, so a price that the engine would not believe must not stop its booking.
     price = min(max(done.price, -(-order.price // MAX_SPREAD)), order.price * MAX_SPREAD)
     if order.side is Side.BUY:
-        return Fill(price, done.fee, min(done.usdg, order.size))
+        return Fill(price, fee=done.fee, size=min(done.usdg, order.size))
     size = max(order.size * min(done.stock, held) // held, 1)
     # Stock that was given is sold along with the position, and its fee could outweigh the books.
-    return Fill(price, min(done.fee, size // MAX_SPREAD), size)
+    return Fill(price, fee=min(done.fee, size // MAX_SPREAD), size=size)
 
 
 def _room(holdings: Holdings, open_cost: int) -> int:

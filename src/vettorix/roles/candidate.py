@@ -9,6 +9,7 @@ from vettorix.chain.address import AddressLike, to_address
 from vettorix.chain.bindings import errors
 from vettorix.errors import InputError, UngradableError
 from vettorix.protocol import Rules
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.roles.grader import can_grade, grade, sessions_of
 
@@ -47,6 +48,10 @@ def sit(
     An exam that `find_sitting` finds is taken up where it stands. Once that one is drawn, a new
     attempt takes `again`. `on_wait` is called while blocks must pass: a sandbox can mine them.
     """
+    expect(Desk, desk=desk)
+    expect(Rules, rules=rules)
+    expect(int | float, patience=patience)
+    expect(Callable, on_wait=on_wait, on_step=on_step)
     agent, payee = agent or _sender(desk), payee or _sender(desk)
     found = find_sitting(desk, rules, agent, payee)
     if found and not (again and found.draw):

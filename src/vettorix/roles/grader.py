@@ -9,6 +9,7 @@ from vettorix.chain import Address, Desk, Exam, Examiner
 from vettorix.chain.address import to_address
 from vettorix.errors import UngradableError
 from vettorix.protocol import Draw, Engine, Result, Rules, Session
+from vettorix.protocol.arguments import expect
 
 
 @frozen
@@ -58,7 +59,7 @@ def replay_exam(desk: Desk, exam_id: int, draw: Draw | None = None) -> Result:
         raise UngradableError(f"Exam {exam_id} has not been drawn.")
     rules, feeds, sessions = gradable_rules(desk, exam_id), desk.feeds(), sessions_of(desk, draw)
     feeds.load(rules.universe, sessions)
-    return evolve(Engine(rules, desk.terms).replay(feeds, sessions), draw=draw)
+    return evolve(Engine(rules, terms=desk.terms).replay(feeds, sessions), draw=draw)
 
 
 def can_grade(desk: Desk) -> bool:
@@ -71,6 +72,7 @@ def can_grade(desk: Desk) -> bool:
 
 def grade(desk: Desk, exam_id: int) -> Exam:
     """Have the Desk's Examiner grade an exam. With none, replay it and post that, as the grader."""
+    expect(Desk, desk=desk)
     if examiner := Examiner.of(desk):
         return examiner.grade(exam_id, gradable_rules(desk, exam_id))
     return desk.grade(exam_id, replay_exam(desk, exam_id))

@@ -13,6 +13,7 @@ from vettorix.chain.bindings import desk as events
 from vettorix.chain.bindings.errors import WrongStatus
 from vettorix.errors import InputError, NodeError, UngradableError
 from vettorix.infra.events import Events
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import utc_day
 from vettorix.roles.grader import can_grade, grade
 from vettorix.roles.loop import repeat
@@ -48,6 +49,7 @@ class Keeper:
     """
 
     def __init__(self, desk: Desk) -> None:
+        expect(Desk, desk=desk)
         if desk.signer is None:
             raise InputError("A keeper needs a signer. Call `desk.using(key)`.")
         self._desk = desk
@@ -67,6 +69,7 @@ class Keeper:
 
     def poll(self, stop: threading.Event | None = None) -> list[Action]:
         """Do all that is due by the chain's clock. An exam that fails does not stop the others."""
+        expect(threading.Event | None, stop=stop)
         desk = self._desk
         with desk.node.pinned() as block:
             grader, count, height = desk.grader(), desk.exam_count(), desk.block_number()

@@ -6,12 +6,15 @@ from collections.abc import Callable
 
 from vettorix.errors import WrongChainError
 from vettorix.infra.events import Events
+from vettorix.protocol.arguments import expect
 
 _events = Events(__name__)
 
 
 def repeat(step: Callable[[], bool], seconds: float, stop: threading.Event) -> None:
     """Call `step` until it returns False or `stop` is set. A failed step is logged."""
+    expect(int | float, seconds=seconds)
+    expect(threading.Event, stop=stop)
     while not stop.is_set():
         try:
             if not step():

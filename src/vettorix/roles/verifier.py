@@ -9,6 +9,7 @@ from attrs import asdict, frozen
 from vettorix.chain import Desk, Exam, Examiner, Opinion
 from vettorix.errors import InputError, UngradableError
 from vettorix.protocol import Draw, Result
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar_table import Disagreement
 from vettorix.protocol.hashing import to_hex
 from vettorix.roles.grader import replay_exam
@@ -68,6 +69,8 @@ def verify(desk: Desk, exam_id: int, examiner: Examiner | None = None) -> Verifi
 
     The Desk's Examiner adds its opinion. For a Desk that a key grades, one can be given.
     """
+    expect(Desk, desk=desk)
+    expect(Examiner | None, examiner=examiner)
     exam = desk.exam(exam_id)
     if exam.draw is None or exam.grade is None:
         raise UngradableError(f"Exam {exam_id} has no grade to check yet.")

@@ -9,6 +9,7 @@ from typing import Self
 from attrs import evolve
 
 from vettorix.errors import IncompleteRoundsError, InputError, UnknownSymbolError
+from vettorix.protocol.arguments import expect, wrong_type
 from vettorix.protocol.calendar import (
     Day,
     Moment,
@@ -41,6 +42,7 @@ class Rounds:
         assume_complete: bool = False,
         name: str = "the rounds",
     ) -> None:
+        expect(Mapping, feeds=feeds)
         self.name = name
         self.is_simulated = False
         self._assume_complete = assume_complete
@@ -54,6 +56,7 @@ class Rounds:
     @classmethod
     def from_files(cls, path: str | os.PathLike[str], *, assume_complete: bool = False) -> Self:
         """Read a folder of `SYMBOL.csv`, `.json` or `.jsonl` files, or one file."""
+        expect(str | os.PathLike, path=path)
         # Imported here so that a bot that reads no files does not wait for the reader.
         from vettorix.rounds.files.reader import read_round_files
 
@@ -70,6 +73,7 @@ class Rounds:
 
         A seed gives a symbol the same rounds on every machine, whatever else is asked for.
         """
+        seed = whole(seed, "seed")
         end = int(time.time()) if until is None else simulation.end_of(to_day(until))
         feeds = {name: simulation.publish(seed, name, end) for name in require_symbols(symbols)}
         rounds = cls(feeds, read_at=end, name=f"the simulated market (seed {seed})")
@@ -87,15 +91,15 @@ class Rounds:
 
     def tape(self, symbol: str, session: Session | Day) -> Tape:
         """A symbol's rounds in a session, by the protocol's phase rule."""
-        session = Session.on(session)
+        symbol, session = require_symbol(symbol), Session.on(session)
         tape = self._tapes.get((symbol, session)) or self._cut(symbol, session)
         if tape.gap and not self._assume_complete:
             raise self._incomplete(tape, session)
         return tape
 
-    def gap(self, symbol: str, session: Session) -> str | None:
+    def gap(self, symbol: str, session: Session | Day) -> str | None:
         """Why a session may be incomplete, or None if the rounds show that it is whole."""
-        return self._cut(symbol, session).gap
+        return self._cut(require_symbol(symbol), Session.on(session)).gap
 
     def sessions(self, symbols: Iterable[str] | None = None) -> tuple[Session, ...]:
         """The sessions that can be replayed for all of `symbols` (by default, every symbol)."""
@@ -158,7 +162,9 @@ class Rounds:
         return IncompleteRoundsError(tape.symbol, session.day, str(tape.gap), source, remedy)
 
 
-def _phases(symbol: str, rounds: Iterable[Round]) -> Phases:
+def _phases(symbol: str, rounds: object) -> Phases:
+    if not isinstance(rounds, Iterable):
+        raise wrong_type(f"feeds[{symbol!r}]", rounds, Iterable)
     phases = split_phases({_checked(symbol, round_) for round_ in rounds})
     for phase in phases:
         if not 1 <= phase[0].phase < 2**16 or phase[0].number == 0:
@@ -173,7 +179,9 @@ def _phases(symbol: str, rounds: Iterable[Round]) -> Phases:
     return phases
 
 
-def _checked(symbol: str, round_: Round) -> Round:
+def _checked(symbol: str, round_: object) -> Round:
+    if not isinstance(round_, Round):
+        raise wrong_type(f"feeds[{symbol!r}][...]", round_, Round)
     if type(round_.id) is type(round_.answer) is type(round_.updated_at) is int:
         return round_
     # NumPy's integers are let in as Python's, since theirs overflow in the engine's products.

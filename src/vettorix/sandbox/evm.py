@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Final, cast
 
+from attrs import frozen
 from eth.abc import BlockHeaderAPI, VirtualMachineAPI
 from eth.chains.base import MiningChain
 from eth.db.atomic import AtomicDB
@@ -21,6 +22,7 @@ from web3.providers.eth_tester.middleware import ethereum_tester_middleware
 from web3.types import RPCEndpoint, RPCResponse
 
 from vettorix.infra.network import LOCAL_CHAIN_ID
+from vettorix.protocol.arguments import wrong_type
 from vettorix.protocol.hashing import hash_words
 from vettorix.sandbox import numbering
 from vettorix.sandbox.bindings.arb_sys import ArbSysStandInContract
@@ -107,6 +109,14 @@ class _Backend(PyEVMBackend):  # type: ignore[misc]
         return (bytes(20),)
 
 
+@frozen(repr=False)
+class _Copy(Snapshot):
+    database: dict[bytes, bytes]
+    pending: Any
+    """py-evm's header of the block that is open."""
+    numbers: tuple[int, ...]
+
+
 class EmbeddedChain(EthereumTesterProvider):
     """A web3 provider. Its replies carry L2 numbers, far from the EVM's own `block.number`.
 
@@ -157,12 +167,12 @@ class EmbeddedChain(EthereumTesterProvider):
         """Copy the state."""
         with self._lock:
             backend = self._backend
-            return Snapshot(
-                dict(backend.database.kv_store), backend.chain.header, (*backend.numbers,)
-            )
+            return _Copy(dict(backend.database.kv_store), backend.chain.header, (*backend.numbers,))
 
     def revert(self, snapshot: Snapshot) -> None:
         """Go back to a copy."""
+        if not isinstance(snapshot, _Copy):
+            raise wrong_type("snapshot", snapshot, Snapshot)
         with self._lock:
             self._backend.database.kv_store = dict(snapshot.database)
             self._backend.chain.header = snapshot.pending

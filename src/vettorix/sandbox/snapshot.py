@@ -1,16 +1,5 @@
-"""A copy of the in-process chain."""
-
-from collections.abc import Mapping
-from typing import Any
-
-from attrs import frozen
+"""A copy of the in-process chain, as users hold it."""
 
 
-@frozen
 class Snapshot:
-    """A chain's whole state, to go back to."""
-
-    database: Mapping[bytes, bytes]
-    pending: Any
-    """py-evm's header of the block that is open."""
-    numbers: tuple[int, ...]
+    """A chain's whole state, for `Sandbox.revert`. What is in it is the EVM's own business."""

@@ -20,11 +20,12 @@ from vettorix.errors import InputError
 from vettorix.infra import FakeClock
 from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
 from vettorix.protocol.amounts import Amount, to_units
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
-from vettorix.protocol.units import CASH_DECIMALS, format_time
+from vettorix.protocol.units import CASH_DECIMALS, format_time, whole
 from vettorix.rounds import Rounds
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.choices import SIMULATED_AHEAD, symbols_to_list
@@ -63,6 +64,9 @@ class Sandbox:
         # Imported here because py-evm is slow to load, and a sandbox on anvil does not need it.
         from vettorix.sandbox.evm import EmbeddedChain
 
+        expect(Rounds | None, rounds=rounds)
+        expect(Terms, terms=terms)
+        seed = whole(seed, "seed")
         if rounds is None:
             start = to_timestamp(int(time.time()) if start is None else start)
             rounds = Rounds.simulated(until=utc_day(start) + SIMULATED_AHEAD)
@@ -149,12 +153,13 @@ class Sandbox:
 
     def mine(self, blocks: int = 1) -> None:
         """Let blocks pass and leave the clock alone. A draw needs three after its commit."""
-        if blocks < 1:
+        if whole(blocks, "blocks") < 1:
             raise InputError(f"Cannot mine {blocks} blocks: at least one is needed.")
         self._chain.advance(blocks=blocks, seconds=0)
 
     def advance(self, duration: timedelta | int) -> None:
         """Let a duration, or a number of seconds, pass at ten blocks a second."""
+        expect(timedelta | int | float, duration=duration)
         seconds = int(duration.total_seconds()) if isinstance(duration, timedelta) else duration
         self.travel_to(self._chain.timestamp + seconds)
 
@@ -175,5 +180,5 @@ class Sandbox:
 
     def revert(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot of this sandbox, clock included. Runners' journals are dropped."""
-        shutil.rmtree(self.node.folder, ignore_errors=True)
         self._chain.revert(snapshot)
+        shutil.rmtree(self.node.folder, ignore_errors=True)

@@ -12,8 +12,10 @@ from tests.support.paths import vectors
 from vettorix import Round, Rules, Terms
 from vettorix.chain.bindings import types
 from vettorix.chain.examiner import rules_struct
-from vettorix.protocol import UNIT, Outcome, judge
+from vettorix.protocol import Outcome
 from vettorix.protocol.calendar_table import day_number
+from vettorix.protocol.units import UNIT
+from vettorix.protocol.verdict import judge
 
 FIELDS = tuple(attrs.fields_dict(Outcome))
 

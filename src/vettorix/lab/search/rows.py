@@ -13,9 +13,10 @@ from vettorix.lab.search.space import Space, box_of
 from vettorix.lab.search.sweep import Job
 from vettorix.lab.search.tree import Script
 from vettorix.lab.search.verdicts import count_passes, count_trades, score_in_a_row
-from vettorix.protocol import Outcome, Rules, judge
+from vettorix.protocol import Outcome, Rules
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
 from vettorix.protocol.units import Bps
+from vettorix.protocol.verdict import judge
 
 
 @frozen

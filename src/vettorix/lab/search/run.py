@@ -16,8 +16,10 @@ from vettorix.lab.search.sweep import Job, Rank, Sweep
 from vettorix.lab.search.verdicts import has_numba
 from vettorix.lab.words import describe_symbols
 from vettorix.protocol import RoundSource, Session, Terms
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.engine import to_sessions
+from vettorix.protocol.tape import require_source
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.protocol.units import whole
 from vettorix.rounds import Rounds
@@ -52,6 +54,13 @@ def search(
     `fast` uses numba, as it does by default if that is installed. None of `executor` and `fast`
     changes a figure.
     """
+    require_source(rounds)
+    expect(Space, space=space)
+    expect(Terms, terms=terms)
+    expect(Costs, costs=costs)
+    expect(Executor | None, executor=executor)
+    expect(bool | None, fast=fast)
+    expect(Callable, on_progress=on_progress)
     if rank not in tuple(Rank):
         raise InputError(f'{quote(str(rank))} is no rank. Give "odds" or "net".')
     if fast and not has_numba():
@@ -107,7 +116,7 @@ def _pairs(
     universes: Sequence[Sequence[str]], sizes: Sequence[int], space: Space
 ) -> list[tuple[tuple[str, ...], int]]:
     """Each universe with each size, once. The order of a universe changes no trade."""
-    if not (universes and sizes and isinstance(sizes, Iterable)):
+    if not all(each and isinstance(each, Iterable) for each in (universes, sizes)):
         raise InputError("A search needs a universe and a size, each in a list.")
     if isinstance(universes, str) or any(isinstance(each, str) for each in universes):
         raise InputError('Each universe is a list of symbols, so one is [["NVDA", "TSLA"]].')

@@ -24,7 +24,7 @@ RISE: Final = 100
 _ALL: Final = range(5, 101)
 
 
-@frozen
+@frozen(kw_only=True)
 class Space:
     """Every combination of some directions and ranges."""
 
@@ -55,16 +55,24 @@ class Space:
         when = None if when is None else str(when).strip().lower()
         if when is not None and when not in tuple(When):
             raise InputError(f'{quote(str(when))} is no direction. Give "drop" or "rise".')
-        spans = {"entry": entry_pct, "take-profit": take_profit_pct, "stop": stop_pct}
-        whens = tuple(When) if when is None else (When(when),)
-        return cls(whens, *(_read(name, span) for name, span in spans.items()))
+        return cls(
+            whens=tuple(When) if when is None else (When(when),),
+            entry=_read("entry", entry_pct),
+            take_profit=_read("take-profit", take_profit_pct),
+            stop=_read("stop", stop_pct),
+        )
 
     @classmethod
     def from_box(cls, box: Iterable[int]) -> Self:
         """The rules of one box."""
         e0, e1, t0, t1, s0, s1 = map(int, box)
         when, shift = (When.RISE, RISE) if e0 > RISE else (When.DROP, 0)
-        return cls((when,), range(e0 - shift, e1 - shift + 1), range(t0, t1 + 1), range(s0, s1 + 1))
+        return cls(
+            whens=(when,),
+            entry=range(e0 - shift, e1 - shift + 1),
+            take_profit=range(t0, t1 + 1),
+            stop=range(s0, s1 + 1),
+        )
 
     @property
     def boxes(self) -> list[Box]:

@@ -25,6 +25,7 @@ from vettorix.infra.database import data_folder
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import require_known
 from vettorix.roles.candidate import check_calendar
@@ -55,6 +56,8 @@ class Relay:
         path: Path | None = None,
         now: Callable[[], float] = time.time,
     ) -> None:
+        expect(Desk, desk=desk)
+        expect(RelayLimits | None, limits=limits)
         if desk.signer is None:
             raise InputError("A relay needs a signer. Call `desk.using(key)`.")
         self.limits = limits or RelayLimits()
@@ -76,6 +79,8 @@ class Relay:
         For 24 hours the same submission gives the same exam, and takes no more of any limit. For
         a new attempt, give the id of the last one as `after`.
         """
+        expect(Rules, rules=rules)
+        expect(str, client=client)
         agent, payee = self._outsider(agent, "agent"), self._outsider(payee, "payee")
         asked = Submission(rules.canonical, agent, payee, str(after))
         with self._turn(asked):

@@ -37,7 +37,7 @@ class Intent:
 
 
 @frozen
-class Entry:
+class JournalEntry:
     """A trade, and what it was for."""
 
     intent: Intent
@@ -52,7 +52,7 @@ class DayRecord:
     live: LiveEngine | None = None
     cash: int = 0
     """What the engine began with."""
-    entries: list[Entry] = field(factory=list)
+    entries: list[JournalEntry] = field(factory=list)
     intents: dict[str, Intent] = field(factory=dict)
     """By label, the trades that were tried and have not been seen mined."""
     holds: list[list[str]] = field(factory=list)
@@ -105,7 +105,7 @@ class Journal:
 
 def _record(day: str, finished: int, saved: dict[str, Any]) -> DayRecord:
     entries = [
-        Entry(Intent(**each["intent"]), Execution(**done | {"side": Side(done["side"])}))
+        JournalEntry(Intent(**each["intent"]), Execution(**done | {"side": Side(done["side"])}))
         for each in saved["entries"]
         for done in [each["done"]]
     ]

@@ -23,7 +23,8 @@ class PaperVenue:
     def __init__(self, name: str, network: Network, node: Node, terms: Terms) -> None:
         self.name, self.node, self.usdg = f"paper-{name}", node, Token(node, network.usdg)
         self.stocks: Mapping[str, Token] = {
-            symbol: Token(node, stock.token, symbol) for symbol, stock in network.symbols.items()
+            symbol: Token(node, stock.token, symbol=symbol)
+            for symbol, stock in network.symbols.items()
         }
         self._network, self._stake = network, terms.stake
         self._writ = evolve(Writ.under(terms, 0), expiry=0)

@@ -10,7 +10,7 @@ from attrs import frozen
 from vettorix.protocol import Result, Side, Trade
 from vettorix.protocol.book import Reason
 from vettorix.protocol.units import BPS, Bps, change, format_bps
-from vettorix.roles.runner.journal import DayRecord, Entry
+from vettorix.roles.runner.journal import DayRecord, JournalEntry
 from vettorix.roles.runner.trader import LEFTOVER
 
 
@@ -19,7 +19,7 @@ class Comparison:
     """One symbol in one session."""
 
     symbol: str
-    entries: tuple[Entry, ...]
+    entries: tuple[JournalEntry, ...]
     """What was mined for it, refusals included."""
     replay: Trade | None
     differences: tuple[str, ...]
@@ -59,7 +59,7 @@ class Report:
         return sum(each.done.gas_cost for each in self._entries)
 
     @property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[JournalEntry]:
         return [entry for each in self.symbols for entry in each.entries]
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,7 +101,11 @@ def make_report(record: DayRecord, replay: Result | None, *, paper: bool) -> Rep
 
 
 def _compare(
-    record: DayRecord, entries: Sequence[Entry], trade: Trade | None, replay: Result, symbol: str
+    record: DayRecord,
+    entries: Sequence[JournalEntry],
+    trade: Trade | None,
+    replay: Result,
+    symbol: str,
 ) -> Iterator[str]:
     made = [each for each in entries if not each.done.refusal and each.intent.reason != LEFTOVER]
     buy = next((each for each in made if each.done.side is Side.BUY), None)
@@ -134,7 +138,7 @@ def _gap(theirs: int, ours: int) -> Bps:
     return round(Fraction((ours - theirs) * BPS, theirs))
 
 
-def _why_missed(record: DayRecord, trade: Trade, buy: Entry | None) -> str:
+def _why_missed(record: DayRecord, trade: Trade, buy: JournalEntry | None) -> str:
     assert record.live is not None
     if buy and buy.intent.at < trade.entry_round.updated_at:
         return "the replay had no cash until later"
@@ -147,7 +151,7 @@ def _why_missed(record: DayRecord, trade: Trade, buy: Entry | None) -> str:
     return "the cash was in other positions"
 
 
-def _why_other_exit(record: DayRecord, trade: Trade, sale: Entry) -> str:
+def _why_other_exit(record: DayRecord, trade: Trade, sale: JournalEntry) -> str:
     if sale.intent.reason == Reason.SESSION_END and (
         sale.intent.at < trade.exit_round.updated_at or trade.reason is Reason.SESSION_END
     ):
@@ -173,7 +177,7 @@ def _asides(record: DayRecord, symbol: str) -> Iterator[str]:
         yield "STILL HELD: it could not be sold, and counts for nothing until it is."
 
 
-def _entry(entry: Entry) -> dict[str, Any]:
+def _entry(entry: JournalEntry) -> dict[str, Any]:
     intent, done = entry.intent, entry.done
     return {
         "at": intent.at,

@@ -17,8 +17,9 @@ from vettorix.errors import (
 from vettorix.infra import Network
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
-from vettorix.protocol import Engine, Refusal, Round, Rules, Session, Terms, is_trading_day
-from vettorix.protocol.calendar import utc_day
+from vettorix.protocol import Engine, Refusal, Round, Rules, Session, Terms
+from vettorix.protocol.arguments import expect
+from vettorix.protocol.calendar import is_trading_day, utc_day
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
@@ -62,11 +63,15 @@ class Runner:
     @classmethod
     def for_exam(cls, desk: Desk, exam_id: int) -> Self:
         """Trade a funded exam's own rules. `desk` must sign as its agent."""
+        expect(Desk, desk=desk)
         return cls.for_vault(desk.vault(exam_id), desk.rules(exam_id), desk.feeds())
 
     @classmethod
     def for_vault(cls, vault: Vault, rules: Rules, feeds: Feeds) -> Self:
         """Trade any rules in a vault that signs as its agent."""
+        expect(Vault, vault=vault)
+        expect(Rules, rules=rules)
+        expect(Feeds, feeds=feeds)
         agent = vault.agent()
         if vault.signer is None or to_address(vault.signer) != agent:
             raise InputError(f"Only the key of {agent}, its agent, can trade this vault.")
@@ -77,6 +82,10 @@ class Runner:
         cls, rules: Rules, network: Network, node: Node | None = None, terms: Terms = DEFAULT_TERMS
     ) -> Self:
         """Trade at the pools' real prices with no key and no account. Nothing is sent."""
+        expect(Rules, rules=rules)
+        expect(Network, network=network)
+        expect(Node | None, node=node)
+        expect(Terms, terms=terms)
         node = node or Node.of(network)
         name = keccak256(repr((rules.canonical, network.usdg, terms)).encode()).hex()[:16]
         return cls(PaperVenue(name, network, node, terms), rules, Feeds(node, network.feeds))
@@ -89,6 +98,7 @@ class Runner:
         on_report: Callable[[Report], None] = lambda _: None,
     ) -> None:
         """Poll until the account is `over` or `stop` is set. A poll that fails is logged."""
+        expect(Callable, on_report=on_report)
 
         def step() -> bool:
             for report in self.poll():

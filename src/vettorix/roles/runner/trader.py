@@ -11,7 +11,7 @@ from vettorix.protocol.book import price_above, price_below
 from vettorix.protocol.live import STALE_AFTER
 from vettorix.protocol.units import format_time
 from vettorix.roles.broker import size_buy, size_sale, to_fill
-from vettorix.roles.runner.journal import DayRecord, Entry, Intent, Journal
+from vettorix.roles.runner.journal import DayRecord, Intent, Journal, JournalEntry
 from vettorix.roles.runner.timetable import is_last_chance
 from vettorix.roles.venue import Execution, HeldBackError, Venue
 
@@ -182,7 +182,7 @@ class Trader:
 
 
 def _book(record: DayRecord, intent: Intent, done: Execution) -> None:
-    record.entries.append(Entry(intent, done))
+    record.entries.append(JournalEntry(intent, done))
     del record.intents[intent.label]
     facts = {
         "at": format_time(intent.at),

@@ -10,6 +10,7 @@ from typing import Final, Self
 from attrs import Factory, define, evolve
 
 from vettorix.chain import Desk, Node
+from vettorix.chain.desk import require_desk
 from vettorix.chain.stride import Stride
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra.events import Events
@@ -105,7 +106,7 @@ class Indexer:
         """A mistyped address has no logs, and would give an empty board and no error."""
         node, desk, registry = self._source.node, self._scope.desk, self._scope.registry
         if desk:
-            Desk(node, desk).require_deployed()
+            require_desk(Desk(node, desk))
         if registry and not node.code(registry):
             raise InputError(f"There is no contract at {registry}, given as the registry.")
 
