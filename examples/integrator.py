@@ -1,29 +1,139 @@
-"""An integrator's path on the sandbox: one exam, from the commit to a check of its grade."""
+"""An integrator's tour on the sandbox: every call of a Desk and a Vault, from deploy to payout."""
 
-from pathlib import Path
+from typing import assert_never
 
-from vettorix import Rounds, Rules, Sandbox
-from vettorix.chain.bindings.errors import DrawNotReady
-from vettorix.roles import grade, verify
+from vettorix import Desk, Engine, Filed, Refused, Rounds, Rules, Sandbox, Terms, Vault
+from vettorix.chain.bindings.errors import DrawNotReady, WrongStatus
+from vettorix.errors import ContractError, InputError, UnknownSymbolError
+from vettorix.roles import verify
+
+RULES = Rules(
+    universe=["NVDA"], when="drop", entry_pct=1, take_profit_pct=1.5, stop_pct=1, size_pct=50
+)
+# Any rules pass these, so that the tour reaches an account.
+TERMS = Terms(min_return_bps=-9999, max_drawdown_bps=9999, min_trades=0, worst_session_bps=-9999)
+
+
+def open_desk(world: Sandbox) -> Desk:
+    """As the firm, deploy a Desk beside the sandbox's own and stock it."""
+    factory, stock = world.desk.factory(), world.network.symbols["NVDA"]
+    firm = Desk.deploy(world.node, world.firm, grader=world.firm, factory=factory, terms=TERMS)
+    # The sandbox's pools keep no history of their own. Leave `trust_pool` out on a real chain.
+    firm.set_allow("NVDA", feed=stock.feed, token=stock.token, fee=stock.fee, trust_pool=True)
+    firm.set_grader(world.grader)
+    firm.lock_grader()
+    world.give(world.firm, usdg="10.00")
+    firm.deposit("10.00")
+
+    firm.set_token("USDG", "1.00")
+    if gate := firm.gate():
+        token, minimum = gate
+        print("A payee must hold", token.format(minimum))
+    firm.set_token(None)
+
+    # On a real network, this is `Desk.connect("desk.json", signer=key)`.
+    desk = Desk.connect(world.network, firm.address, signer=world.candidate, node=world.node)
+    print("It lists", *(each.symbol for each in desk.listings()), "on", desk.factory())
+    print("Its firm is", desk.firm(), "and its grader", desk.grader(), desk.grader_locked())
+    print("It stakes", desk.usdg.format(desk.terms.stake), "under", desk.writ_of())
+    return desk
+
+
+def pass_exam(world: Sandbox, desk: Desk) -> int:
+    """As the candidate and then the grader."""
+    exam = desk.commit(RULES, agent=world.agent, payee=world.payee)
+    desk.reveal(exam.id, RULES)
+    try:
+        desk.draw(exam.id)
+    except DrawNotReady as error:
+        print(f"It is block {desk.block_number()}, and block {error.draw_block} must pass first.")
+    world.advance(1)
+    draw = desk.draw(exam.id).draw
+    assert draw is not None  # only a draw that comes too late is re-armed instead
+
+    grader = desk.using(world.grader)
+    exam = grader.grade(exam.id, Engine(desk.rules(exam.id)).replay(desk.feeds(), draw))
+    print("Exam", exam.id, "is", exam.status.name, "on", *draw.days)
+    return exam.id
+
+
+def trade(vault: Vault) -> None:
+    """As the agent: a buy, one that is refused, and a sale."""
+    print(vault.agent(), "may trade", *vault.stocks(), "in", vault.address)
+    print("Its writ ends at", vault.writ().expiry)
+    try:
+        vault.quote(buy="TSLA", usdg="1.00")
+    except UnknownSymbolError as error:
+        print("It has no", error.symbol, "but only", *error.known)
+
+    with vault.node.once("order 1"):
+        vault.execute(vault.quote(buy="NVDA", usdg="1.00"), reason="a dip")
+    print("After a crash, order 1 is found", "filled" if vault.recall("order 1") else "unfilled")
+    vault.execute(vault.quote(buy="NVDA", usdg="0.50", min_out_units=1))
+    vault.execute(vault.quote(sell="NVDA"))
+
+    for outcome in vault.history():
+        match outcome:
+            case Filed():
+                print("Filed:", outcome.side, outcome.symbol, vault.usdg.format(outcome.notional))
+            case Refused():
+                print("Refused:", outcome.refusal.name)
+            case _:
+                assert_never(outcome)
+    print(vault.balances(), "spent", vault.state().spent_today, "with", vault.left_today(), "left")
+
+
+def close(world: Sandbox, desk: Desk, exam_id: int) -> None:
+    """As the firm, stop an account and share it out."""
+    firm, vault = desk.using(world.firm), desk.vault(exam_id)
+    world.give(vault, usdg="0.50")  # stands for a week's profit
+    try:
+        desk.settle(exam_id)
+    except ContractError as error:
+        print("It cannot be settled yet:", type(error).__name__)
+    firm.quash(exam_id)
+    settlement = firm.settle_to_claim(exam_id)
+    print("Owed:", desk.owed(world.payee), "of", desk.total_owed(), "; paid:", settlement.paid)
+    print("The payee claims", desk.usdg.format(desk.claim(world.payee)))
+    try:
+        firm.fund(exam_id)
+    except WrongStatus as error:
+        print("Exam", error.id, "is", error.status.name, "and cannot be funded again.")
+
+    world.give(vault, usdg="0.25")
+    print("A late gift of", desk.token("USDG").format(desk.recover(exam_id, "USDG")), "is fetched.")
+    firm.sweep("USDG", world.firm, units=desk.treasury())
+    firm.offer_firm(world.stranger)
+    print("The Desk is offered to", desk.firm_offered_to())
+    successor = desk.using(world.stranger)
+    successor.accept_firm()
+
+
+def survey(desk: Desk) -> None:
+    """As anyone, with no key."""
+    with desk.node.pinned():
+        print(desk.exam_count(), "exam, and", desk.free_seats(), "free seats")
+        for exam in desk.exams():
+            print(exam.id, exam.status.name, desk.attempts(exam.sender))
+        print("The first page holds", *(exam.id for exam in desk.page(1, 10)))
+    try:
+        desk.exam(2)
+    except InputError as error:
+        print(error)
 
 
 def main() -> None:
-    """Sit the exam with the rules beside this file."""
-    rules = Rules.load(Path(__file__).with_name("rules.json"))
-    with Sandbox(Rounds.simulated(until="2026-11-11")) as world:
-        exam = world.desk.commit(rules, agent=world.agent, payee=world.payee)
-        world.desk.reveal(exam.id, rules)
-        try:
-            world.desk.draw(exam.id)
-        except DrawNotReady as error:
-            print(f"It is block {error.current_block}; block {error.draw_block} must pass first.")
-        world.advance(1)
-        world.desk.draw(exam.id)
-
-        graded = grade(world.desk.using(world.grader), exam.id)
-        check = verify(world.desk, exam.id)
-        print(graded.status.name, "with", check.result.score_bps, "bps on", *check.result.days)
-        print("verified:", check.ok)
+    """Take one exam through each step, and check its grade."""
+    rounds = Rounds.simulated(symbols=RULES.universe, until="2026-10-30")
+    with Sandbox(rounds, start="2026-10-27T15:00Z") as world:
+        desk = open_desk(world)
+        exam_id = pass_exam(world, desk)
+        firm = desk.using(world.firm)
+        vault = firm.fund(exam_id)
+        trade(vault.using(world.agent))
+        close(world, desk, exam_id)
+        survey(Desk(world.node, desk.address))
+        print("verified:", verify(desk, exam_id).ok)
 
 
 if __name__ == "__main__":
