@@ -248,6 +248,14 @@ def test_a_private_key_in_a_signers_place_is_not_quoted(world):
     assert "abab" not in str(caught.value)
 
 
+def test_a_wrapper_that_forwards_to_a_key_is_a_signer(world):
+    class Wrapper:
+        def __getattr__(self, name):
+            return getattr(world.stranger, name)
+
+    assert world.desk.using(Wrapper()).commit(RULES).sender == world.stranger.address
+
+
 def test_every_reader_of_a_symbol_takes_any_spelling(world):
     rounds, feeds = world.rounds, world.desk.feeds()
     assert rounds.tape(" nvda", DAY) == rounds.tape("NVDA", DAY)

@@ -7,9 +7,8 @@ from vettorix.chain.address import Address
 from vettorix.chain.contract import Contract, Transaction
 from vettorix.chain.node import Node
 from vettorix.chain.records import Receipt
-from vettorix.chain.signer import Signer
+from vettorix.chain.signer import Signer, require_signer
 from vettorix.errors import InputError
-from vettorix.protocol.arguments import expect
 
 C = TypeVar("C", bound=Contract)
 
@@ -18,13 +17,15 @@ class Handle(Generic[C]):
     """A generated binding, as `contract`, and the key that signs for it, if any."""
 
     def __init__(self, contract: C, signer: Signer | None) -> None:
-        expect(Signer | None, signer=signer)
+        if signer is not None:
+            require_signer(signer)
         self.contract = contract
         self.signer = signer
 
-    def using(self, signer: Signer) -> Self:
-        """The same contract, with another key signing."""
-        expect(Signer, signer=signer)
+    def using(self, signer: Signer | None) -> Self:
+        """The same contract, with another key signing, or with none."""
+        if signer is not None:
+            require_signer(signer)
         other = copy(self)
         other.signer = signer
         return other

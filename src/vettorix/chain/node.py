@@ -15,7 +15,7 @@ from vettorix.chain.playback import Playback, Recording
 from vettorix.chain.records import Receipt
 from vettorix.chain.rpc import Rpc
 from vettorix.chain.sender import Sender
-from vettorix.chain.signer import Signer
+from vettorix.chain.signer import Signer, require_signer
 from vettorix.errors import InputError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.database import data_folder
@@ -139,7 +139,7 @@ class Node(Connection):
         return self._sender(signer).recall(f"label {label}")
 
     def _sender(self, signer: Signer, delegate: Address | None = None) -> Sender:
-        expect(Signer, signer=signer)
+        require_signer(signer)
         return Sender(self, self._outbox, signer, self._gas_limit, delegate)
 
     def _send(

@@ -3,6 +3,7 @@
 from typing import Any, Protocol, runtime_checkable
 
 from vettorix.errors import InputError
+from vettorix.protocol.arguments import wrong_type
 
 
 class Signed(Protocol):
@@ -13,7 +14,6 @@ class Signed(Protocol):
         """What is sent to the node."""
 
 
-@runtime_checkable
 class Signer(Protocol):
     """Holds a key. An `eth_account` account is one; so can a wrapper of a hardware key be."""
 
@@ -34,6 +34,12 @@ class Delegator(Signer, Protocol):
 
     def sign_message(self, message: Any, /) -> Any:
         """Sign an `eth_account` `SignableMessage`. The result has a `signature`."""
+
+
+def require_signer(signer: object) -> None:
+    """Refuse what cannot sign. Unlike `isinstance`, this lets in a wrapper that forwards calls."""
+    if not hasattr(signer, "sign_transaction"):
+        raise wrong_type("signer", signer, Signer)
 
 
 def to_delegator(signer: Signer) -> Delegator:
