@@ -20,7 +20,7 @@ from vettorix.chain.contract import Transaction
 from vettorix.chain.rpc import Rpc
 from vettorix.protocol.hashing import to_hex
 from vettorix.roles import Keeper
-from vettorix.sandbox import AnvilSandbox
+from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.keys import key_of
 
 OLD_RULES = Rules(

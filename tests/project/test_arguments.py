@@ -28,7 +28,6 @@ from vettorix.chain.bindings.desk import Committed
 from vettorix.errors import InputError
 from vettorix.lab.search import Space, search
 from vettorix.protocol import split, trading_days
-from vettorix.sandbox import AnvilSandbox
 
 PATH = ROOT / "examples" / "rules.json"
 RULES = Rules.load(PATH)
@@ -186,7 +185,6 @@ def other_calls(world, vault):
         call(key_from_environment, "NAME"),
         call(key_from_keystore, PATH, str),
         call(Sandbox, world.rounds, symbols=["NVDA"], start=1, terms=Terms(), seed=1),
-        call(AnvilSandbox, network, node=node),
         call(world.give, key, ether="0", usdg="0"),
         call(world.mine, 1),
         call(world.advance, 1),

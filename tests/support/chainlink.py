@@ -8,10 +8,10 @@ from tests.support.paths import ROOT
 from vettorix.chain import Node
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.tape import round_id, split_phases
-from vettorix.sandbox import RealCode
 from vettorix.sandbox.bindings.aggregator import AggregatorStandInContract
 from vettorix.sandbox.bindings.multicall import Multicall3StandInContract
 from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.real_code import RealCode
 
 REAL_CODE = RealCode.load(ROOT / "node_modules")
 

@@ -13,7 +13,7 @@ from vettorix.chain import Node
 from vettorix.chain.bindings import types
 from vettorix.chain.bindings.factory import WritFactoryContract, WritOpened
 from vettorix.infra import FakeClock
-from vettorix.sandbox import AnvilSandbox
+from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.feeds import feed_address, feed_code
 from vettorix.sandbox.keys import ROLES, key_of

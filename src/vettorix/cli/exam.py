@@ -12,7 +12,7 @@ from vettorix.cli.output import console, print_json, say
 from vettorix.cli.target import Target, exam_argument, reads, sends
 from vettorix.render.terminal import render_result
 from vettorix.roles.standing import describe_exam
-from vettorix.sandbox import AnvilSandbox
+from vettorix.sandbox.anvil import AnvilSandbox
 
 
 @click.group()

@@ -22,10 +22,10 @@ from vettorix.protocol.calendar import to_timestamp, utc_day
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 from vettorix.protocol.units import CASH_DECIMALS, format_time
 from vettorix.rounds import Rounds
-from vettorix.sandbox import AnvilSandbox, RealCode
-from vettorix.sandbox.anvil import DRAW_BLOCKS
+from vettorix.sandbox.anvil import DRAW_BLOCKS, AnvilSandbox
 from vettorix.sandbox.choices import SIMULATED_AHEAD, start_of_term, symbols_to_list
 from vettorix.sandbox.keys import ROLES, key_of
+from vettorix.sandbox.real_code import RealCode
 
 _FILE: Final = "sandbox.json"
 _UNITS: Final = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}

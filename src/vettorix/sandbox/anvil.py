@@ -11,7 +11,6 @@ from vettorix.chain import Address, Node, deploy_desk
 from vettorix.chain.web3_errors import typed_errors
 from vettorix.errors import InputError, NodeError
 from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.pool_fees import pool_fee
@@ -44,8 +43,6 @@ class AnvilSandbox:
     """A sandbox's controls. Its clock stands still until it is moved, and its keys are public."""
 
     def __init__(self, network: Network, node: Node | None = None) -> None:
-        expect(Network, network=network)
-        expect(Node | None, node=node)
         if network.sandbox is None:
             raise InputError(f"{network.name} is no sandbox. `vettorix sandbox up` makes one.")
         self.network = network
@@ -71,9 +68,6 @@ class AnvilSandbox:
         With `real_code`, the pools are Uniswap's and the feeds stand behind Chainlink's proxy.
         Without `examiner`, the sandbox's grader key grades.
         """
-        expect(Rounds, rounds=rounds)
-        expect(Terms, terms=terms)
-        expect(RealCode | None, real_code=real_code)
         listed, start = symbols_to_list(rounds, symbols), to_timestamp(start)
         _require_prices(rounds, listed, start - _WARM_UP_SECONDS, one_phase=bool(real_code))
         node, firm = Node.connect(url, chain_id=LOCAL_CHAIN_ID, remember=False), key_of("firm")

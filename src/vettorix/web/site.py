@@ -28,7 +28,7 @@ from vettorix.protocol.writ import Writ
 from vettorix.roles import RelayLimits
 from vettorix.roles.background import in_background
 from vettorix.rounds import Rounds
-from vettorix.sandbox import AnvilSandbox
+from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.choices import start_of_term, symbols_to_list
 from vettorix.sandbox.keys import key_of
 from vettorix.web.apart import apart
