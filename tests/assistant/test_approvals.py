@@ -173,3 +173,24 @@ def test_a_failed_action_carries_none_of_the_models_words(shop, where):
     shop.script(call(("retitle", {"name": "evil.example"})))
     reply = shop.assistant(evolve(shop.tools()[2], name="retitle", **changes)).chat(ME, "Retitle")
     assert "No [withheld]." in str(reply)
+
+
+def test_no_part_of_a_code_approves(shop, code):
+    for part in ("", code[:-1]):
+        with pytest.raises(InputError, match="not the code"):
+            shop.assistant().approve(ME, 1, part)
+
+
+def test_a_cancel_just_before_the_action_still_stops_it(shop):
+    check = Check(lambda *_: len(shop.assistant().cancel(ME)), lambda *_: True)
+    assistant = shop.assistant(evolve(shop.tools()[-1], name="shut", check=check))
+    shop.script(call(("shut", {"position": 1})))
+    mission = assistant.approve(ME, 1, assistant.start(ME, "Shut it down").pending.code)
+    assert (mission.state, mission.actions[0].outcome, shop.log) == ("cancelled", "proposed", [])
+
+
+def test_after_an_action_a_read_may_be_repeated_but_no_action(shop):
+    read = "echo", {"text": "x"}
+    shop.script(call(read, RENAME, ("rename", {"name": "Bo"})), call(RENAME, read), answer("Fine."))
+    shop.assistant().chat(ME, "Rename me")
+    assert (shop.log, shop.names) == (["x", "x"], {ME: "Bo"})

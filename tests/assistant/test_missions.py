@@ -232,3 +232,10 @@ def test_earlier_talk_does_not_crowd_out_the_tool_that_a_message_needs(shop):
     assistant.chat(ME, "Rain or snow?")
     assistant.chat(ME, "Rename me")
     assert shop.offered()[:2] == ["rename", "spare0"]
+
+
+def test_one_result_from_two_calls_gives_no_confidence(shop):
+    shop.quotes["TSLA"] = shop.quotes["NVDA"]
+    shop.script(call(NVDA, TSLA), answer("It is 187.", "e1", "e2"))
+    mission = shop.assistant().start(ME, "Look at NVDA")
+    assert (mission.citations, mission.confident) == (("e1", "e2"), False)

@@ -3,7 +3,7 @@ from attrs import evolve
 
 from tests.support.model_server import answer, call, model_server
 from tests.support.workshop import ME, YOU
-from vettorix.assistant import Assistant
+from vettorix.assistant import Assistant, Effect
 from vettorix.assistant.routines import pages
 from vettorix.assistant.routines.figures import figures, moved
 from vettorix.assistant.routines.store import RoutineStore
@@ -91,11 +91,12 @@ def test_five_failures_in_a_row_pause_it_with_one_report(shop, assistant, turn):
     assert assistant.schedules(ME)[0].to_dict()["paused"]
 
 
-def test_a_schedule_is_not_compared_with_another_chain(shop, assistant):
+@pytest.mark.parametrize("change", [{"target": "another chain"}, {"effect": Effect.CONSEQUENTIAL}])
+def test_a_schedule_repeats_only_the_same_read(shop, assistant, change):
     shop.script(*NVDA)
     assistant.every(ME, "Follow NVDA")
     shop.now += 3_600
-    elsewhere = [evolve(each, target="another chain") for each in shop.tools()]
+    elsewhere = [evolve(each, **change) for each in shop.tools()]
     Assistant(assistant.model, elsewhere, watches=shop.watches, now=lambda: shop.now).run_due("")
     assert assistant.schedules(ME)[0].failures == 1
 
@@ -216,3 +217,9 @@ def test_a_schedule_whose_figures_are_all_missing_has_failed(shop, assistant, tu
     assistant.every(ME, "Follow NVDA")
     shop.quotes["NVDA"] = {"price": {"missing": "The chain could not be read."}}
     assert (turn(), assistant.schedules(ME)[0].failures) == ([], 1)
+
+
+def test_a_url_with_a_password_is_not_fetched(site, assistant):
+    with pytest.raises(InputError, match="name or password"):
+        assistant.track(ME, f"http://me:word@{site.host}/")
+    assert site.requests == []

@@ -22,3 +22,12 @@ def test_a_mission_defends_a_position_only_once_approved(shop, chain, delegation
     mission = assistant.approve(ME, waiting.id, waiting.pending.code)
     assert (mission.state, mission.actions[0].outcome) == ("completed", "done")
     assert delegations.position(1).liquidity == whole // 2
+
+
+def test_a_defence_is_verified_only_by_the_approved_share_with_nothing_owed():
+    shows, before = position_tools(None)[-1].check.shows, {"liquidity": 100, "owed": [0, 0]}
+    verdicts = [
+        shows(before, {"liquidity": left, "owed": [0, owed]}, {"percent": 50})
+        for left, owed in ((50, 0), (51, 0), (100, 0), (50, 1))
+    ]
+    assert verdicts == [True, False, False, False]
