@@ -68,7 +68,7 @@ def test_it_asks_before_it_pays_for_strangers(on_stage, stage, monkeypatch):
     [
         (["--proxy", "nginx"], "not an IP address"),
         (["--daily-spend", "lots"], "not an amount of ETH"),
-        (["--model-url", "ftp://x"], "not an http"),
+        (["--model-url", "ftp://x"], "must start with http"),
         (["--simulated", "--network", "x.json"], "its own prices"),
     ],
 )

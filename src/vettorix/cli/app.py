@@ -67,9 +67,7 @@ def app() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit: 0 if it ran, 1 if it could not, 2 for bad input."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         _refuse_empty(sys.argv[1:] if arguments is None else arguments)
         with _sigterm_as_ctrl_c():
@@ -92,6 +90,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             raise
         _complain(_describe_unforeseen(error))
         raise SystemExit(1) from error
+
+
+def _prepare_streams() -> None:
+    """Closed input reads as empty, and what the locale cannot show is escaped."""
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _refuse_empty(arguments: Sequence[str]) -> None:

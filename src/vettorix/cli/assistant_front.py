@@ -18,7 +18,8 @@ from vettorix.cli.assistant_options import (
 )
 from vettorix.cli.market_options import show_sheet
 from vettorix.cli.market_watch import user_option
-from vettorix.cli.options import console, json_option, plain, print_json
+from vettorix.cli.options import json_option
+from vettorix.cli.output import print_json, say
 from vettorix.cli.service import logging_to
 from vettorix.infra.events import Sentences
 from vettorix.market import Watches, to_sheet
@@ -36,17 +37,12 @@ class Front:
     owner: str
     as_json: bool
 
-    def say(self, text: str, *, err: bool = True) -> None:
-        """Show text, by default on standard error."""
-        screen = console(stderr=err)
-        click.echo("\n".join(plain(line, screen) for line in text.split("\n")), err=err)
-
     def show(self, document: dict[str, Any], text: str, charts: Iterable[Chart] = ()) -> None:
         """Show a result."""
         if self.as_json:
             print_json(document)
             return
-        self.say(text, err=False)
+        say(text, err=False)
         for each in charts:
             show_sheet(to_sheet(each))
 
@@ -60,7 +56,7 @@ class Front:
         """On a terminal, ask about each action. Without a yes, it is left waiting."""
         while mission and (action := mission.pending):
             if self.as_json or not sys.stdin.isatty() or not click.confirm("Approve?", err=True):
-                self.say(
+                say(
                     f"It waits for `vettorix mission approve {mission.id} {action.code}`, "
                     f"or `vettorix mission decline {mission.id}`."
                 )

@@ -22,6 +22,7 @@ operator_option = click.option(
     metavar="OWNER",
     multiple=True,
     envvar="VETTORIX_OPERATORS",
+    show_envvar=True,
     help="Who may use consequential tools, as telegram:CHAT_ID. Repeat it for several.",
 )
 
@@ -32,6 +33,7 @@ def assistant_options(command: F) -> F:
         "--servers",
         metavar="FILE",
         envvar="VETTORIX_MCP_SERVERS",
+        show_envvar=True,
         help="JSON with the mcpServers to attach.",
     )
     hosts = click.option(
@@ -39,6 +41,7 @@ def assistant_options(command: F) -> F:
         metavar="HOST",
         multiple=True,
         envvar="VETTORIX_TRACK_HOSTS",
+        show_envvar=True,
         help="A host that may be tracked. Repeat it for several.",
     )
     ask = click.option("--always-ask", is_flag=True, help="Ask before reversible changes too.")
@@ -84,8 +87,7 @@ def open_tools(flags: Flags) -> tuple[list[Tool], Watches]:
     network, rpc, desk, provider = map(flags.pop, ("network", "rpc", "desk", "provider"))
     path, simulated, terms = map(flags.pop, ("rounds", "simulated", "terms"))
     is_offline = simulated or path is not None
-    if is_offline and (network is not None or desk is not None):
-        raise InputError("--network, --rounds and --simulated each name a source. Give one.")
+    options.require_one_source(network or desk, path, simulated)
     if terms is not None and not is_offline:
         raise InputError("--terms goes with --rounds or --simulated. A Desk has its own.")
     watches = Watches(open_market(network, rpc, desk, provider))

@@ -5,6 +5,7 @@ import sys
 import click
 
 from vettorix.cli.assistant_front import Front, at_the_front
+from vettorix.cli.output import say
 from vettorix.errors import InputError, ModelError
 
 
@@ -31,7 +32,7 @@ def chat(front: Front, message: tuple[str, ...]) -> None:
         except (InputError, ModelError) as error:
             if not sys.stdin.isatty():
                 raise
-            front.say(str(error))
+            say(str(error))
 
 
 def _answer(front: Front, text: str) -> None:

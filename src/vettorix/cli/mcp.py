@@ -1,6 +1,7 @@
 """`vettorix mcp`."""
 
 import logging
+import signal
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import click
 from vettorix.cli.assistant_options import open_tools, source_options
 from vettorix.cli.market_watch import user_option
 from vettorix.cli.options import require_extra
-from vettorix.cli.service import logging_to
+from vettorix.cli.service import logging_to, on_signals
 from vettorix.infra.events import JsonLines
 
 
@@ -21,5 +22,6 @@ def mcp(user: str, **flags: Any) -> None:
     from vettorix.mcp import create_server, serve_stdio
 
     tools, _ = open_tools(flags)
-    with logging_to(JsonLines(), logging.WARNING):
+    # It has nothing to finish, and an orderly exit would wait for the thread that reads input.
+    with on_signals(signal.SIG_DFL), logging_to(JsonLines(), logging.WARNING):
         serve_stdio(create_server(tools, user))

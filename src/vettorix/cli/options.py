@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from vettorix import _json, _text
-from vettorix.cli import output
 from vettorix.errors import FileError, InputError, VettorixError
 from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
@@ -18,8 +17,6 @@ from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.rounds import Rounds
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from vettorix.chain import Node
     from vettorix.infra import Network
 
@@ -168,16 +165,3 @@ def require_extra(what: str, extra: str, *modules: str) -> None:
     """Say which extra to install, if any of its modules is missing."""
     if not all(map(find_spec, modules)):
         raise VettorixError(f"{what} needs an extra. In the clone: pip install '.[{extra}]'")
-
-
-def console(*, stderr: bool = False) -> "Console":
-    """The same as `output.console`."""
-    return output.console(stderr=stderr)
-
-
-def plain(text: str, screen: "Console") -> str:
-    """Make a user's text safe to print on `screen`."""
-    return _text.printable(text).encode(screen.encoding, "backslashreplace").decode(screen.encoding)
-
-
-print_json = output.print_json

@@ -5,7 +5,8 @@ import click
 from vettorix.assistant import Budget, Model, parse_english
 from vettorix.assistant.budget import DEFAULT_DOLLARS
 from vettorix.assistant.model import DEFAULT_MODEL
-from vettorix.cli.options import F, json_option, print_json, read_symbols, symbols_option
+from vettorix.cli.options import F, json_option, read_symbols, symbols_option
+from vettorix.cli.output import print_json, say
 from vettorix.errors import LimitError, ModelError
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
@@ -21,7 +22,9 @@ def model_options(command: F) -> F:
         metavar="USD",
         default=DEFAULT_DOLLARS,
         envvar="VETTORIX_MODEL_BUDGET",
-        help=f"What the model may cost in a day; {DEFAULT_DOLLARS} by default.",
+        show_default=True,
+        show_envvar=True,
+        help="What the model may cost in a day.",
     )
     return name(url(budget(command)))
 
@@ -59,8 +62,8 @@ def parse(
     if as_json:
         print_json(reading.to_dict())
         return
-    click.echo(str(reading.rules), err=True)
+    say(str(reading.rules))
     for label, notes in (("Dropped", reading.dropped), ("Assumed", reading.assumed)):
         for note in notes:
-            click.echo(f"{label}: {note}", err=True)
+            say(f"{label}: {note}")
     print_json(reading.rules.to_dict())

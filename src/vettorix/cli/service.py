@@ -58,10 +58,16 @@ def service() -> Iterator[threading.Event]:
         # Setting it here could deadlock, since this thread may be inside its `wait`.
         threading.Thread(target=stop.set).start()
 
-    before = {each: signal.signal(each, on_signal) for each in (signal.SIGINT, signal.SIGTERM)}
+    with on_signals(on_signal), logging_to(JsonLines(), logging.INFO):
+        yield stop
+
+
+@contextmanager
+def on_signals(handler: Callable[..., None] | signal.Handlers) -> Iterator[None]:
+    """Handle Ctrl-C and SIGTERM so, within the block."""
+    before = {each: signal.signal(each, handler) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with logging_to(JsonLines(), logging.INFO):
-            yield stop
+        yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for each, former in before.items():
+            signal.signal(each, former)

@@ -32,7 +32,7 @@ def reading_rows(path: Path) -> Iterator[None]:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise StorageError(
-            f"{path} holds a row that cannot be read. It has not been changed. "
+            f"{path} holds a row that cannot be read. Nothing has been removed. "
             "Restore it from a copy, or move it away."
         ) from error
 

@@ -9,7 +9,7 @@ from attrs import asdict, field, frozen
 
 from vettorix._text import printable
 from vettorix.errors import InputError
-from vettorix.infra.database import Database
+from vettorix.infra.database import Database, reading_rows
 
 Kind = Literal["schedule", "track"]
 
@@ -100,7 +100,9 @@ class RoutineStore:
             ).fetchone()
             if row:
                 db.execute("UPDATE routines SET due = ? + seconds WHERE id = ?", (now, row[0]))
-        return _routine(row) if row else None
+        # After the commit, so that a damaged one does not hold up the rest.
+        with reading_rows(self._database.path):
+            return _routine(row) if row else None
 
     def record(self, routine: Routine, report: str | None) -> None:
         """Store what a turn saw together with its report, so that neither outlives the other."""
