@@ -79,7 +79,7 @@ def test_the_reads_give_the_chains_own_figures(tools, world, watches):
     price = float(market.ticker("NVDA").price.value)
     assert float(result(tools, "get_price", token="nvda")["tokenPriceUsd"]) == pytest.approx(price)
     assert result(tools, "get_token", token="NVDA")["multiplier"] == "1"
-    assert result(tools, "token_lookup", address=token)["standing"] == "listed"
+    assert result(tools, "token_lookup", address=token)["authenticity"] == "listed"
     assert result(tools, "get_onchain_detail", token="NVDA")["address"] == token
     assert result(tools, "search_tokens", text="nvd")["tokens"][0]["token"] == "NVDA"
     assert result(tools, "list_chain_tokens")["count"] == len(world.network.symbols)

@@ -11,15 +11,15 @@ from tests.support.providers import FAILURES, ONE, OPEN, refuse_logs
 from tests.support.stage import DAY
 from vettorix.chain import multicall
 from vettorix.errors import InputError, ProviderError
-from vettorix.market import Figure, Market, Standing, catalogue, to_json, to_sheet
+from vettorix.market import Authenticity, Figure, Market, catalogue, to_json, to_sheet
 from vettorix.market.providers import updates
 
 # A loop with no end, and a revert.
 GAS_BOMB, REVERTS = "0x5b600056", "0x5f5ffd"
 
 
-def standings(report):
-    return {row.asset.address: row.asset.standing for row in report.rows}
+def verdicts(report):
+    return {row.asset.address: row.asset.authenticity for row in report.rows}
 
 
 def test_crwd_reads_minus_099_and_its_cap_counts_the_multiplier_once(scene):
@@ -129,12 +129,15 @@ def test_look_alikes_are_found_by_interface_and_flagged(scene):
     scene.price(fake.address, "990", depth=1e9)
 
     market = scene.market()
-    found = standings(market.radar())
-    assert [*found.values()] == [Standing.LISTED] * 4 + [Standing.LOOKALIKE] * 3
+    found = verdicts(market.radar())
+    assert [*found.values()] == [Authenticity.LISTED] * 4 + [Authenticity.LOOKALIKE] * 3
     assert {fake.address, quiet.address, emitter.address} < found.keys()
     rows = {row.ticker.asset.address: row.ticker.asset for row in market.explorer(count=99).rows}
-    assert (rows[twin].standing, rows[stage.network.usdg].standing) == ("lookalike", "other")
-    assert rows[named].standing is Standing.LOOKALIKE
+    assert (rows[twin].authenticity, rows[stage.network.usdg].authenticity) == (
+        "lookalike",
+        "other",
+    )
+    assert rows[named].authenticity is Authenticity.LOOKALIKE
     assert len(market.explorer("crwd").rows) == 2
 
     assert market.ticker("CRWD").asset.address == scene.crwd.address
@@ -150,18 +153,18 @@ def test_a_failed_call_loses_no_token_and_a_missing_roster_accuses_none(scene):
     fake, stage = scene.deploy("NEW"), scene.stage
     scene.providers.indexed |= {fake.address: ("NEW",)}
     market = scene.market()
-    before = standings(market.radar())
+    before = verdicts(market.radar())
     for token in (fake, scene.crwd):
         stage.rpc("anvil_setCode", token.address, REVERTS)
     scene.providers.faults |= dict.fromkeys(["robinhood", "blockscout"], FAILURES["challenged"])
     scene.wait(3_600)
-    assert standings(market.radar()) == before
+    assert verdicts(market.radar()) == before
     (holding,) = market.exposure(stage.payee).holdings
     assert (holding.asset.symbol, bool(holding.balance)) == ("CRWD", False)
     assert not market.exposure(stage.payee).stocks_value
 
     other = scene.deploy("XYZ")
-    assert scene.market().ticker(other.address).asset.standing is Standing.UNCHECKED
+    assert scene.market().ticker(other.address).asset.authenticity is Authenticity.UNCHECKED
 
 
 def test_with_no_roster_a_wallet_is_not_said_to_be_worth_nothing(scene):

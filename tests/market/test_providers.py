@@ -13,7 +13,7 @@ from tests.support.providers import FAILURES, ONE, OPEN, FakePool
 from tests.support.stage import DAY
 from vettorix.errors import InputError, NodeError, ProviderError
 from vettorix.infra import FakeClock, Network
-from vettorix.market import Figure, Market, Missing, Span, Standing, to_json, to_sheet
+from vettorix.market import Authenticity, Figure, Market, Missing, Span, to_json, to_sheet
 from vettorix.market.figures import attempt
 from vettorix.market.providers import client
 from vettorix.market.providers.sources import SERVICES
@@ -52,7 +52,7 @@ def test_an_outage_takes_down_only_its_own_figures(scene, failure):
     for figure in (ticker.price, ticker.volume, ticker.cap, ticker.premium, profile.holders):
         assert to_json(figure)["value"] is None
     assert ("DexScreener" in ticker.price.why, "Yahoo" in ticker.share_price.why) == (True, True)
-    assert (ticker.asset.standing, ticker.asset.multiplier.value) == (Standing.LISTED, 4)
+    assert (ticker.asset.authenticity, ticker.asset.multiplier.value) == (Authenticity.LISTED, 4)
     assert market.ticker("NVDA").price.source == "the chain"
     assert len(market.radar().rows) == len(market.explorer().rows) == 4
     assert len(market.agenda().notes) == 2
@@ -340,7 +340,12 @@ def test_the_recorded_replies_are_read():
         return 404 if "404" in name else 200, (REPLIES / f"{name}.json").read_text()
 
     def asset(symbol, address):
-        fields = {"standing": Standing.LISTED, "decimals": 18, "supply": NO, "multiplier": NO}
+        fields = {
+            "authenticity": Authenticity.LISTED,
+            "decimals": 18,
+            "supply": NO,
+            "multiplier": NO,
+        }
         return Asset(address=address, symbol=symbol, name="", **fields)
 
     network = Network.load("robinhood")

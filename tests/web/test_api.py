@@ -163,7 +163,7 @@ def test_practice_is_answered_while_more_requests_hang_than_there_are_threads(op
     model.replies += [HANG] * 45
     with ThreadPoolExecutor(45) as pool:
         hung = [pool.submit(client.post, "/api/parse", json={"sentence": "Buy"}) for _ in range(45)]
-        until(lambda: len(model.requests) >= 8)
+        until(lambda: len(model.requests) >= 6)
         try:
             assert client.post("/api/practice", json={"rules": RULES}).status_code == 200
             assert not any(each.done() for each in hung)

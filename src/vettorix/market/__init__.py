@@ -4,7 +4,7 @@ from vettorix.market.documents import to_json
 from vettorix.market.figures import Figure, Missing
 from vettorix.market.market import Market
 from vettorix.market.pricing import premium
-from vettorix.market.records import Asset, Span, Standing
+from vettorix.market.records import Asset, Authenticity, Span
 from vettorix.market.reports import (
     Advice,
     Agenda,
@@ -31,6 +31,7 @@ __all__ = [
     "Agenda",
     "Alert",
     "Asset",
+    "Authenticity",
     "Chart",
     "Explorer",
     "Exposure",
@@ -43,7 +44,6 @@ __all__ = [
     "Profile",
     "Radar",
     "Span",
-    "Standing",
     "Ticker",
     "Wall",
     "Watch",

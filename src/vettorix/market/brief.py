@@ -5,7 +5,7 @@ from typing import Final
 from attrs import evolve
 
 from vettorix.market.market import Market
-from vettorix.market.records import Standing
+from vettorix.market.records import Authenticity
 from vettorix.market.sheets import to_sheet
 from vettorix.protocol.calendar import utc_day
 
@@ -18,7 +18,9 @@ def write_brief(market: Market) -> str:
     sheets = [to_sheet(wall)]
     sheets[0] = evolve(sheets[0], rows=sheets[0].rows[: min(_ROWS, len(wall.rows))])
     if scheduled := tuple(
-        each for each in radar.rows if each.asset.pending and each.asset.standing is Standing.LISTED
+        each
+        for each in radar.rows
+        if each.asset.pending and each.asset.authenticity is Authenticity.LISTED
     ):
         sheets.append(to_sheet(evolve(radar, rows=scheduled)))
     sheets.append(to_sheet(agenda))

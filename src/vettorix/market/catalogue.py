@@ -17,7 +17,7 @@ from vettorix.market.figures import Figure, Missing, attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.providers.tokens import TokenState
-from vettorix.market.records import Asset, Indexed, RosterEntry, Standing
+from vettorix.market.records import Asset, Authenticity, Indexed, RosterEntry
 
 MOST_STRANGERS: Final = 300
 """Look-alikes that are followed. Anyone can deploy more."""
@@ -39,17 +39,17 @@ class Roster:
 
     def judge(
         self, address: Address, symbol: str, name: str, has_interface: bool | None
-    ) -> Standing:
+    ) -> Authenticity:
         """`has_interface` is None if the chain could not be asked."""
         if address in self.entries:
-            return Standing.LISTED
+            return Authenticity.LISTED
         if _skeleton(symbol) in self._skeletons or _ISSUERS_MARK in _skeleton(name):
-            return Standing.LOOKALIKE
+            return Authenticity.LOOKALIKE
         if has_interface is False:
-            return Standing.OTHER
+            return Authenticity.OTHER
         if self.fault is not None:
-            return Standing.UNCHECKED
-        return Standing.LOOKALIKE if has_interface else Standing.OTHER
+            return Authenticity.UNCHECKED
+        return Authenticity.LOOKALIKE if has_interface else Authenticity.OTHER
 
     def asset_of(self, token: Indexed) -> Asset:
         """An explorer's token in which no stock's interface was found."""
@@ -57,7 +57,7 @@ class Roster:
             address=token.address,
             symbol=token.symbol,
             name=token.name,
-            standing=self.judge(token.address, token.symbol, token.name, has_interface=False),
+            authenticity=self.judge(token.address, token.symbol, token.name, has_interface=False),
             decimals=token.decimals,
             supply=token.supply,
             multiplier=_NO_MULTIPLIER,
@@ -158,7 +158,7 @@ class Catalogue:
     def asset(self, token: str, max_age: float) -> Asset:
         """One token, by its symbol or its address."""
         (asset,) = self.assets([self.resolve(token)], max_age)
-        if asset.supply == _UNANSWERED and asset.standing is Standing.OTHER:
+        if asset.supply == _UNANSWERED and asset.authenticity is Authenticity.OTHER:
             raise InputError(f"There is no token at {asset.address}.")
         return asset
 
@@ -182,7 +182,7 @@ class Catalogue:
             address=address,
             symbol=symbol or f"{address[:6]}…{address[-4:]}",
             name=name,
-            standing=roster.judge(address, symbol, name, has_interface),
+            authenticity=roster.judge(address, symbol, name, has_interface),
             decimals=state.decimals if state else None,
             supply=absent,
             multiplier=_NO_MULTIPLIER if has_interface is False and not entry else absent,

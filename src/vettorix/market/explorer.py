@@ -8,7 +8,7 @@ from attrs import evolve
 
 from vettorix.market.catalogue import Survey
 from vettorix.market.figures import Missing
-from vettorix.market.records import Asset, Indexed, Standing
+from vettorix.market.records import Asset, Authenticity, Indexed
 from vettorix.market.reports import Explorer, Profile
 from vettorix.market.tickers import Ticker, make_ticker
 
@@ -30,10 +30,10 @@ def read_explorer(
         each
         for each in (*survey.stocks, *others)
         if words in f"{each.symbol} {each.name} {each.address}".casefold()
-        and not (only_stocks and each.standing is Standing.OTHER)
+        and not (only_stocks and each.authenticity is Authenticity.OTHER)
     ]
-    listed = [each for each in assets if each.standing is Standing.LISTED]
-    strangers = [each for each in assets if each.standing is not Standing.LISTED]
+    listed = [each for each in assets if each.authenticity is Authenticity.LISTED]
+    strangers = [each for each in assets if each.authenticity is not Authenticity.LISTED]
     tickers = [*prices(listed), *(make_ticker(each, _UNASKED, None, None) for each in strangers)]
     rows = [make_profile(each, survey.indexed.get(each.asset.address)) for each in tickers]
     rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))

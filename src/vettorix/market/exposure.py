@@ -10,7 +10,7 @@ from vettorix.market.catalogue import Survey
 from vettorix.market.figures import Figure, Measure, Missing, total
 from vettorix.market.pricing import EXACT, MIN_DEPTH, from_units
 from vettorix.market.providers.sources import Sources
-from vettorix.market.records import Asset, Standing
+from vettorix.market.records import Asset, Authenticity
 from vettorix.market.reports import Exposure, Holding
 from vettorix.market.tickers import Ticker, in_step, product
 from vettorix.protocol.units import CASH_DECIMALS
@@ -31,9 +31,9 @@ def read_exposure(
     held = [
         (asset, raw)
         for asset, raw in zip(assets, units, strict=True)
-        if raw or (raw is None and asset.standing is Standing.LISTED)
+        if raw or (raw is None and asset.authenticity is Authenticity.LISTED)
     ]
-    listed = [asset for asset, _ in held if asset.standing is Standing.LISTED]
+    listed = [asset for asset, _ in held if asset.authenticity is Authenticity.LISTED]
     tickers = {each.asset.address: each for each in prices(listed)}
     holdings = []
     for asset, raw in held:
@@ -56,7 +56,9 @@ def read_exposure(
 def _worth(holdings: Sequence[Holding], survey: Survey, zero: Figure) -> Measure:
     if survey.roster.fault is not None:
         return Missing("Without the issuer's roster, it may hold stocks that are not here.")
-    values = [each.value for each in holdings if each.asset.standing is not Standing.LOOKALIKE]
+    values = [
+        each.value for each in holdings if each.asset.authenticity is not Authenticity.LOOKALIKE
+    ]
     return total([zero, *values]) if all(values) else Missing("Not every holding has a value.")
 
 

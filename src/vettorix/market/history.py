@@ -27,7 +27,7 @@ class Progress(StrEnum):
 
 
 @frozen(kw_only=True)
-class Action:
+class CorporateAction:
     """A change of multiplier. It changes no balance, and no raw token's price but by a dividend."""
 
     asset: Asset
@@ -48,7 +48,7 @@ def list_actions(
     now: int,
     count: int,
     ledger: Ledger,
-) -> tuple[tuple[Action, ...], int]:
+) -> tuple[tuple[CorporateAction, ...], int]:
     """The newest `count`, and how many there are in all."""
     found = [
         (asset, *each)
@@ -57,7 +57,7 @@ def list_actions(
     ]
     found.sort(key=lambda each: (each[1].block, each[1].log_index), reverse=True)
     actions = (
-        Action(
+        CorporateAction(
             asset=asset,
             old=from_units(update.old),
             new=from_units(update.new),

@@ -19,7 +19,7 @@ from vettorix.market.figures import Missing, all_missing, attempt
 from vettorix.market.history import list_actions, unexplained
 from vettorix.market.providers.finnhub import Finnhub
 from vettorix.market.providers.sources import KEYS, Sources
-from vettorix.market.records import Asset, Series, Span, Standing
+from vettorix.market.records import Asset, Authenticity, Series, Span
 from vettorix.market.reports import (
     Advice,
     Agenda,
@@ -98,7 +98,7 @@ class Market:
         if pool:
             reads = [partial(s.pool_candles, asset, pool, span) for s in sources.pool_histories]
             of_pool = _first(reads, none)
-        if asset.standing is Standing.LISTED:
+        if asset.authenticity is Authenticity.LISTED:
             reads = [partial(s.share_candles, asset, span) for s in sources.share_histories]
             of_share = _first(reads, none)
         return Chart(asset=asset, span=span, pool=of_pool, share=of_share)
@@ -193,7 +193,7 @@ class Market:
 
     def _company(self, token: str) -> Asset:
         asset = self.catalogue.asset(token, BOARD_SECONDS)
-        if asset.standing is not Standing.LISTED:
+        if asset.authenticity is not Authenticity.LISTED:
             raise InputError(f"{asset.address} is not a listed stock token, so it has no company.")
         return asset
 

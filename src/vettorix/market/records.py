@@ -11,7 +11,7 @@ from vettorix.chain import Address
 from vettorix.market.figures import Figure, Measure
 
 
-class Standing(StrEnum):
+class Authenticity(StrEnum):
     """Whether a token is the issuer's."""
 
     LISTED = "listed"
@@ -30,7 +30,7 @@ class Asset:
     address: Address
     symbol: str
     name: str
-    standing: Standing
+    authenticity: Authenticity
     decimals: int | None
     supply: Measure
     """In raw tokens, not shares."""
@@ -140,7 +140,7 @@ class Series:
 
 
 @frozen(kw_only=True)
-class Swap:
+class PoolSwap:
     """A trade in a pool."""
 
     at: int

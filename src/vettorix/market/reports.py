@@ -10,16 +10,16 @@ from attrs import frozen
 
 from vettorix.chain import Address
 from vettorix.market.figures import Figure, Measure, Missing, total
-from vettorix.market.history import Action
+from vettorix.market.history import CorporateAction
 from vettorix.market.records import (
     Announcement,
     Asset,
+    Authenticity,
     Headline,
+    PoolSwap,
     Ratings,
     Series,
     Span,
-    Standing,
-    Swap,
 )
 from vettorix.market.tickers import Ticker
 
@@ -128,14 +128,19 @@ def _urgency(blip: Blip) -> tuple[bool, int, Decimal, str]:
     asset, size = blip.asset, abs(blip.error.value) if blip.error else Decimal(0)
     if asset.pending and asset.multiplier:
         size = abs(asset.pending.value / asset.multiplier.value - 1)
-    return asset.standing is not Standing.LISTED, list(Drift).index(blip.drift), -size, asset.symbol
+    return (
+        asset.authenticity is not Authenticity.LISTED,
+        list(Drift).index(blip.drift),
+        -size,
+        asset.symbol,
+    )
 
 
 @frozen
 class History:
     """The newest of `count` actions."""
 
-    actions: tuple[Action, ...]
+    actions: tuple[CorporateAction, ...]
     count: int
     notes: tuple[str, ...]
 
@@ -196,7 +201,7 @@ class Flow:
     """The newest swaps in a token's deepest pool."""
 
     ticker: Ticker
-    swaps: tuple[Swap, ...] | Missing
+    swaps: tuple[PoolSwap, ...] | Missing
 
 
 @frozen

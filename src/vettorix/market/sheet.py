@@ -10,7 +10,7 @@ from attrs import frozen
 from vettorix.chain import Address
 from vettorix.market import words
 from vettorix.market.figures import Figure, Measure, Missing
-from vettorix.market.records import Asset, Standing
+from vettorix.market.records import Asset, Authenticity
 from vettorix.protocol.units import format_time
 
 STALE: Final = "Stale: the exchange is closed or halted, or the share's price is not recent."
@@ -39,7 +39,7 @@ class Cell:
     @classmethod
     def naming(cls, asset: Asset) -> Self:
         """A token's symbol."""
-        is_doubtful = asset.standing in (Standing.LOOKALIKE, Standing.UNCHECKED)
+        is_doubtful = asset.authenticity in (Authenticity.LOOKALIKE, Authenticity.UNCHECKED)
         return cls(words.name(asset), token=asset.address, is_warning=is_doubtful)
 
     @property

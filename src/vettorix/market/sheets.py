@@ -9,15 +9,14 @@ from attrs import evolve
 
 from vettorix.market import reports, words
 from vettorix.market.figures import Figure, Missing
-from vettorix.market.records import Asset, Series, Standing
+from vettorix.market.records import Asset, Authenticity, Series
 from vettorix.market.sheet import Cell, Sheet, cite
 from vettorix.market.tickers import Ticker
 from vettorix.protocol.units import format_time
 
 _WARNINGS: Final = {
-    Standing.LOOKALIKE: "This is a look-alike. It is not on the issuer's roster, and anyone can "
-    "deploy such a token.",
-    Standing.UNCHECKED: "This token could not be checked against the issuer's roster.",
+    Authenticity.LOOKALIKE: "This is a look-alike: it is not on the issuer's roster.",
+    Authenticity.UNCHECKED: "This token could not be checked against the issuer's roster.",
 }
 _fine_percent = partial(words.percent, places=4)
 
@@ -35,7 +34,7 @@ def _ticker(ticker: Ticker) -> Sheet:
         ("Token price", Cell.of(ticker.price, words.price)),
         ("24 hours", Cell.of(ticker.change, words.percent)),
     ]
-    if asset.standing is not Standing.OTHER:
+    if asset.authenticity is not Authenticity.OTHER:
         facts += [
             ("Share price", Cell.of(ticker.share_price, words.price)),
             ("Shares to a token", Cell.of(asset.multiplier, words.amount)),
@@ -293,7 +292,7 @@ def _due(asset: Asset) -> str:
 
 
 def _cautions(asset: Asset) -> list[str]:
-    notes = [_WARNINGS[asset.standing]] if asset.standing in _WARNINGS else []
+    notes = [_WARNINGS[asset.authenticity]] if asset.authenticity in _WARNINGS else []
     if asset.pending:
         notes.append(
             f"The multiplier becomes {words.amount(asset.pending.value)} at {_due(asset)}."

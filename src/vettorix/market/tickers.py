@@ -11,7 +11,7 @@ from vettorix.chain import Address
 from vettorix.market.figures import Measure, Missing, all_missing, attempt, total
 from vettorix.market.pricing import MIN_DEPTH, premium
 from vettorix.market.providers.sources import Sources
-from vettorix.market.records import Asset, Pool, Standing, Summary
+from vettorix.market.records import Asset, Authenticity, Pool, Summary
 from vettorix.protocol.calendar import Session, is_trading_day, utc_day
 
 T = TypeVar("T")
@@ -22,9 +22,9 @@ STALE_SECONDS: Final = 900
 _SPLIT_LEAD_SECONDS, _LEAST_SPLIT = 16 * 3_600, Decimal("0.1")
 _NO_POOL: Final = Missing("No pool is known.")
 _NO_SHARE: Final = {
-    Standing.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
-    Standing.UNCHECKED: Missing("It could not be checked against the issuer's roster."),
-    Standing.OTHER: Missing("It is no stock token."),
+    Authenticity.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
+    Authenticity.UNCHECKED: Missing("It could not be checked against the issuer's roster."),
+    Authenticity.OTHER: Missing("It is no stock token."),
 }
 
 
@@ -65,7 +65,9 @@ def read_tickers(
     totals = _seek(
         [partial(each.summaries, max_age=max_age) for each in sources.summaries], lacking
     )
-    stocks = [each for each in assets if each.standing is Standing.LISTED and wants_share(each)]
+    stocks = [
+        each for each in assets if each.authenticity is Authenticity.LISTED and wants_share(each)
+    ]
     shares = _seek([partial(each.share_prices, max_age=max_age) for each in sources.shares], stocks)
     return [
         make_ticker(
@@ -92,7 +94,7 @@ def make_ticker(
     other = summary or own
     price = own.price or other.price or own.price
     if share is None:
-        share = _NO_SHARE.get(asset.standing, Missing("The share's price was not asked for."))
+        share = _NO_SHARE.get(asset.authenticity, Missing("The share's price was not asked for."))
     return Ticker(
         asset=asset,
         pool=pool,
@@ -129,8 +131,8 @@ def in_step(asset: Asset, share: Measure) -> Measure:
 
 
 def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
-    if asset.standing is not Standing.LISTED:
-        return _NO_SHARE[asset.standing]
+    if asset.authenticity is not Authenticity.LISTED:
+        return _NO_SHARE[asset.authenticity]
     if not isinstance(pool, Pool):
         return pool
     if pool.depth.value < MIN_DEPTH:

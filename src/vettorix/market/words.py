@@ -3,11 +3,11 @@
 from decimal import Decimal
 from typing import Final
 
-from vettorix.market.records import Asset, Standing
+from vettorix.market.records import Asset, Authenticity
 
 _SCALES: Final = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
 _UNITS: Final = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
-_FLAGS: Final = {Standing.LOOKALIKE: " (LOOK-ALIKE)", Standing.UNCHECKED: " (unchecked)"}
+_FLAGS: Final = {Authenticity.LOOKALIKE: " (LOOK-ALIKE)", Authenticity.UNCHECKED: " (unchecked)"}
 
 
 def price(value: Decimal) -> str:
@@ -60,4 +60,4 @@ def ratio(new_to_old: Decimal) -> str:
 
 def name(asset: Asset) -> str:
     """Its symbol, never without the warning that it may need."""
-    return asset.symbol + _FLAGS.get(asset.standing, "")
+    return asset.symbol + _FLAGS.get(asset.authenticity, "")

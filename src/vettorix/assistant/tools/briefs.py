@@ -4,7 +4,7 @@ from decimal import Context, Decimal
 from typing import Any, Final
 
 from vettorix.market.figures import Measure
-from vettorix.market.records import Asset, Standing
+from vettorix.market.records import Asset, Authenticity
 from vettorix.market.tickers import Ticker
 from vettorix.protocol.units import format_time
 
@@ -28,9 +28,9 @@ def rate(measure: Measure) -> Any:
 
 def name(asset: Asset) -> str:
     """Anyone can give a token any symbol, so only a listed one goes by that alone."""
-    if asset.standing is Standing.LISTED:
+    if asset.authenticity is Authenticity.LISTED:
         return asset.symbol
-    return f"{asset.symbol} ({asset.standing}, not the issuer's, at {asset.address})"
+    return f"{asset.symbol} ({asset.authenticity}, not the issuer's, at {asset.address})"
 
 
 def prices(ticker: Ticker) -> dict[str, Any]:

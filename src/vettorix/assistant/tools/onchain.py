@@ -16,7 +16,7 @@ def chain_tools(market: Market) -> list[Tool]:
     def token_lookup(address: str) -> dict[str, Any]:
         """Any token by its address: whether it is the issuer's, and its price and depth."""
         ticker = market.profile(address).ticker
-        about = {"name": ticker.asset.name, "standing": ticker.asset.standing}
+        about = {"name": ticker.asset.name, "authenticity": ticker.asset.authenticity}
         return about | prices(ticker) | depth(ticker)
 
     @tool(Effect.READ, keywords="top active busiest trending popular")

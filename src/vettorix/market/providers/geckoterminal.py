@@ -18,7 +18,7 @@ from vettorix.market.providers.parsing import (
     positive,
     readable,
 )
-from vettorix.market.records import Asset, Pool, Series, Span, Summary, Swap
+from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span, Summary
 
 SERVICE: Final = Service(
     "GeckoTerminal", "https://api.geckoterminal.com/api/v2", 25, 60, repeats=10
@@ -70,7 +70,7 @@ class GeckoTerminal:
         path = f"{_NETWORK}/pools/{pool.id}/ohlcv/{frame}"
         return self._client.get(path, _read_candles, _HISTORY_SECONDS, query)
 
-    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[Swap] | None:
+    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
         """Of the last 24 hours."""
         token = asset.address.lower()
         path, read = f"{_NETWORK}/pools/{pool.id}/trades", partial(_read_swaps, token)
@@ -117,12 +117,12 @@ def _read_candles(reply: Any, at: int) -> Series | None:
     return Stamp(SERVICE.name, at).series(reply["data"]["attributes"]["ohlcv_list"])
 
 
-def _read_swaps(token: str, reply: Any, _: int) -> list[Swap]:
-    def read(row: Any) -> Swap:
+def _read_swaps(token: str, reply: Any, _: int) -> list[PoolSwap]:
+    def read(row: Any) -> PoolSwap:
         fields = row["attributes"]
         sides = {fields[f"{side}_token_address"].lower(): side for side in ("from", "to")}
         side = sides[token]
-        return Swap(
+        return PoolSwap(
             at=moment(fields["block_timestamp"]),
             is_buy=side == "to",
             tokens=positive(fields[f"{side}_token_amount"]),

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from vettorix.chain import Address
 from vettorix.market.figures import Measure, Missing
-from vettorix.market.records import Announcement, Asset, Pool, Series, Span, Summary, Swap
+from vettorix.market.records import Announcement, Asset, Pool, PoolSwap, Series, Span, Summary
 
 
 class PoolSource(Protocol):
@@ -45,7 +45,7 @@ class PoolHistory(Protocol):
     def pool_candles(self, asset: Asset, pool: Pool, span: Span) -> Series | None:
         """In dollars a raw token."""
 
-    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[Swap] | None:
+    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
         """The newest, newest first. None if it does not know the pool."""
 
 

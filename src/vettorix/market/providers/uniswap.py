@@ -16,7 +16,7 @@ from vettorix.market.figures import Figure, Measure, Missing
 from vettorix.market.pricing import MIN_DEPTH, from_units
 from vettorix.market.providers.feeds import FeedPrices, to_series
 from vettorix.market.providers.ledger import Ledger
-from vettorix.market.records import Asset, Pool, Series, Span, Swap
+from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import CASH_DECIMALS
 
@@ -74,7 +74,7 @@ class Uniswap:
         prices = [(each.at, each.price) for each in swaps][::-1]
         return to_series(prices, span, self._ledger.name, now)
 
-    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[Swap] | None:
+    def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
         """Only for one of the factory's own pools."""
         if pool.id not in (
             each.id for each in self.pools([asset], _POOL_SECONDS).get(asset.address, ())
@@ -109,7 +109,7 @@ class Uniswap:
         swaps = takewhile(lambda each: each.at > now - Span.DAY.seconds, self._swaps(asset, pool))
         return Figure(sum((each.dollars for each in swaps), Decimal(0)), self._ledger.name, now)
 
-    def _swaps(self, asset: Asset, pool: str) -> Iterator[Swap]:
+    def _swaps(self, asset: Asset, pool: str) -> Iterator[PoolSwap]:
         """Newest first. The time of each costs a request, so take only what is needed."""
         for log in reversed(self._logs(to_address(pool))):
             event = events.Swap.from_log(log)
@@ -118,7 +118,7 @@ class Uniswap:
                 held, cash = amounts if self._is_first(asset) else amounts[::-1]
                 tokens = from_units(abs(held), asset.decimals or 0)
                 dollars = from_units(abs(cash), CASH_DECIMALS)
-                yield Swap(
+                yield PoolSwap(
                     at=self._ledger.time_of(log),
                     is_buy=held < 0,
                     tokens=tokens,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final
 from fastapi import APIRouter, Query, Request, Response
 
 from vettorix.errors import InputError, VettorixError
-from vettorix.market import Span, Standing, to_sheet
+from vettorix.market import Authenticity, Span, to_sheet
 from vettorix.market.market import BOARD_SECONDS, FRESH_SECONDS
 from vettorix.market.pricing import MIN_DEPTH
 from vettorix.market.providers.sources import SERVICES
@@ -89,7 +89,7 @@ def one_token(request: Request, site: TheSite, token: str, span: Span = Span.WEE
     with blaming("token", 404):
         profile = site.market.profile(token)
     ticker, market = profile.ticker, site.market
-    is_listed = ticker.asset.standing is Standing.LISTED
+    is_listed = ticker.asset.authenticity is Authenticity.LISTED
     return market_page(
         request,
         "market/token.html",
