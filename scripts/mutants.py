@@ -21,6 +21,7 @@ _ENVIRONMENT = {
     "FOUNDRY_AST": "false",
     "FOUNDRY_DENY": "never",
     "FOUNDRY_DYNAMIC_TEST_LINKING": "true",
+    "FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT": "0",
     "FOUNDRY_OPTIMIZER": "false",
 }
 # Any change at all moves the gas figures, so catching a bug that way would prove nothing.

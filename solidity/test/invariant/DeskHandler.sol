@@ -135,6 +135,11 @@ abstract contract DeskHandler is DeskModel {
         uint256 id = _pickExam(Status.Funded);
         if (_oneIn(16)) tryQuash(id);
         else trySettle(id, !_oneIn(4));
+
+        // Debts are too rare for `manage` to meet one by chance.
+        if (totalDebt() > 0) {
+            _call(firm, abi.encodeCall(desk.sweep, (address(usdg), firm, freeCash() + 1)), false);
+        }
     }
 
     function collect(uint256 seed) external seeded(seed) {
