@@ -7,6 +7,7 @@ import sys
 import attrs
 import pytest
 
+from tests.support.gateway import CHALLENGE
 from tests.support.http import serve
 from tests.support.telegram import TOKEN, telegram
 from vettorix.infra.clock import SYSTEM_CLOCK
@@ -71,6 +72,16 @@ def test_on_a_sandbox_every_figure_says_that_it_is_simulated(on_stage, tmp_path)
 def test_bad_input_gets_a_sentence(on_stage, arguments, code, words):
     ran = on_stage("market", *arguments)
     assert (ran.code, ran.out, words in ran.err) == (code, "", True), ran.err
+
+
+def test_with_nothing_readable_a_command_fails_and_a_watch_is_kept(market, scene):
+    assert market("watch", "add", "NVDA").code == 0
+    scene.stage.gate.choose = lambda _: CHALLENGE
+    assert market("price", "NVDA").code == 0
+    for command in (("radar",), ("price", "NVDA", "--json"), ("watch", "run", "--once")):
+        ran = market(*command, "--provider", "all=off")
+        assert (ran.code, "web page" in ran.err) == (1, True), command
+    assert len(market("watch", "list", "--json").json["watches"]) == 1
 
 
 def test_the_wrong_chain_is_an_error_and_not_a_gap(on_stage, stage, tmp_path):

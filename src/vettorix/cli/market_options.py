@@ -15,7 +15,7 @@ from vettorix.cli import options
 from vettorix.cli.options import F
 from vettorix.cli.output import console, print_json
 from vettorix.cli.service import logging_to
-from vettorix.errors import InputError
+from vettorix.errors import InputError, ProviderError
 from vettorix.infra.events import Sentences
 from vettorix.market import Market, to_json, to_sheet
 from vettorix.market.providers.sources import SERVICES
@@ -71,11 +71,14 @@ def on_the_market(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def show_report(report: object, as_json: bool) -> None:
-    """One of a `Market`'s."""
+    """One of a `Market`'s. With not one figure in it, the command has failed."""
+    sheet = to_sheet(report)
     if as_json:
         print_json(to_json(report))
     else:
-        show_sheet(to_sheet(report))
+        show_sheet(sheet)
+    if sheet.is_blank:
+        raise ProviderError("No figure could be read.")
 
 
 def show_sheet(sheet: Sheet) -> None:

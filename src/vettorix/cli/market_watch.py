@@ -124,17 +124,16 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
     watcher = Watcher(watches, CHANNEL)
     with watcher.alone(), service() as stop:
 
-        def step() -> bool:
+        def cycle() -> bool:
             try:
-                watcher.cycle()
+                return watcher.cycle()
             finally:
                 watches.mailbox.deliver(CHANNEL, sink, stop)
-            return True
 
-        if once:
-            step()
-        else:
-            repeat(step, seconds, stop)
+        if not once:
+            repeat(lambda: cycle() or True, seconds, stop)
+        elif not cycle():
+            raise ProviderError("Some watches could not be checked. They are kept as they were.")
 
 
 def _print(alert: Alert, as_json: bool) -> None:

@@ -62,6 +62,13 @@ class Sheet:
     rows: Sequence[Sequence[Cell]] = ()
     notes: Sequence[str] = ()
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has places for figures, and every one is missing."""
+        cells = [*(cell for _, cell in self.facts), *(cell for row in self.rows for cell in row)]
+        measures = [cell.measure for cell in cells if cell.measure is not None]
+        return bool(measures) and not any(measures)
+
     def footnotes(self) -> list[str]:
         """The notes, why figures of the table are missing, and the sources of the rest."""
         cells = [cell for row in self.rows for cell in row]

@@ -10,7 +10,7 @@ _GRACE_SECONDS = 3
 
 
 @contextmanager
-def in_background(chore: Callable[[], None], seconds: float) -> Iterator[None]:
+def in_background(chore: Callable[[], object], seconds: float) -> Iterator[None]:
     """Repeat it in a thread, with so long between turns, for as long as the block."""
 
     def step() -> bool:

@@ -53,8 +53,8 @@ class Watcher:
         with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
             yield
 
-    def cycle(self) -> None:
-        """Do what is due. An outage of one part leaves the others to run."""
+    def cycle(self) -> bool:
+        """Do what is due, and say whether all of it could be read. One outage stops no more."""
         now = int(self._now())
         with self._database.transaction() as db:
             users = self._users(db)
@@ -63,16 +63,19 @@ class Watcher:
             u: each for u, each in users.items() if self._is_due(u, each.seconds("interval"), now)
         }
         mine = [row for row in rows if row[0].user in due]
-        attempt(partial(self._check_tokens, due, [w for w, _ in mine if w.kind is Kind.TOKEN], now))
-        self._check_exams([(w, s) for w, s in mine if w.kind is Kind.EXAM and not s.get("over")])
+        tokens = [watch for watch, _ in mine if watch.kind is Kind.TOKEN]
+        exams = [(w, state) for w, state in mine if w.kind is Kind.EXAM and not state.get("over")]
+        chores = [partial(self._check_tokens, due, tokens, now), partial(self._check_exams, exams)]
         if users and self._is_due("actions", ACTIONS_SECONDS, now):
-            attempt(partial(self._check_actions, users, [watch for watch, _ in rows]))
+            chores.append(partial(self._check_actions, users, [watch for watch, _ in rows]))
+        were_read = [attempt(each) for each in chores]
         if now % 86_400 // 3_600 in BRIEF_HOURS:
             attempt(partial(self._brief, users, f"brief {utc_day(now)}"))
+        return all(were_read)
 
-    def _check_tokens(self, users: _Users, watches: Sequence[Watch], now: int) -> None:
+    def _check_tokens(self, users: _Users, watches: Sequence[Watch], now: int) -> bool:
         if not watches:
-            return
+            return True
         market, tokens = self._market, {to_address(each.target) for each in watches}
         wanted = {u for u, each in users.items() if any(v.figure == "premium" for v in each.levels)}
         with_premium = {each.target for each in watches if each.user in wanted}
@@ -99,13 +102,16 @@ class Watcher:
                 if fired:
                     text = describe_move(tickers[watch.target], after.baseline, fired)
                     self._post(db, watch.user, "move", text)
+        return all(each.price or each.asset.supply for each in found)
 
-    def _check_exams(self, rows: _Rows) -> None:
+    def _check_exams(self, rows: _Rows) -> bool:
+        were_read = True
         watching: defaultdict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
         for watch, state in rows:
             watching[watch.target][watch.id] = state
         for target, states in watching.items():
             if not (seen := attempt(partial(self._sight, target, list(states.values())))):
+                were_read = False
                 continue
             with self._database.transaction(write=True) as db:
                 for watch, state in self._rows(db, "target = :target", target=target):
@@ -116,6 +122,7 @@ class Watcher:
                         tables.save_state(db, watch, following)
                     for kind, text in news:
                         self._post(db, watch.user, kind, f"{watch.label.capitalize()}: {text}")
+        return were_read
 
     def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> Sighting | None:
         address, _, exam_id = target.partition("#")
@@ -126,7 +133,7 @@ class Watcher:
             # A node that is behind may not have the exam yet.
             return None
 
-    def _check_actions(self, users: _Users, watches: Sequence[Watch]) -> None:
+    def _check_actions(self, users: _Users, watches: Sequence[Watch]) -> bool:
         sources, assets = self._market.sources, self._market.catalogue.listed(0)
         source = sources.ledger.name
         with self._database.transaction() as db:
@@ -141,6 +148,7 @@ class Watcher:
             save_slots(db, self._channel, slots)
             for user, kind, text in alerts:
                 self._post(db, user, kind, text)
+        return any(each.supply for each in assets)
 
     def _brief(self, users: _Users, key: str) -> None:
         with self._database.transaction() as db:
