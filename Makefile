@@ -6,7 +6,7 @@ PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 FORGE := scripts/forge
 
 .PHONY: demo test test-contracts test-python lint slither coverage mutants gas format fuzz \
-	bindings bench bench-index bench-keeper bench-site check-wheel pins
+	surface bindings bench bench-index bench-keeper bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
@@ -54,6 +54,9 @@ format: .venv/.dev node_modules/.installed ## Lay the code out
 
 fuzz: ## Run the same properties, far longer and on new seeds
 	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) HYPOTHESIS_PROFILE=deep $(MAKE) test
+
+surface: .venv/.dev ## Add new public names to tests/fixtures/surface.txt
+	$(BIN)/python -m tests.support.surface
 
 bindings: .venv/.dev node_modules/.installed ## Regenerate the Python bindings of the contracts
 	$(BIN)/python -m scripts.generate_bindings

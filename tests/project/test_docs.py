@@ -49,6 +49,11 @@ def test_an_example_runs(name, last_line):
     assert last_line in printed.splitlines()[-1]
 
 
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"{page.relative_to(ROOT)})" not in readme] == []
+
+
 def test_each_test_that_the_security_page_names_exists():
     named = set(
         re.findall(r"`((?:test|invariant)\w+)`", (ROOT / "docs" / "security.md").read_text())
