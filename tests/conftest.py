@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 from datetime import UTC, datetime
@@ -21,11 +22,18 @@ os.environ["PYTHONPATH"] = str(Path(sitecustomize.__file__).parent)
 for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
 
+gc.set_threshold(50_000)
+
 _SETTINGS = ("VETTORIX_", "FINNHUB_", "OPENROUTER_", "TELEGRAM_")
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
 settings.register_profile("deep", max_examples=2_000, derandomize=False, print_blob=True, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_finish():
+    # An EVM in Python makes garbage fast, and each sweep would walk every module that is loaded.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""A whole term through the commands alone, each in a process of its own."""
+"""A whole term through the commands alone, each role in a process of its own."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def wait_until(condition, process):
         time.sleep(0.02)
 
 
-def test_from_deploy_to_payout(recorded, recorded_folder, tmp_path, monkeypatch):
+def test_from_deploy_to_payout(run, recorded, recorded_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "rules.json").write_text(RULES.canonical)
     (tmp_path / "terms.json").write_text(json.dumps(ANY_RULES_PASS.to_dict()))
@@ -53,7 +53,7 @@ def test_from_deploy_to_payout(recorded, recorded_folder, tmp_path, monkeypatch)
     with anvil() as url, gateway(url) as gate:
         real = ["--rounds", recorded_folder, "--real-code", ROOT / "node_modules"]
         vettorix("sandbox", "up", "--rpc", url, *real, "--symbols", "NVDA,TSLA")
-        vettorix("sandbox", "give", "firm", "--usdg", "2")
+        assert run("sandbox", "give", "firm", "--usdg", "2").code == 0
         deploy = ["--network", "sandbox.json", "--terms", "terms.json"]
         vettorix("desk", "deploy", *deploy)
         monkeypatch.setenv("VETTORIX_NETWORK", "desk.json")
@@ -69,7 +69,7 @@ def test_from_deploy_to_payout(recorded, recorded_folder, tmp_path, monkeypatch)
 
             with service("runner", "run", "1", "--rpc", gate.url, "--poll", "0.3") as runner:
                 for moment in (each for _, moments in stops(recorded) for each in moments):
-                    vettorix("sandbox", "advance", "--to", iso(moment))
+                    assert run("sandbox", "advance", "--to", iso(moment)).code == 0
                     # A poll ends by reading the agent's ether. The first may have begun too early.
                     polls = gate.count("eth_getBalance") + 2
                     wait_until(lambda polls=polls: gate.count("eth_getBalance") >= polls, runner)

@@ -2,8 +2,7 @@
 
 import json
 import re
-import subprocess
-import sys
+import runpy
 
 import pytest
 
@@ -44,9 +43,10 @@ def test_links_lead_somewhere(page):
         ("firm", "took out 0.10 USDG"),
     ],
 )
-def test_an_example_runs(name, last_line):
-    printed = subprocess.check_output([sys.executable, f"examples/{name}.py"], cwd=ROOT, text=True)
-    assert last_line in printed.splitlines()[-1]
+def test_an_example_runs(name, last_line, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    runpy.run_path(f"examples/{name}.py", run_name="__main__")
+    assert last_line in capsys.readouterr().out.splitlines()[-1]
 
 
 def test_the_readme_leads_to_every_page():

@@ -1,6 +1,7 @@
 """Desks for tests: a bare one, and one on real Uniswap pools."""
 
 import json
+from functools import cache
 from math import isqrt
 
 import solcx
@@ -37,6 +38,7 @@ def passed_exam(world, payee=None):
     return exam.id
 
 
+@cache
 def compiled(file, name):
     """A contract of solidity/test, compiled by py-solc-x."""
     path = f"solidity/test/{file}"
