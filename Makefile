@@ -4,8 +4,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --constraint constraints.txt
 FORGE := scripts/forge
+# Without bytecode, each process that a test starts compiles anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-contracts test-python lint slither coverage mutants gas format fuzz \
+.PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants gas format fuzz \
 	surface bindings bench bench-index bench-keeper bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
@@ -21,10 +23,12 @@ SNAPSHOTS := solidity/snapshots/gas-stock-first.json solidity/snapshots/gas-usdg
 test-contracts: node_modules/.installed $(SNAPSHOTS)
 	scripts/forge-test
 
-# pytest exits with 5 if it ran no test. Without bytecode, each process that it starts compiles anew.
+# pytest exits with 5 if it ran no test.
 test-python: .venv/.dev node_modules/.installed
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal \
-		-p tests.support.order
+	$(PYTEST) -m 'not campaign' -p tests.support.order
+
+campaigns: .venv/.dev node_modules/.installed ## Run the long tests: whole terms, kills, state machines
+	$(PYTEST) -m campaign
 
 lint: .venv/.dev node_modules/.installed ## Check style, types and layers
 	$(BIN)/ruff check
@@ -53,7 +57,7 @@ format: .venv/.dev node_modules/.installed ## Lay the code out
 	$(FORGE) fmt solidity
 
 fuzz: ## Run the same properties, far longer and on new seeds
-	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) HYPOTHESIS_PROFILE=deep $(MAKE) test
+	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) HYPOTHESIS_PROFILE=deep $(MAKE) test campaigns
 
 surface: .venv/.dev ## Add new public names to tests/fixtures/surface.txt
 	$(BIN)/python -m tests.support.surface

@@ -1,6 +1,7 @@
 import json
 
 import attrs
+import pytest
 
 from tests.support.markets import make_rules
 from vettorix import Desk, Draw, Engine, Rounds, Rules, Session
@@ -8,6 +9,7 @@ from vettorix.demo import journey
 from vettorix.protocol.calendar import trading_days
 
 
+@pytest.mark.campaign
 def test_on_the_recorded_rounds_each_grade_is_the_offline_replay(run, recorded, recorded_folder):
     found = run("demo", "--rounds", recorded_folder, "--json").json
     assert (found["verified"], found["simulated"]) == (True, False)

@@ -177,6 +177,7 @@ def test_an_interrupted_deployment_goes_on_and_deploys_nothing_twice(
     assert (tmp_path / "desk.sources.json").exists()
 
 
+@pytest.mark.campaign
 def test_the_standard_input_compiles_to_what_is_deployed(run, tmp_path):
     assert run("desk", "sources", "--out", tmp_path / "in.json").code == 0
     command, given = [ROOT / "scripts" / "solc.js", "--standard-json"], tmp_path / "in.json"

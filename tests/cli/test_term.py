@@ -5,9 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from tests.support.anvil import anvil
 from tests.support.gateway import gateway
@@ -17,6 +20,7 @@ from tests.support.term import RULES, stops
 from vettorix.sandbox.keys import key_of
 
 VETTORIX = [sys.executable, "-m", "vettorix"]
+_ORACLE_PAUSED = "7706ba52"
 
 
 def vettorix(*arguments):
@@ -45,6 +49,34 @@ def wait_until(condition, process):
         time.sleep(0.02)
 
 
+class Polls:
+    """Holds a runner at the end of each poll, where it checks the feeds and then its ether."""
+
+    def __init__(self, gate):
+        self._gate, self._ended, self._go = gate, threading.Semaphore(0), threading.Semaphore(0)
+        gate.choose, self._is_ending = self._on_request, False
+
+    def hold(self, runner):
+        while not self._ended.acquire(timeout=0.1):
+            assert runner.poll() is None
+
+    def allow_one(self, runner):
+        self._go.release()
+        self.hold(runner)
+
+    def let_go(self):
+        self._gate.choose = lambda _: None
+        self._go.release()
+
+    def _on_request(self, request):
+        self._is_ending |= _ORACLE_PAUSED in str(request["params"])
+        if request["method"] == "eth_getBalance" and self._is_ending:
+            self._is_ending = False
+            self._ended.release()
+            self._go.acquire(timeout=60)
+
+
+@pytest.mark.campaign
 def test_from_deploy_to_payout(run, recorded, recorded_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "rules.json").write_text(RULES.canonical)
@@ -67,13 +99,15 @@ def test_from_deploy_to_payout(run, recorded, recorded_folder, tmp_path, monkeyp
             assert sat["examiner"]["resultHash"] == sat["resultHash"]
             expiry = vettorix("desk", "fund", "1", "--json")["account"]["expiry"]
 
-            with service("runner", "run", "1", "--rpc", gate.url, "--poll", "0.3") as runner:
+            # An advance takes several blocks, and a runner that saw some would trade differently.
+            polls = Polls(gate)
+            with service("runner", "run", "1", "--rpc", gate.url, "--poll", "0.1") as runner:
+                polls.hold(runner)
                 for moment in (each for _, moments in stops(recorded) for each in moments):
                     assert run("sandbox", "advance", "--to", iso(moment)).code == 0
-                    # A poll ends by reading the agent's ether. The first may have begun too early.
-                    polls = gate.count("eth_getBalance") + 2
-                    wait_until(lambda polls=polls: gate.count("eth_getBalance") >= polls, runner)
-                vettorix("sandbox", "advance", "--to", iso(expiry))
+                    polls.allow_one(runner)
+                assert run("sandbox", "advance", "--to", iso(expiry)).code == 0
+                polls.let_go()
                 assert runner.wait() == 0
 
             wait_until(lambda: '"settle"' in (tmp_path / "keeper.log").read_text(), keeper)

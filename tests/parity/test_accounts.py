@@ -229,6 +229,7 @@ class DeskMachine(RuleBasedStateMachine):
                 assert found == (exam.cash, exam.stock)
 
 
+@pytest.mark.campaign
 def test_statuses_balances_debts_and_seats_follow_the_model(real):
     seen = Counter()
     run_state_machine_as_test(

@@ -131,6 +131,7 @@ class DeskMachine(RuleBasedStateMachine):
         assert self.world.desk.attempts(self.world.agent).as_payee == attempts
 
 
+@pytest.mark.campaign
 def test_statuses_move_only_as_the_protocol_says(world):
     start, seen = world.snapshot(), Counter()
 

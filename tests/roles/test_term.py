@@ -91,6 +91,7 @@ def undisturbed(term, recorded, tmp_path_factory):
     return trades, paid
 
 
+@pytest.mark.campaign
 def test_with_three_requests_in_ten_faulted_the_term_makes_the_same_trades(
     term, recorded, undisturbed, record_property
 ):
@@ -101,6 +102,7 @@ def test_with_three_requests_in_ten_faulted_the_term_makes_the_same_trades(
     assert 0.27 < term.gate.faulted / len(term.gate.requests) < 0.33
 
 
+@pytest.mark.campaign
 def test_a_runner_that_is_killed_at_any_line_makes_the_same_trades(
     term, recorded, undisturbed, tmp_path, monkeypatch, record_property
 ):

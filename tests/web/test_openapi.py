@@ -3,9 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from vettorix.roles import RelayLimits
 
 
+@pytest.mark.campaign
 def test_schemathesis_finds_no_5xx_and_nothing_off_the_document(open_site, tmp_path):
     client = open_site(practice_per_minute=10**6, relay=RelayLimits(per_client=5))
     # Symbols at random would nearly all be refused, and so reach nothing behind the checks.
