@@ -27,7 +27,7 @@ test-contracts: node_modules/.installed $(SNAPSHOTS)
 test-python: .venv/.dev node_modules/.installed
 	$(PYTEST) -m 'not campaign' -p tests.support.order
 
-campaigns: .venv/.dev node_modules/.installed ## Run the long tests: whole terms, kills, state machines
+campaigns: .venv/.dev node_modules/.installed ## Run the long tests: whole journeys, kills, state machines
 	$(PYTEST) -m campaign
 
 lint: .venv/.dev node_modules/.installed ## Check style, types and layers

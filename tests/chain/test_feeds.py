@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from web3 import Web3
 
@@ -34,7 +34,7 @@ edges = [SESSION.close - 25 * HOUR, SESSION.open, SESSION.close]
 times = st.builds(int.__add__, st.sampled_from(edges), st.sampled_from([-HOUR, -1, 0, 1, HOUR]))
 
 
-@settings(max_examples=settings().max_examples // 2)
+@pytest.mark.campaign
 @given(st.lists(st.lists(times, max_size=9).map(sorted), min_size=1, max_size=3), st.booleans())
 def test_any_phases_read_the_same_at_the_close_and_a_week_later(phases, later):
     history = [

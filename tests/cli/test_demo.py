@@ -21,6 +21,7 @@ def test_on_the_recorded_rounds_each_grade_is_the_offline_replay(run, recorded, 
         assert exam["status"] == ("passed" if offline["passed"] else "failed")
 
 
+@pytest.mark.campaign
 def test_the_default_run_is_labelled_and_reaches_a_settled_account(run):
     shown = run("demo", "--json")
     story, account = shown.err, shown.json["account"]

@@ -135,6 +135,7 @@ def answers(real):
     return answers
 
 
+@pytest.mark.campaign
 def test_any_trade_gets_the_same_code(answers):
     seen = Counter()
 

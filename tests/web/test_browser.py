@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.markets import make_rules
@@ -15,6 +16,7 @@ def fits(tab):
     return tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.campaign
 def test_from_the_form_to_a_graded_exam_and_on_to_its_settlement(tab, simulated, stack):
     opening = Site.on_sandbox(simulated, Settings(model=Model()), terms=ANY_RULES_PASS, pace=0)
     url = stack.enter_context(serving(create_app(stack.enter_context(opening))))

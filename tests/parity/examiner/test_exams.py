@@ -15,6 +15,8 @@ from vettorix import Draw, Engine, Rounds, Rules, Session
 from vettorix.chain.examiner import rules_struct
 from vettorix.protocol.hashing import to_hex
 
+pytestmark = pytest.mark.campaign
+
 SNAPSHOT = ROOT / "solidity" / "snapshots" / "gas-examiner.json"
 DRAW = Draw(bytes(32), "2026-10-27")
 # Every symbol is bought on its second round and held to its last, so each round is marked.

@@ -4,11 +4,14 @@ import os
 from random import Random
 
 import attrs
+import pytest
 from hypothesis import event, given, settings
 
 from tests.support.examiner import TRANSACTION_GAS, WITHHELD, assert_agrees
 from tests.support.examiner_cases import cases
 from vettorix.errors import ContractError
+
+pytestmark = pytest.mark.campaign
 
 CASES = 10_000 if os.environ.get("HYPOTHESIS_PROFILE") == "deep" else 400
 
