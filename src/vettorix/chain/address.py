@@ -13,6 +13,8 @@ Address: TypeAlias = ChecksumAddress
 """An address in its EIP-55 spelling, so that `==` compares it correctly."""
 
 ZERO_ADDRESS: Final = to_checksum_address(bytes(20))
+DELEGATION_PREFIX: Final = bytes.fromhex("ef0100")
+"""EIP-7702: this and an address is the code of an account that has delegated."""
 
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 

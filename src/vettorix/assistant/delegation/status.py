@@ -8,15 +8,13 @@ from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import CALLS, DELEGATOR, MANAGER, NONCE
 from vettorix.assistant.delegation.grant import Grant, Method
-from vettorix.chain.address import Address, to_address
+from vettorix.chain.address import DELEGATION_PREFIX, Address, to_address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.limited_calls import LimitedCallsEnforcerContract
 from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
 from vettorix.chain.node import Node
 from vettorix.protocol.amounts import format_units
 from vettorix.protocol.units import format_time
-
-_DESIGNATOR: Final = bytes.fromhex("ef0100")
 
 
 class GrantState(StrEnum):
@@ -153,7 +151,7 @@ def read_status(node: Node, owner: Address, grant: Grant | None) -> DelegationSt
     """Read an account and, if there is one, its grant."""
     with node.pinned() as block:
         code = node.code(owner)
-        delegate = to_address(f"0x{code[3:].hex()}") if code.startswith(_DESIGNATOR) else None
+        delegate = to_address(f"0x{code[3:].hex()}") if code.startswith(DELEGATION_PREFIX) else None
         found = _read_grant(node, grant, delegate, block.timestamp) if grant else None
     return DelegationStatus(owner, delegate, bool(code) and delegate is None, found)
 

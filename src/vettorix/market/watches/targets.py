@@ -4,15 +4,13 @@ from typing import Final
 
 from vettorix._text import quote
 from vettorix.chain import Address
-from vettorix.chain.address import to_address
+from vettorix.chain.address import DELEGATION_PREFIX, to_address
 from vettorix.chain.bindings.vault import WritVaultContract
 from vettorix.chain.multicall import try_all
 from vettorix.errors import InputError
 from vettorix.market.market import FRESH_SECONDS, Market
 from vettorix.market.watches.tables import Kind
 
-# EIP-7702: this and an address is the code of a wallet that has delegated.
-_DELEGATED: Final = bytes.fromhex("ef0100")
 _KINDS: Final = {**{kind.value: kind for kind in Kind}, "account": Kind.EXAM, "vault": Kind.EXAM}
 
 
@@ -50,7 +48,9 @@ def exam_of(market: Market, vault: Address) -> int | None:
 
 def _is_token(market: Market, address: Address) -> bool:
     code = market.node.code(address)
-    if not code or (len(code) == len(_DELEGATED) + 20 and code.startswith(_DELEGATED)):
+    if not code or (
+        len(code) == len(DELEGATION_PREFIX) + 20 and code.startswith(DELEGATION_PREFIX)
+    ):
         return False
     state = market.sources.tokens.states([address], FRESH_SECONDS, with_names=True)[address]
     return state.decimals is not None and state.supply is not None

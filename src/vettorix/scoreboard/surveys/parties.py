@@ -8,7 +8,7 @@ from typing import Final
 from attrs import frozen
 
 from vettorix.chain import Node
-from vettorix.chain.address import to_address
+from vettorix.chain.address import DELEGATION_PREFIX, to_address
 from vettorix.errors import ContractError, NodeError
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index.source import Source
@@ -22,7 +22,6 @@ KNOWN_VENUES: Final = {
 _PROBES: Final = [keccak256(each)[:4] for each in (b"token0()", b"poolManager()")]
 _VENUE_NAME = re.compile(r"PoolManager|Lighter|Uniswap|(Pool|Pair|Router)$")
 _HALTED = re.compile(r"opcode|out ?of ?gas|invalid ?jump|stack ?underflow|EVM error", re.IGNORECASE)
-_DELEGATION: Final = bytes.fromhex("ef0100")
 
 
 class Kind(StrEnum):
@@ -47,7 +46,7 @@ def classify(source: Source, names: Mapping[str, str | None]) -> Iterator[Party]
     """Look at addresses, each with its verified name if it has one. A failed read raises."""
     for (address, name), code in zip(names.items(), source.codes([*names]), strict=True):
         # Explorers call a wallet with an EIP-7702 delegation a contract.
-        if not code or (len(code) == 23 and code.startswith(_DELEGATION)):
+        if not code or (len(code) == 23 and code.startswith(DELEGATION_PREFIX)):
             kind = Kind.WALLET
         elif address in KNOWN_VENUES or _VENUE_NAME.search(name or ""):
             kind = Kind.VENUE
