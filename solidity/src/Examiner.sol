@@ -2,6 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
+import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {IExaminer, Opinion} from "./interfaces/IExaminer.sol";
 import {Exam, IExams, Status} from "./interfaces/IExams.sol";
@@ -20,6 +21,12 @@ import {Outcome, VerdictLib} from "./libraries/VerdictLib.sol";
 contract Examiner is IExaminer {
     using CalendarLib for Calendar;
 
+    /// @dev Days from `firstDay` on were added after it had ended, when there were `examCount` exams.
+    struct Lapse {
+        uint16 firstDay;
+        uint240 examCount;
+    }
+
     uint256 private constant PROTOCOL_VERSION = 1;
     uint256 private constant DAY_LIMIT = 2 ** 16;
 
@@ -27,6 +34,7 @@ contract Examiner is IExaminer {
     // slither-disable-next-line immutable-states
     address public desk;
     Calendar public calendar;
+    Lapse[] private _lapses;
 
     constructor(address examDesk, uint16 firstDay, bytes memory codes) {
         require(examDesk.code.length > 0, IListings.NotAContract(examDesk));
@@ -63,6 +71,11 @@ contract Examiner is IExaminer {
     function extend(uint16 firstDay, bytes calldata codes) external {
         _requireFirm();
         _extend(firstDay, codes);
+        // By id and not by time, since a commit, its draw and this call can share one second.
+        if (firstDay < block.timestamp / 1 days) {
+            uint240 examCount = SafeCast.toUint240(IExams(desk).examCount());
+            _lapses.push(Lapse({firstDay: firstDay, examCount: examCount}));
+        }
     }
 
     /// @inheritdoc IExaminer
@@ -83,7 +96,21 @@ contract Examiner is IExaminer {
         }
     }
 
+    /// @inheritdoc IExaminer
+    function lapsedAtCommit(uint256 id) external view returns (bool) {
+        return _lapsedAtCommit(id, IExams(desk).exams(id));
+    }
+
     // Internals
+
+    function _lapsedAtCommit(uint256 id, Exam memory exam) private view returns (bool) {
+        // The calendar ended where the first late extension since the commit began, if there is one.
+        uint256 nextDay = calendar.nextDay();
+        for (uint256 i = _lapses.length; i > 0 && _lapses[i - 1].examCount >= id; --i) {
+            nextDay = _lapses[i - 1].firstDay;
+        }
+        return nextDay < exam.committedAt / 1 days;
+    }
 
     function _extend(uint256 firstDay, bytes memory codes) private {
         uint256 count = codes.length;
@@ -102,6 +129,7 @@ contract Examiner is IExaminer {
         view
         returns (Opinion memory result)
     {
+        require(!_lapsedAtCommit(id, exam), CalendarLapsed(id));
         Terms memory terms = IExams(desk).terms();
         result.sessions = _draw(exam, terms.poolDays);
         Source[] memory sources = _sources(id, rules.universe);

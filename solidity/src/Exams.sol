@@ -3,14 +3,16 @@ pragma solidity ^0.8.28;
 
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
-import {Owned} from "./Owned.sol";
+import {Listings} from "./Listings.sol";
+import {IExaminer} from "./interfaces/IExaminer.sol";
 import {Attempts, Exam, IExams, Status} from "./interfaces/IExams.sol";
 import {BlockClock, Clock} from "./libraries/BlockClock.sol";
 import {DrawLib} from "./libraries/DrawLib.sol";
+import {Probe} from "./libraries/Probe.sol";
 import {Terms, TermsLib} from "./libraries/TermsLib.sol";
 
 /// @notice The Desk's exams: it locks rules, draws their days and records the grade.
-abstract contract Exams is IExams, Owned {
+abstract contract Exams is IExams, Listings {
     using BlockClock for Clock;
     using SafeCast for uint256;
 
@@ -40,8 +42,8 @@ abstract contract Exams is IExams, Owned {
     /// @inheritdoc IExams
     function commit(bytes32 rulesHash, address agent, address payee) external returns (uint256 id) {
         require(rulesHash != 0, ZeroRulesHash());
-        _requireOutsider(agent);
-        _requireOutsider(payee);
+        _requireRecipient(agent);
+        _requireRecipient(payee);
 
         id = ++examCount;
         Exam storage exam = _exams[id];
@@ -118,6 +120,9 @@ abstract contract Exams is IExams, Owned {
     /// @inheritdoc IExams
     function lockGrader() external onlyOwner {
         require(!graderLocked, GraderIsLocked());
+        (bool isExaminer, uint256 itsDesk) = Probe.ask(grader, IExaminer.desk.selector);
+        require(!isExaminer || itsDesk == uint160(address(this)), ForeignExaminer(grader));
+
         graderLocked = true;
         emit GraderLocked(grader);
     }
@@ -125,12 +130,12 @@ abstract contract Exams is IExams, Owned {
     // Views
 
     /// @inheritdoc IExams
-    function terms() external view returns (Terms memory) {
+    function terms() public view returns (Terms memory) {
         return _terms;
     }
 
     /// @inheritdoc IExams
-    function exams(uint256 id) external view returns (Exam memory) {
+    function exams(uint256 id) public view returns (Exam memory) {
         return _exams[id];
     }
 
@@ -165,7 +170,13 @@ abstract contract Exams is IExams, Owned {
         require(exam.status == status, WrongStatus(id, exam.status));
     }
 
-    function _requireOutsider(address account) internal view {
+    /// @dev What is sent to USDG's contract or to the factory can never come out again.
+    function _requireRecipient(address account) internal view {
+        _requireOutsider(account);
+        require(account != usdg && account != factory, InvalidAddress(account));
+    }
+
+    function _requireOutsider(address account) private view {
         require(account != address(0) && account != address(this), InvalidAddress(account));
     }
 }

@@ -2,6 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Owned} from "./Owned.sol";
+import {PricedStock} from "./interfaces/IGuard.sol";
 import {IListings, Listing} from "./interfaces/IListings.sol";
 import {IPoolFactory} from "./interfaces/IUniswapV3.sol";
 import {IWritFactory} from "./interfaces/IWritFactory.sol";
@@ -40,6 +41,7 @@ abstract contract Listings is IListings, Owned {
             require(feed == fixedFeed, FeedIsFixed(symbol, fixedFeed));
         }
         _requireTradable(token, fee);
+        if (allowed) _requireSoleOffer(symbol, token);
 
         _listings[symbol] =
             Listing({symbol: symbol, feed: feed, token: token, fee: fee, allowed: allowed});
@@ -62,21 +64,34 @@ abstract contract Listings is IListings, Owned {
     function _allowedStocks()
         internal
         view
-        returns (address[] memory tokens, uint24[] memory fees)
+        returns (PricedStock[] memory stocks, uint24[] memory fees)
     {
         Listing[] memory all = listings();
         uint256 count = 0;
         for (uint256 i; i < all.length; ++i) {
             if (all[i].allowed) all[count++] = all[i];
         }
-        (tokens, fees) = (new address[](count), new uint24[](count));
+        (stocks, fees) = (new PricedStock[](count), new uint24[](count));
         for (uint256 i; i < count; ++i) {
-            (tokens[i], fees[i]) = (all[i].token, all[i].fee);
+            (stocks[i].token, stocks[i].feed, fees[i]) = (all[i].token, all[i].feed, all[i].fee);
         }
+    }
+
+    function _hasListed() internal view returns (bool) {
+        return _symbols.length > 0;
     }
 
     function _requireCode(address account) internal view {
         require(account.code.length > 0, NotAContract(account));
+    }
+
+    /// @dev An account with one token under two symbols would count it twice in its equity.
+    function _requireSoleOffer(bytes32 symbol, address token) private view {
+        for (uint256 i; i < _symbols.length; ++i) {
+            bytes32 other = _symbols[i];
+            bool offers = _listings[other].allowed && _listings[other].token == token;
+            require(other == symbol || !offers, TokenAlreadyOffered(token, other));
+        }
     }
 
     /// @dev The vault's own checks, made now so that they cannot fail in `fund`. A vault would take

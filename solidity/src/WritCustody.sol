@@ -33,8 +33,11 @@ abstract contract WritCustody is IWritCustody, Owned, ReentrancyGuardTransient {
     Writ internal _writ;
     mapping(address token => Stock) internal _stocks;
     address[] private _seen;
-    /// @dev Declared last, to share its slot with `WritVault`'s counter.
+    address public guard;
+    /// @dev These two come last, to share a slot with `WritVault`'s counter. A trade in a vault
+    /// with no guard then reads nothing more to learn that.
     address public agent;
+    bool internal _guarded;
 
     /// @notice Only the factory sets a vault up, and only once.
     error CannotInitialize();
@@ -100,6 +103,14 @@ abstract contract WritCustody is IWritCustody, Owned, ReentrancyGuardTransient {
     /// @inheritdoc IWritCustody
     function setAgent(address a) external onlyOwner {
         _setAgent(a);
+    }
+
+    /// @inheritdoc IWritCustody
+    // Zero takes the guard away.
+    // slither-disable-next-line missing-zero-check
+    function setGuard(address newGuard) external onlyOwner {
+        (guard, _guarded) = (newGuard, newGuard != address(0));
+        emit GuardSet(newGuard);
     }
 
     /// @inheritdoc IWritCustody

@@ -55,6 +55,11 @@ contract WritFactory is IWritFactory {
     }
 
     /// @inheritdoc IWritFactory
+    function takesGuards() external pure returns (bool) {
+        return true;
+    }
+
+    /// @inheritdoc IWritFactory
     function count() public view returns (uint256) {
         return _nonce - FIRST_NONCE;
     }

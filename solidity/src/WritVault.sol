@@ -7,11 +7,12 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {TickMath} from "@uniswap/v4-core/src/libraries/TickMath.sol";
 
 import {WritCustody} from "./WritCustody.sol";
+import {ITradeGuard} from "./interfaces/IGuard.sol";
 import {IPool, ISwapCallback} from "./interfaces/IUniswapV3.sol";
 import {IWritVault} from "./interfaces/IWritVault.sol";
 import {BPS} from "./libraries/TermsLib.sol";
 import {TwapLib} from "./libraries/TwapLib.sol";
-import {Code, Writ, WritLib} from "./libraries/WritLib.sol";
+import {Code, FEE_UNIT, Writ, WritLib} from "./libraries/WritLib.sol";
 
 /// @notice An account that its agent can trade only inside a writ, and cannot withdraw from.
 contract WritVault is IWritVault, ISwapCallback, WritCustody {
@@ -36,13 +37,14 @@ contract WritVault is IWritVault, ISwapCallback, WritCustody {
     uint8 public constant OVER_DAY_CAP = Code.OVER_DAY_CAP;
     uint8 public constant NOT_QUOTE_PAIR = Code.NOT_QUOTE_PAIR;
     uint8 public constant SLIPPAGE = Code.SLIPPAGE;
+    uint8 public constant OFF_FEED = Code.OFF_FEED;
+    uint8 public constant OVER_LOSS_LIMIT = Code.OVER_LOSS_LIMIT;
 
     uint32 public constant TWAP_WINDOW = TwapLib.WINDOW;
     uint256 public constant MAX_REASON = 280;
     uint16 public constant MAX_SLIPPAGE_LIMIT = WritLib.MAX_SLIPPAGE_BPS;
-    uint256 private constant FEE_UNIT = 1_000_000;
 
-    uint96 private _seq;
+    uint88 private _seq;
     mapping(uint256 day => uint256 notional) public spentOn;
 
     /// @dev The pool that may be paid, once, in the swap under way.
@@ -111,6 +113,7 @@ contract WritVault is IWritVault, ISwapCallback, WritCustody {
             uint8 code = _writ.checkCaps(received, spentToday());
             require(code == Code.FILED, Refusal(code));
         }
+        if (_guarded) _askGuard(swap, received);
         // `execute` logs it.
         // slither-disable-next-line events-maths
         _received = received;
@@ -209,13 +212,21 @@ contract WritVault is IWritVault, ISwapCallback, WritCustody {
         }
     }
 
+    function _askGuard(Swap memory swap, uint256 received) private view {
+        uint24 fee = _stockOf(swap.tokenIn, swap.tokenOut).fee;
+        uint8 code =
+            ITradeGuard(guard).check(swap.tokenIn, swap.tokenOut, swap.amountIn, received, fee);
+        require(code == Code.FILED, Refusal(code));
+    }
+
     /// @dev Only a refusal is swallowed, so too little gas can never be logged as one.
-    function _refusalIn(bytes memory failure) private pure returns (uint8) {
+    function _refusalIn(bytes memory failure) private view returns (uint8) {
         require(failure.length > 0, SwapOutOfGas());
         uint8 code = uint8(failure[failure.length - 1]);
-        bool ours =
-            code == Code.SLIPPAGE || code == Code.OVER_TRADE_CAP || code == Code.OVER_DAY_CAP;
-        // A token could imitate the error, so only the callback's own three codes are believed.
+        bool ours = code == Code.SLIPPAGE || code == Code.OVER_TRADE_CAP
+            || code == Code.OVER_DAY_CAP
+            || (_guarded && (code == Code.OFF_FEED || code == Code.OVER_LOSS_LIMIT));
+        // A token could imitate the error, so only the callback's own codes are believed.
         if (
             !ours || keccak256(failure) != keccak256(abi.encodeWithSelector(Refusal.selector, code))
         ) {

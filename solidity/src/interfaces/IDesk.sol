@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {GuardTerms} from "../libraries/GuardLib.sol";
 import {Writ} from "../libraries/WritLib.sol";
 import {Exam, IExams} from "./IExams.sol";
 import {IListings} from "./IListings.sol";
+import {ITreasury} from "./ITreasury.sol";
 
 /// @notice The account that a passed exam earned. All zeros until it is funded.
 /// @param expiry When its vault stops trading, its seat comes free and anyone may settle it.
-/// @param balance The USDG that its vault held at settlement.
+/// @param balance The USDG that its vault held at settlement, plus the proceeds of later sales.
 /// @param share What the payee earned of that, whether it was paid or is owed.
 struct Account {
     address vault;
@@ -17,16 +19,23 @@ struct Account {
     uint256 share;
 }
 
+/// @notice Who values and sells an account's stock, and until when. All zeros until it is funded.
+/// @param guard The account's own `IGuard`.
+/// @param graceEndsAt The grace after its expiry or its quash, whichever came first.
+/// @param recoverableAt When `recover` can take its stock. 0 unless it was settled after the grace.
+struct Closing {
+    address guard;
+    uint48 graceEndsAt;
+    uint48 recoverableAt;
+}
+
 /// @notice Examines trading agents, stakes those that pass, and shares out what they make.
-/// @dev The Desk owns every vault that it opens, and uses that power only to quash, settle and
-/// recover. It cannot change a writ or an agent, or take money out before settlement. It trusts the
-/// factory that it was deployed with, which names its USDG and gives its vaults their code.
-///
-/// Amounts are a token's raw units; USDG has six decimals. USDG is assumed to have one address, to
-/// take no fee and not to rebase. It may be paused, and may freeze any address. Its issuer can also
-/// burn a frozen balance, and no promise here survives that. Nothing that a stock token's code
-/// does can hold up a settlement's USDG, though a sequencer that dropped its transfers could.
-interface IDesk is IExams, IListings {
+/// @dev The Desk owns every vault that it opens, and uses that power only to quash, close, settle
+/// and recover. It changes a writ and an agent only for the length of a closing sale, and takes no
+/// money out before settlement. It trusts the factory that it was deployed with, which names its
+/// USDG and gives its vaults their code. Nothing that a stock, a pool or a feed does can hold up a
+/// settlement's USDG for longer than the grace.
+interface IDesk is ITreasury, IExams, IListings {
     /// @notice A passed exam got its vault and its stake.
     event Funded(
         uint256 indexed id,
@@ -35,83 +44,111 @@ interface IDesk is IExams, IListings {
         uint256 stake,
         uint256 expiry
     );
-    /// @notice The firm stopped an account for good.
+    /// @notice An account was stopped for good.
     event Quashed(uint256 indexed id);
-    /// @notice An account was closed. Unless `paid`, its `share` is owed to the payee.
+    /// @notice An account was shared out. Unless `paid`, its `share` is owed to the payee.
     event Settled(
         uint256 indexed id, address indexed payee, uint256 balance, uint256 share, bool paid
     );
-    /// @notice A settled vault held stock. Unless `moved` to the Desk, it waits for `recover`.
-    /// @dev `amount` is 0 if the token would not tell.
+    /// @notice A settled account's stock was sold. The totals are new, and the share's rise is owed.
+    event Resettled(uint256 indexed id, address indexed payee, uint256 balance, uint256 share);
+    /// @notice Settlement could not sell this stock. Unless `moved`, it waits for `recover`.
+    /// @dev `moved` is always false: moving a stock could hold the USDG up.
     event Unsold(uint256 indexed id, address indexed token, uint256 amount, bool moved);
-    /// @notice A payee was paid all that it was owed.
-    event Claimed(address indexed payee, uint256 amount);
     /// @notice What lay in a settled vault was moved to the Desk, as the firm's.
     event Recovered(uint256 indexed id, address indexed token, uint256 amount);
-    /// @notice The firm took tokens out of the Desk.
-    event Swept(address indexed token, address indexed to, uint256 amount);
     /// @notice The token that a payee must hold was set, or cleared.
     event TokenSet(address indexed token, uint256 minimum);
+    /// @notice The loss limit, the feed band and the grace were set, before the first listing.
+    event GuardTermsSet(uint256 lossLimitBps, uint256 feedBandBps, uint256 graceSeconds);
 
     /// @notice Every seat is taken. One comes free when an account is settled or expires.
     error NoFreeSeat(uint256 id);
-    /// @notice The Desk has too little USDG that it does not owe.
-    error TreasuryTooLow(uint256 free, uint256 needed);
     /// @notice The payee holds too little of the Desk's token.
     error BelowMinimum(uint256 id, uint256 held, uint256 minimum);
     /// @notice No stock is allowed, so a vault could trade nothing.
     error NoAllowedStock();
+    /// @notice The terms are final once a symbol is listed.
+    error TermsAreFixed();
     /// @notice The account is quashed already.
     error AlreadyQuashed(uint256 id);
+    /// @notice The account is not under its floor, so only the firm or its payee can quash it.
+    error NotUnderFloor(uint256 id, uint256 equity, uint256 floor);
     /// @notice The account has neither expired nor been quashed.
     error NotDue(uint256 id, uint256 expiry);
+    /// @notice The account holds stock that cannot be sold now. Sell it in parts, or settle once the grace has ended.
+    error StockLeft(uint256 id, uint256 graceEndsAt);
     /// @notice Only the firm or the payee can choose to leave the share owed.
     error NotFirmOrPayee(uint256 id, address caller);
     /// @notice Not all of the vault's USDG reached the Desk.
     error Shortfall(uint256 id, uint256 expected, uint256 received);
-    /// @notice The Desk owes this address nothing.
-    error NothingOwed(address payee);
     /// @notice The vault holds none of this token.
     error NothingToRecover(uint256 id, address token);
+    /// @notice The stock can still be sold for the account, so the firm cannot take it yet.
+    error NotRecoverableYet(uint256 id, uint256 recoverableAt);
 
-    /// @notice Opens a vault under `writOf` for a passed exam, and stakes it. Only the firm may.
+    /// @notice Opens a guarded vault under `writOf` for a passed exam, and stakes it. Only the firm may.
     /// @dev It needs a free seat, a stake that is not owed to anyone, an allowed stock and, if a
     /// token is set, the payee's minimum of it. A pass is no right to be funded.
     function fund(uint256 id) external returns (address vault);
 
-    /// @notice Stops an account's trading for good, so that it can be settled. Only the firm may.
-    /// @dev Stock that is held then can never be sold, and counts for nothing to the payee.
+    /// @notice Stops an account's trading for good, so that it can be closed and settled.
+    /// @dev The firm and the payee may at any time. For anyone else, this is `quashUnderFloor`.
     function quash(uint256 id) external;
 
-    /// @notice Closes an account that has expired or was quashed, and pays its payee. Anyone may.
-    /// @dev Profit is the vault's USDG above the stake, wherever it came from. The payee's share of
-    /// it rounds down, so the firm gains under one unit; a loss is the firm's alone. Unsold stock
-    /// goes to the firm uncounted. If the payee cannot receive USDG the share is owed, and a stock
-    /// that cannot move stays behind. At any gas limit this does all of that or reverts.
+    /// @notice Quashes an account only if its equity is under its floor. Anyone may.
+    /// @dev Every stock that it holds must have a positive answer and an oracle that is not paused.
+    /// A keeper with the firm's key uses this, so that it never stops an account that has recovered.
+    function quashUnderFloor(uint256 id) external;
+
+    /// @notice Sells some stock of an account that has expired or was quashed. Anyone may.
+    /// @dev The caps and the hours do not apply; the writ's slippage guard and the feed band do. It
+    /// also works on an account that was settled after its grace. The split is then worked out again
+    /// with the proceeds, and what the payee gains is owed to it.
+    /// @param token The stock.
+    /// @param amount Its raw units.
+    /// @return proceeds In USDG units.
+    function close(uint256 id, address token, uint256 amount) external returns (uint256 proceeds);
+
+    /// @notice Sells the stock of an account that has ended, and pays its payee. Anyone may.
+    /// @dev Until the grace has passed, it reverts if stock worth over a thousandth of the stake is
+    /// left, or any whose worth cannot be read. From then on it calls no stock, pool or feed, and
+    /// leaves the stock to `close`.
+    ///
+    /// Profit is the vault's USDG above the stake, wherever it came from. The payee's share of it
+    /// rounds down, so the firm gains under one unit; a loss is the firm's alone. If the payee cannot
+    /// receive USDG the share is owed. At any gas limit this does all of that or reverts.
     function settle(uint256 id) external;
 
-    /// @notice The same, but the share is only recorded as owed. The firm or the payee may.
-    /// @dev A sequencer can drop a whole transaction that pays a screened address. This still calls
-    /// every stock of the vault, so it is no way round one of those being screened.
+    /// @notice Settles as `settle` does, but only records the share as owed. The firm or the payee may.
+    /// @dev A sequencer can drop a whole transaction that pays a screened address.
     function settleToClaim(uint256 id) external;
 
-    /// @notice Pays the caller all that it is owed.
-    function claim() external;
-
-    /// @notice Pays a payee all that it is owed. Anyone may.
-    function claimFor(address payee) external;
-
     /// @notice Moves a settled vault's whole balance of a token to the Desk. Anyone may.
+    /// @dev The stock of an account that was settled after its grace stays for 30 days.
     function recover(uint256 id, address token) external;
-
-    /// @notice Sends tokens out of the Desk, but never USDG that is owed. Only the firm may.
-    function sweep(address token, address to, uint256 amount) external;
 
     /// @notice Names a token that a payee must hold to be funded; zero for none. Only the firm may.
     function setToken(address token, uint256 minimum) external;
 
+    /// @notice Replaces the default guard terms. Only the firm may, and only before the first listing.
+    /// @dev No account can exist until then, so each has the terms that were published at its funding.
+    function setGuardTerms(GuardTerms calldata newTerms) external;
+
+    /// @notice The loss limit, the feed band and the grace.
+    function guardTerms() external view returns (GuardTerms memory);
+
+    /// @notice Whether its factory's vaults ask their guard about each trade, and so have codes 9 and 10.
+    function guardsTrades() external view returns (bool);
+
+    /// @notice The code that every account's guard runs.
+    function guardImplementation() external view returns (address);
+
     /// @notice An exam's account.
     function accounts(uint256 id) external view returns (Account memory);
+
+    /// @notice An account's guard, and the deadlines of its closing.
+    function closingOf(uint256 id) external view returns (Closing memory);
 
     /// @notice Up to `count` exams from the id `first` on, and their accounts.
     /// @dev The page ends with the last exam. A `first` of 0 is taken as 1.
@@ -125,15 +162,6 @@ interface IDesk is IExams, IListings {
 
     /// @notice How many more accounts could be active now.
     function freeSeats() external view returns (uint256);
-
-    /// @notice The Desk's USDG less what it owes: what can be staked or swept.
-    function treasury() external view returns (uint256);
-
-    /// @notice The USDG that a payee can claim.
-    function owed(address payee) external view returns (uint256);
-
-    /// @notice The USDG that all payees can claim.
-    function totalOwed() external view returns (uint256);
 
     /// @notice The token that a payee must hold, or zero, and how much of it.
     function gate() external view returns (address token, uint256 minimum);

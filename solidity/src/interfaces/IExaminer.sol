@@ -20,7 +20,7 @@ struct Opinion {
 /// @notice Replays a Desk's exams from the Chainlink feeds, so that no one need trust a grader.
 /// @dev It takes no hints and catches no revert: whoever calls, with whatever gas, gets the one
 /// result or none. It holds no money and has no owner. The firm, which is the Desk's owner of the
-/// moment, keeps its calendar, and can change no day that the calendar holds once that day begins.
+/// moment, keeps its calendar, and no change to it can move an exam that is already committed.
 ///
 /// A feed is assumed to number each phase's rounds from 1 with no gap, to date them by the block
 /// that they land in, to go on answering for them, and to give a time of zero, not a revert, for a
@@ -43,6 +43,8 @@ interface IExaminer {
     error InvalidDayCount(uint256 count);
     /// @notice A day cannot be corrected from its 00:00 UTC on.
     error DayHasBegun(uint256 day);
+    /// @notice The calendar had run out when this exam was committed, so it can never be graded. Commit again once the firm has extended it.
+    error CalendarLapsed(uint256 id);
     /// @notice The exam's rules name a symbol that the Desk does not list.
     error UnlistedSymbol(uint256 id, bytes32 symbol);
 
@@ -51,8 +53,8 @@ interface IExaminer {
     function grade(uint256 id, Rules calldata rules) external returns (Opinion memory);
 
     /// @notice Adds days to the end of the calendar, a code for each. Only the firm may.
-    /// @dev They may be past days, if the calendar has run out. The firm then chooses them with
-    /// hindsight, for the exams that were committed in the meantime.
+    /// @dev They may be past days, if the calendar has run out. The firm would choose those with
+    /// hindsight for the exams that were committed in the meantime, so those exams never use them.
     /// @param firstDay The day after the calendar's last, so that a repeated call adds nothing.
     function extend(uint16 firstDay, bytes calldata codes) external;
 
@@ -61,12 +63,15 @@ interface IExaminer {
 
     /// @notice The result of a drawn exam by this calendar, graded or not and by whomever.
     /// @dev It reverts if `rules` are not the committed ones or name an unlisted symbol, if the pool
-    /// reaches outside the calendar, or if a read of a feed fails. No answer of a feed can make it
-    /// overflow.
+    /// reaches outside the calendar as it was at the commit, or if a read of a feed fails. No answer
+    /// of a feed can make it overflow.
     function opinion(uint256 id, Rules calldata rules) external view returns (Opinion memory);
 
     /// @notice The sessions that an exam committed on a UTC date is drawn from, oldest first.
     function pool(uint16 commitDay) external view returns (Session[] memory);
+
+    /// @notice Whether the calendar lacked the day before an exam's commit when it was committed.
+    function lapsedAtCommit(uint256 id) external view returns (bool);
 
     /// @notice The whole calendar: its first day, and a code for each day from then on.
     function calendar() external view returns (uint16 firstDay, bytes memory codes);

@@ -74,7 +74,7 @@ interface IExams {
 
     /// @notice The terms would not let exams be drawn, or vaults be opened and settled.
     error InvalidTerms();
-    /// @notice The address is zero or the Desk itself.
+    /// @notice The address is zero, the Desk, its USDG or its factory, so no one could use it.
     error InvalidAddress(address account);
     /// @notice A zero hash locks no rules.
     error ZeroRulesHash();
@@ -98,11 +98,13 @@ interface IExams {
     error NotRevealed(uint256 id);
     /// @notice The grader is locked for good.
     error GraderIsLocked();
+    /// @notice The grader is another Desk's Examiner, so locking it would end grading for good.
+    error ForeignExaminer(address grader);
 
     /// @notice Locks rules by their hash. Anyone may, any number of times.
-    /// @dev The draw block is the current one plus two. `agent` and `payee` may be neither zero nor
-    /// the Desk. The Desk cannot see the rules. Ones that are not canonical have no result, and nor
-    /// have ones that name a symbol for as long as it is not listed.
+    /// @dev The draw block is the current one plus two. `agent` and `payee` may not be zero, the
+    /// Desk, its USDG or its factory. The Desk cannot see the rules. Ones that are not canonical have
+    /// no result, and nor have ones that name a symbol for as long as it is not listed.
     /// @return id The exam's id. Ids count from 1.
     function commit(bytes32 rulesHash, address agent, address payee) external returns (uint256 id);
 
@@ -124,6 +126,7 @@ interface IExams {
     function setGrader(address newGrader) external;
 
     /// @notice Makes the present grader final. Only the firm may.
+    /// @dev It refuses a contract whose `desk()` is another.
     function lockGrader() external;
 
     /// @notice The terms, fixed at deployment.

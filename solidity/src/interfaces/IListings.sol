@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 /// @notice A symbol that rules may name.
-/// @param feed The Chainlink proxy that exams read. It never changes.
+/// @param feed The Chainlink proxy that exams read and accounts are valued at. It never changes.
 /// @param token The stock token that vaults trade.
 /// @param fee The tier of its USDG pool, in millionths.
 /// @param allowed Whether vaults opened from now on may trade it.
@@ -29,12 +29,15 @@ interface IListings {
     error TooManySymbols();
     /// @notice The token does not have a stock token's code.
     error NotStockToken(address token);
+    /// @notice Another symbol offers this token. Stop offering that one first.
+    error TokenAlreadyOffered(address token, bytes32 symbol);
     /// @notice The stock has no USDG pool at this fee tier.
     error NoPool(address stock, uint24 fee);
 
     /// @notice Lists a symbol or changes its listing, for vaults opened later. Only the firm may.
     /// @dev A listing is never removed and its feed never changes. The pool must exist. The firm
-    /// must see that it keeps over 300 observations, or a vault's price guard can be undone.
+    /// must see that it keeps over 300 observations, or a vault's slippage guard can be undone, and
+    /// that the feed has 8 decimals and the token 18.
     function setAllow(bytes32 symbol, address feed, address token, uint24 fee, bool allowed)
         external;
 

@@ -10,6 +10,8 @@ import {Writ} from "../libraries/WritLib.sol";
 interface IWritCustody {
     /// @notice The agent was named or replaced.
     event AgentSet(address indexed agent);
+    /// @notice The guard was named or replaced. Zero is none.
+    event GuardSet(address indexed guard);
     /// @notice The writ was replaced.
     event WritSet(
         uint256 maxPerTrade,
@@ -60,6 +62,9 @@ interface IWritCustody {
     /// @notice Replaces the agent.
     function setAgent(address a) external;
 
+    /// @notice Names an `ITradeGuard` that can refuse trades, or zero for none.
+    function setGuard(address newGuard) external;
+
     /// @notice Lets stocks be bought, or no longer. One that was ever allowed can still be sold.
     /// @dev A stock with no pool yet is pinned to its deepest; a tie goes to the lower fee.
     function setAllowed(address[] calldata tokens, bool ok) external;
@@ -72,6 +77,9 @@ interface IWritCustody {
 
     /// @notice The only address that can trade.
     function agent() external view returns (address);
+
+    /// @notice What judges each trade after the writ has, or zero.
+    function guard() external view returns (address);
 
     /// @notice The bounds on its trading.
     function writ() external view returns (Writ memory);

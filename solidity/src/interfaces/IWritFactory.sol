@@ -4,7 +4,8 @@ pragma solidity ^0.8.28;
 import {Writ} from "../libraries/WritLib.sol";
 
 /// @notice Opens vaults. It has no owner and holds nothing.
-/// @dev The factory that Writbound deployed on Robinhood Chain has this interface too.
+/// @dev The factory that Writbound deployed on Robinhood Chain has this interface too, but for
+/// `takesGuards`.
 interface IWritFactory {
     /// @notice A vault was opened. Ids count from 0.
     event WritOpened(
@@ -33,6 +34,9 @@ interface IWritFactory {
 
     /// @notice The code hash that a stock token must have, or zero if any will do.
     function stockCodehash() external view returns (bytes32);
+
+    /// @notice True: its vaults have `setGuard`. A factory whose vaults do not lacks this function.
+    function takesGuards() external view returns (bool);
 
     /// @notice How many vaults have been opened.
     function count() external view returns (uint256);

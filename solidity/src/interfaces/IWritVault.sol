@@ -4,11 +4,12 @@ pragma solidity ^0.8.28;
 import {IWritCustody} from "./IWritCustody.sol";
 
 /// @notice An account that its agent can trade only inside a writ, and cannot withdraw from.
-/// @dev The vaults that Writbound deployed on Robinhood Chain have this interface too.
+/// @dev The vaults that Writbound deployed on Robinhood Chain have this interface too, but
+/// take no guard.
 ///
 /// Amounts are a token's raw units. Tokens are assumed not to rebase or take a fee on transfer;
-/// they may be paused, and may refuse an address. The vault reads no feed: its only idea of a
-/// fair price is its pool's own recent mean.
+/// they may be paused, and may refuse an address. The vault itself reads no feed: without a guard,
+/// its only idea of a fair price is its pool's own recent mean.
 interface IWritVault is IWritCustody {
     /// @notice A trade was made. `notional` is its USDG side, which `spentToday` includes.
     event Filed(
@@ -63,6 +64,8 @@ interface IWritVault is IWritCustody {
     ///   8  `minOut` is 0 or under the floor of `quoteTwap`, or the swap gave less than `minOut`
     ///   5  a sale whose proceeds are over the trade cap
     ///   6  a sale whose proceeds are over the day cap
+    ///   9  its guard finds the trade off the feed
+    ///  10  its guard finds that a buy leaves equity under the floor
     ///
     /// Any other failure of the swap reverts with its own error. A buy counts `amountIn` against
     /// the caps even if the pool took less. There is no deadline and no check for a repeat.

@@ -19,6 +19,9 @@ struct Writ {
     bool quashed;
 }
 
+/// @dev A pool's fee is in so many parts.
+uint256 constant FEE_UNIT = 1_000_000;
+
 /// @notice What `execute` returns: 0 for a fill, or why the trade was refused.
 library Code {
     uint8 internal constant FILED = 0;
@@ -30,6 +33,8 @@ library Code {
     uint8 internal constant OVER_DAY_CAP = 6;
     uint8 internal constant NOT_QUOTE_PAIR = 7;
     uint8 internal constant SLIPPAGE = 8;
+    uint8 internal constant OFF_FEED = 9;
+    uint8 internal constant OVER_LOSS_LIMIT = 10;
 }
 
 /// @notice The checks that need nothing but the writ.
@@ -41,6 +46,12 @@ library WritLib {
         bool window =
             writ.activeFrom <= 23 && writ.activeTo <= 24 && writ.activeFrom != writ.activeTo;
         return caps && window && writ.maxSlippageBps <= MAX_SLIPPAGE_BPS;
+    }
+
+    /// @notice A writ with no caps, hours or expiry. Only its slippage guard binds.
+    function unbounded(uint16 maxSlippageBps) internal pure returns (Writ memory writ) {
+        (writ.maxPerTrade, writ.maxPerDay) = (type(uint256).max, type(uint256).max);
+        (writ.activeTo, writ.maxSlippageBps) = (24, maxSlippageBps);
     }
 
     /// @notice Why nothing at all can be traded now, or `FILED` if something can.

@@ -5,6 +5,7 @@ import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol
 
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
+import {ITreasury} from "../../src/interfaces/ITreasury.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick} from "../support/Turncoat.sol";
 
@@ -48,7 +49,7 @@ contract ClaimTest is AccountTest {
     }
 
     function test_RevertWhen_NothingIsOwed() public {
-        vm.expectRevert(abi.encodeWithSelector(IDesk.NothingOwed.selector, agent));
+        vm.expectRevert(abi.encodeWithSelector(ITreasury.NothingOwed.selector, agent));
         vm.prank(agent);
         desk.claim();
     }
@@ -65,6 +66,6 @@ contract ClaimTest is AccountTest {
 
     function _expectClaimed() private {
         vm.expectEmit(address(desk));
-        emit IDesk.Claimed(payee, 600_000);
+        emit ITreasury.Claimed(payee, 600_000);
     }
 }

@@ -50,8 +50,8 @@ contract CommitTest is DeskTest {
         desk.commit(0, agent, payee);
     }
 
-    function test_RevertWhen_TheAgentOrPayeeIsZeroOrTheDesk() public {
-        address[2] memory refused = [address(0), address(desk)];
+    function test_RevertWhen_TheAgentOrPayeeCouldNeverUseTheMoney() public {
+        address[4] memory refused = [address(0), address(desk), address(usdg), address(factory)];
         for (uint256 i; i < refused.length; ++i) {
             expectInvalidAddress(refused[i]);
             desk.commit(RULES_HASH, refused[i], payee);

@@ -7,6 +7,7 @@ import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
+import {GuardConfig, PricedStock} from "../../src/interfaces/IGuard.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
@@ -29,6 +30,24 @@ contract FundTest is AccountTest {
         vm.assertEq(abi.encode(IWritVault(next).writ()), abi.encode(desk.writOf()));
         assertCash(next, STAKE);
         assertCash(address(desk), TREASURY - STAKE);
+    }
+
+    function test_GivesTheVaultAGuardOfItsOwn_ThatNoLaterListingChanges() public {
+        address second = address(listNew("TSLA", 3000));
+        (uint256 id, address vault) = funded();
+        list("NVDA", address(listNew("AAPL", FEE)), FEE, false);
+
+        PricedStock[] memory stocks = new PricedStock[](2);
+        stocks[0] = PricedStock({token: address(stock), feed: address(feeds["NVDA"])});
+        stocks[1] = PricedStock({token: second, feed: address(feeds["TSLA"])});
+        GuardConfig memory expected = GuardConfig({
+            vault: vault, usdg: address(usdg), floor: FLOOR, feedBandBps: 100, stocks: stocks
+        });
+        vm.assertEq(abi.encode(guardOf(id).config()), abi.encode(expected));
+        vm.assertEq(
+            abi.encode(desk.closingOf(id)), abi.encode(IWritVault(vault).guard(), EXPIRY + GRACE, 0)
+        );
+        vm.assertTrue(desk.guardsTrades());
     }
 
     function test_AllowsOnlyTheStocksOnOffer_EachAtItsListedTier() public {
@@ -82,9 +101,9 @@ contract FundTest is AccountTest {
         assertCash(address(desk), TREASURY - STAKE);
 
         vm.warp(EXPIRY);
-        expectSettled(id, 12e6, 8e6, true);
-        expectUnsold(id, address(stock), 1e18, true);
         desk.settle(id);
+        // The share of stock brings its $200, less the pool's fee and its own impact.
+        vm.assertApproxEqAbs(desk.accounts(id).balance, 12e6 + 199.87e6, 0.01e6);
     }
 
     function test_AStrangersVaultForTheSameAgentIsNotTheAccount() public {

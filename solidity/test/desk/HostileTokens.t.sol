@@ -5,12 +5,18 @@ import {ReentrancyGuardTransient} from "@openzeppelin/contracts/utils/Reentrancy
 
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {IDesk} from "../../src/interfaces/IDesk.sol";
+import {IGuard} from "../../src/interfaces/IGuard.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick, Turncoat} from "../support/Turncoat.sol";
 
 /// @dev The vault holds a profit, a stock that turns hostile and, after that one, a healthy stock.
 contract HostileTokensTest is AccountTest {
+    /// @dev Worth 1,000 units, which is too little to wait for.
+    uint256 private constant DUST = 5e12;
+    /// @dev What 0.01 of the healthy stock brings.
+    uint256 private constant PROCEEDS = 1_993_997;
+
     uint256 private id;
     address private vault;
     StockStandIn private healthy;
@@ -19,42 +25,67 @@ contract HostileTokensTest is AccountTest {
         super.setUp();
         healthy = listNew("TSLA", 3000);
         (id, vault) = due(500_000);
-        stock.mint(vault, 1);
-        healthy.mint(vault, 7);
+        stock.mint(vault, DUST);
+        healthy.mint(vault, 0.01e18);
     }
 
     function test_APausedStockStaysBehind_AndNeverBlocksTheUsdg() public {
         stock.setPaused(true);
-        _assertSettles(1, false);
-    }
-
-    function test_AStockThatBlocksTheDeskStaysBehind() public {
-        stock.setBlocked(address(desk), true);
-        _assertSettles(1, false);
+        _assertSettlesWithoutTheDust();
     }
 
     function test_AStockWhoseTransferFailsInAnyWayStaysBehind() public {
-        _assertEachFailureIsTolerated(TRANSFER, 1);
+        Trick[5] memory tricks =
+            [Trick.Revert, Trick.BurnGas, Trick.HugeRevert, Trick.ShortReply, Trick.False];
+        Turncoat token = turn(address(stock));
+        uint256 start = vm.snapshotState();
+        for (uint256 i; i < tricks.length; ++i) {
+            token.play(vault, TRANSFER, tricks[i]);
+            _assertSettlesWithoutTheDust();
+            vm.revertToState(start);
+        }
     }
 
-    function test_AStockThatWillNotTellItsBalanceIsLogged_AndStaysBehind() public {
-        _assertEachFailureIsTolerated(BALANCE_OF, 0);
+    function test_DustIsAddedUpOverAllStocks() public {
+        healthy.adminBurn(vault, 0.01e18 - DUST - 5e9);
+        stock.setPaused(true);
+        healthy.setPaused(true);
+        expectStockLeft(id, START + GRACE);
+        desk.settle(id);
     }
 
-    function test_AStockWithNoCodeLeftIsLogged() public {
-        vm.etch(address(stock), "");
-        expectUnsold(id, address(stock), 0, false);
+    /// @dev A sequencer that screens a stock drops every transaction that moves it.
+    function test_AGiftOfOneUnitIsNotMoved_AndSettlementDoesNotWait() public {
+        stock.adminBurn(vault, DUST - 1);
+        vm.expectCall(address(stock), abi.encodePacked(TRANSFER), 0);
+        vm.expectCall(address(pool), "", 0);
+        expectUnsold(id, address(stock), 1);
+        desk.settle(id);
+        vm.assertGt(usdg.balanceOf(payee), 400_000);
+    }
+
+    /// @dev And it may drop every transaction that so much as calls it.
+    function test_AfterTheGraceSettlementCallsNoStockPoolOrFeed() public {
+        address[4] memory untouched =
+            [address(stock), address(pool), address(feeds["NVDA"]), address(healthy)];
+        for (uint256 i; i < untouched.length; ++i) {
+            vm.expectCall(untouched[i], "", 0);
+        }
+        skip(GRACE);
         desk.settle(id);
         assertCash(payee, 400_000);
     }
 
-    function test_AStockThatRepliesAtLengthMoves_AtItsOwnExpense() public {
-        turn(address(stock)).play(address(desk), BALANCE_OF, Trick.HugeReply);
-        uint256 before = gasleft();
+    /// @dev What cannot be read may be the payee's whole profit.
+    function test_AStockThatWillNotTellItsBalanceIsWaitedFor_AndTheOthersAreSoldLater() public {
+        turn(address(stock)).play(ANYONE, BALANCE_OF, Trick.Revert);
+        vm.expectRevert(Turncoat.Refuses.selector);
         desk.settle(id);
-        // Making the reply costs about 200,000, and copying it would cost that again.
-        vm.assertLt(before - gasleft(), 650_000);
-        vm.assertEq(stock.balanceOf(address(desk)), 1);
+
+        skip(GRACE);
+        desk.settle(id);
+        desk.close(id, address(healthy), 0.01e18);
+        vm.assertEq(desk.accounts(id).balance, 2_500_000 + PROCEEDS);
     }
 
     function test_SixteenStocksThatBurnAllTheirGasCannotPriceSettlementOut() public {
@@ -65,13 +96,11 @@ contract HostileTokensTest is AccountTest {
         address[] memory tokens = IWritVault(vault).seenTokens();
         vm.assertEq(tokens.length, 16);
         for (uint256 i; i < tokens.length; ++i) {
-            StockStandIn(tokens[i]).mint(vault, 1);
-            Turncoat token = turn(tokens[i]);
-            token.play(address(desk), BALANCE_OF, Trick.HugeReply);
-            token.play(ANYONE, TRANSFER, Trick.BurnGas);
+            StockStandIn(tokens[i]).mint(vault, DUST / 10);
+            turn(tokens[i]).play(ANYONE, TRANSFER, Trick.BurnGas);
         }
-        // Under a third of what one transaction may use on Arbitrum.
-        desk.settle{gas: 10_000_000}(id);
+        // Two thirds of what one transaction may use on Arbitrum.
+        desk.settle{gas: 21_000_000}(id);
         assertCash(payee, 400_000);
     }
 
@@ -90,7 +119,9 @@ contract HostileTokensTest is AccountTest {
         Turncoat token = turn(address(stock));
         token.play(ANYONE, TRANSFER, Trick.Reenter);
 
-        bytes[8] memory calls = [
+        bytes[10] memory calls = [
+            abi.encodeCall(desk.quashUnderFloor, open),
+            abi.encodeCall(desk.close, (id, address(healthy), 1e15)),
             abi.encodeCall(desk.fund, passed),
             abi.encodeCall(desk.quash, open),
             abi.encodeCall(desk.settle, id),
@@ -103,10 +134,18 @@ contract HostileTokensTest is AccountTest {
         uint256 start = vm.snapshotState();
         for (uint256 i; i < calls.length; ++i) {
             token.aim(address(desk), calls[i]);
-            _assertSettles(1, true);
+            desk.settle(id);
             _assertLockedOut(token);
             vm.revertToState(start);
         }
+    }
+
+    function test_NoTokenCanUseTheGuardWhileItIsTheAgent() public {
+        Turncoat token = turn(address(stock));
+        token.play(ANYONE, TRANSFER, Trick.Reenter);
+        token.aim(address(guardOf(id)), abi.encodeCall(IGuard.sell, (address(healthy), 1e15)));
+        desk.settle(id);
+        vm.assertEq(token.reply(), abi.encodeWithSelector(IGuard.NotDesk.selector, token));
     }
 
     function test_UsdgCannotReenterAClaimToBePaidTwice() public {
@@ -128,29 +167,13 @@ contract HostileTokensTest is AccountTest {
         vm.assertEq(token.reply(), abi.encodeWithSelector(IDesk.NotDue.selector, open, EXPIRY));
     }
 
-    function _assertEachFailureIsTolerated(bytes4 selector, uint256 logged) private {
-        Trick[5] memory tricks =
-            [Trick.Revert, Trick.BurnGas, Trick.HugeRevert, Trick.ShortReply, Trick.False];
-        // To `balanceOf`, false is an honest zero.
-        uint256 count = selector == TRANSFER ? 5 : 4;
-        Turncoat token = turn(address(stock));
-        uint256 start = vm.snapshotState();
-        for (uint256 i; i < count; ++i) {
-            token.play(selector == TRANSFER ? vault : address(desk), selector, tricks[i]);
-            _assertSettles(logged, false);
-            vm.revertToState(start);
-        }
-    }
-
-    function _assertSettles(uint256 logged, bool moved) private {
-        expectSettled(id, 2_500_000, 400_000, true);
-        expectUnsold(id, address(stock), logged, moved);
-        expectUnsold(id, address(healthy), 7, true);
+    function _assertSettlesWithoutTheDust() private {
+        uint256 share = (500_000 + PROCEEDS) * 4 / 5;
+        expectUnsold(id, address(stock), DUST);
+        expectSettled(id, 2_500_000 + PROCEEDS, share, true);
         desk.settle(id);
-
-        assertCash(payee, 400_000);
-        vm.assertEq(stock.balanceOf(vault), moved ? 0 : 1);
-        vm.assertEq(healthy.balanceOf(address(desk)), 7);
+        assertCash(payee, share);
+        vm.assertEq(stock.balanceOf(vault), DUST);
     }
 
     function _assertLockedOut(Turncoat token) private view {

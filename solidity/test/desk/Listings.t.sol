@@ -17,7 +17,7 @@ contract ListingsTest is DeskTest {
         vm.expectEmit(address(desk));
         emit IListings.AllowSet("TSLA", feed, address(stock), FEE, true);
         desk.setAllow("TSLA", feed, address(stock), FEE, true);
-        desk.setAllow("NVDA", address(desk), address(stock), FEE, true);
+        desk.setAllow("NVDA", address(desk), address(stock), FEE, false);
 
         Listing[] memory all = desk.listings();
         vm.assertEq(all.length, 2);
@@ -40,14 +40,28 @@ contract ListingsTest is DeskTest {
         desk.setAllow("NVDA", address(desk), address(stock), FEE, true);
     }
 
+    function test_OnlyOneSymbolOffersAToken() public {
+        bytes32 symbol = "NVDA";
+        desk.setAllow(symbol, feed, address(stock), FEE, true);
+        desk.setAllow(symbol, feed, address(stock), FEE, true);
+        vm.expectRevert(
+            abi.encodeWithSelector(IListings.TokenAlreadyOffered.selector, stock, symbol)
+        );
+        desk.setAllow("TSLA", feed, address(stock), FEE, true);
+
+        desk.setAllow(symbol, feed, address(stock), FEE, false);
+        desk.setAllow("TSLA", feed, address(stock), FEE, true);
+        vm.assertTrue(desk.listings()[1].allowed);
+    }
+
     function test_ListsAtMostSixteen() public {
         for (uint256 i; i < 16; ++i) {
-            desk.setAllow(bytes32((0x41 + i) << 248), feed, address(stock), FEE, true);
+            desk.setAllow(bytes32((0x41 + i) << 248), feed, address(stock), FEE, false);
         }
         vm.expectRevert(IListings.TooManySymbols.selector);
         desk.setAllow("NVDA", feed, address(stock), FEE, true);
 
-        desk.setAllow("A", feed, address(stock), FEE, false);
+        desk.setAllow("A", feed, address(stock), FEE, true);
         vm.assertEq(desk.listings().length, 16);
     }
 

@@ -5,6 +5,7 @@ import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
+import {IGuard} from "../../src/interfaces/IGuard.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {Code} from "../../src/libraries/WritLib.sol";
 import {AccountTest} from "../support/AccountTest.sol";
@@ -38,11 +39,95 @@ contract QuashTest is AccountTest {
         quash(id);
     }
 
+    function test_ThePayeeCanQuashAtAnyTime_ButNotTheAgent() public {
+        (uint256 id,) = funded();
+        address[4] memory others = [agent, sender, grader, stranger];
+        for (uint256 i; i < others.length; ++i) {
+            _expectNotUnderFloor(id, STAKE);
+            vm.prank(others[i]);
+            desk.quash(id);
+        }
+        vm.prank(payee);
+        desk.quash(id);
+        vm.assertTrue(desk.accounts(id).quashed);
+    }
+
+    function test_AnyoneStopsAnAccountFromOneUnitUnderItsFloor() public {
+        (uint256 id, address vault) = _holdingAHundredthOfAShare();
+        publish(190e8);
+        _expectNotUnderFloor(id, FLOOR);
+        desk.quash(id);
+
+        publish(190e8 - 1);
+        vm.prank(stranger);
+        desk.quash(id);
+        vm.assertTrue(IWritVault(vault).writ().quashed);
+    }
+
+    function test_NoPoolCanPushAnAccountUnderItsFloor_OrHoldItAbove() public {
+        (uint256 id,) = _holdingAHundredthOfAShare();
+        holdPool(100e8);
+        _expectNotUnderFloor(id, STAKE);
+        desk.quash(id);
+
+        holdPool(300e8);
+        publish(170e8);
+        desk.quash(id);
+    }
+
+    function test_NoStrangerStopsAnAccountWhoseStockHasNoSoundPrice() public {
+        (uint256 id,) = _holdingAHundredthOfAShare();
+        bytes memory unpriced = abi.encodeWithSelector(IGuard.Unpriced.selector, stock);
+        int192[2] memory answers = [int192(0), -170e8];
+        for (uint256 i; i < answers.length; ++i) {
+            feeds["NVDA"].publish(answers[i]);
+            vm.expectRevert(unpriced);
+            desk.quash(id);
+        }
+        publish(170e8);
+        stock.setOraclePaused(true);
+        vm.expectRevert(unpriced);
+        desk.quash(id);
+    }
+
+    function test_AnOldAnswerStillStopsIt_AndAStockThatItDoesNotHoldIsNoObstacle() public {
+        listNew("TSLA", 3000).setOraclePaused(true);
+        (uint256 id,) = _holdingAHundredthOfAShare();
+        feeds["TSLA"].publish(0);
+        publish(170e8);
+        feeds["NVDA"].stall();
+        skip(3 days);
+        desk.quash(id);
+        vm.assertTrue(desk.accounts(id).quashed);
+    }
+
+    function test_QuashUnderFloorAsksTheFloorOfTheFirmToo() public {
+        (uint256 id,) = _holdingAHundredthOfAShare();
+        vm.startPrank(firm);
+        _expectNotUnderFloor(id, STAKE);
+        desk.quashUnderFloor(id);
+        publish(170e8);
+        desk.quashUnderFloor(id);
+        vm.assertTrue(desk.accounts(id).quashed);
+    }
+
+    function test_TheGraceRunsFromTheQuashOrTheExpiry_WhicheverCameFirst() public {
+        (uint256 early,) = funded();
+        (uint256 late,) = funded();
+        skip(1 days);
+        quash(early);
+        vm.warp(EXPIRY + 1 days);
+        quash(late);
+        vm.assertEq(uint256(desk.closingOf(early).graceEndsAt), START + 1 days + GRACE);
+        vm.assertEq(uint256(desk.closingOf(late).graceEndsAt), EXPIRY + GRACE);
+    }
+
     /// @dev The vault obeys its owner in everything, so the Desk must pass none of that on.
     function test_TheFirmHasNoOtherPowerOverAVault() public {
         (uint256 id, address vault) = due(0);
         IWritVault target = IWritVault(vault);
-        bytes[9] memory calls = [
+        bytes[10] memory calls = [
+            abi.encodeCall(target.setGuard, address(0)),
             abi.encodeCall(target.unquash, ()),
             abi.encodeCall(target.withdraw, (address(usdg), firm, 1)),
             abi.encodeCall(target.withdrawAll, firm),
@@ -69,5 +154,15 @@ contract QuashTest is AccountTest {
         vm.expectRevert(bytes(""));
         sweep(vault, firm, STAKE);
         assertUnsettled(id, STAKE);
+    }
+
+    /// @dev All in, with the fee made good, so that its equity is a hundredth of the price.
+    function _holdingAHundredthOfAShare() private returns (uint256 id, address vault) {
+        (id, vault) = funded();
+        stock.mint(vault, 0.01e18 - buy(vault, STAKE));
+    }
+
+    function _expectNotUnderFloor(uint256 id, uint256 equity) private {
+        vm.expectRevert(abi.encodeWithSelector(IDesk.NotUnderFloor.selector, id, equity, FLOOR));
     }
 }

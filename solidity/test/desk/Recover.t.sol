@@ -9,9 +9,9 @@ import {IToken} from "../../src/interfaces/IToken.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 contract RecoverTest is AccountTest {
-    function test_AnyoneFetchesAStockThatWasStuck_OnceItMoves() public {
+    function test_AnyoneFetchesDustThatWasStuck_OnceItMoves() public {
         (uint256 id, address vault) = funded();
-        uint256 shares = buy(vault, 1e6);
+        uint256 shares = buy(vault, 2000);
         stock.setPaused(true);
         quash(id);
         desk.settle(id);
@@ -19,6 +19,24 @@ contract RecoverTest is AccountTest {
         desk.recover(id, address(stock));
 
         stock.setPaused(false);
+        _assertRecovers(id, address(stock), shares);
+    }
+
+    function test_AfterALateSettlementStockStaysForThirtyDays_AndAllElseGoesAtOnce() public {
+        (uint256 id, address vault) = funded();
+        uint256 shares = buy(vault, 1e6);
+        uint256 settledAt = EXPIRY + GRACE + 9 days;
+        vm.warp(settledAt);
+        desk.settle(id);
+        usdg.mint(vault, 5);
+        _assertRecovers(id, address(usdg), 5);
+
+        uint256 from = settledAt + 30 days;
+        vm.warp(from - 1);
+        vm.expectRevert(abi.encodeWithSelector(IDesk.NotRecoverableYet.selector, id, from));
+        vm.prank(firm);
+        desk.recover(id, address(stock));
+        vm.warp(from);
         _assertRecovers(id, address(stock), shares);
     }
 

@@ -3,10 +3,13 @@ pragma solidity ^0.8.28;
 
 import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 
+import {Examiner} from "../../src/Examiner.sol";
 import {Owned} from "../../src/Owned.sol";
 import {WritFactory} from "../../src/WritFactory.sol";
+import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {IExams} from "../../src/interfaces/IExams.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
+import {GuardTerms} from "../../src/libraries/GuardLib.sol";
 import {Terms} from "../../src/libraries/TermsLib.sol";
 import {DeskTest} from "../support/DeskTest.sol";
 
@@ -80,6 +83,51 @@ contract RolesTest is DeskTest {
         desk.lockGrader();
     }
 
+    function test_RevertWhen_TheGraderToLockIsAnotherDesksExaminer() public {
+        address foreign = address(new Examiner(address(deploy(defaultTerms())), 0, hex"01"));
+        vm.startPrank(firm);
+        desk.setGrader(foreign);
+        vm.expectRevert(abi.encodeWithSelector(IExams.ForeignExaminer.selector, foreign));
+        desk.lockGrader();
+    }
+
+    function test_AContractThatIsNoExaminerCanBeLocked() public {
+        vm.startPrank(firm);
+        desk.setGrader(address(maker));
+        desk.lockGrader();
+        vm.assertTrue(desk.graderLocked());
+    }
+
+    function test_TheGuardTermsCanBeSetUntilTheFirstListing() public {
+        vm.assertEq(abi.encode(desk.guardTerms()), abi.encode(500, 100, 4 days));
+        GuardTerms memory widest =
+            GuardTerms({lossLimitBps: 10_000, feedBandBps: 1000, graceSeconds: 30 days});
+        vm.startPrank(firm);
+        vm.expectEmit(address(desk));
+        emit IDesk.GuardTermsSet(10_000, 1000, 30 days);
+        desk.setGuardTerms(widest);
+        vm.assertEq(abi.encode(desk.guardTerms()), abi.encode(widest));
+
+        desk.setAllow("NVDA", address(this), address(stock), FEE, false);
+        vm.expectRevert(IDesk.TermsAreFixed.selector);
+        desk.setGuardTerms(widest);
+    }
+
+    function test_RevertWhen_AGuardTermIsOutOfRange() public {
+        GuardTerms[6] memory all;
+        for (uint256 i; i < all.length; ++i) {
+            all[i] = desk.guardTerms();
+        }
+        (all[0].lossLimitBps, all[1].lossLimitBps) = (0, 10_001);
+        (all[2].feedBandBps, all[3].feedBandBps) = (0, 1001);
+        (all[4].graceSeconds, all[5].graceSeconds) = (0, 30 days + 1);
+        vm.startPrank(firm);
+        for (uint256 i; i < all.length; ++i) {
+            vm.expectRevert(IExams.InvalidTerms.selector);
+            desk.setGuardTerms(all[i]);
+        }
+    }
+
     function test_TheFirmMovesInTwoSteps() public {
         vm.prank(firm);
         desk.transferOwnership(stranger);
@@ -99,7 +147,7 @@ contract RolesTest is DeskTest {
         vm.assume(caller != firm);
         bytes[8] memory calls = [
             abi.encodeCall(desk.fund, 1),
-            abi.encodeCall(desk.quash, 1),
+            abi.encodeCall(desk.setGuardTerms, desk.guardTerms()),
             abi.encodeCall(desk.sweep, (address(usdg), stranger, 0)),
             abi.encodeCall(desk.setToken, (address(stock), 1)),
             abi.encodeCall(desk.setGrader, stranger),

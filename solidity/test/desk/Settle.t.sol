@@ -6,6 +6,7 @@ import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
+import {ITreasury} from "../../src/interfaces/ITreasury.sol";
 import {Terms} from "../../src/libraries/TermsLib.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick, Turncoat} from "../support/Turncoat.sol";
@@ -91,10 +92,8 @@ contract SettleTest is AccountTest {
     function test_TheFirmOrThePayeeSettlesToClaim_AndNothingIsSentToThePayee() public {
         address[2] memory callers = [firm, payee];
         for (uint256 i; i < callers.length; ++i) {
-            (uint256 id, address vault) = due(500_000);
-            stock.mint(vault, 7);
+            (uint256 id,) = due(500_000);
             expectSettled(id, 2_500_000, 400_000, false);
-            expectUnsold(id, address(stock), 7, true);
             vm.prank(callers[i]);
             desk.settleToClaim(id);
             assertStatus(id, Status.Settled);
@@ -127,7 +126,7 @@ contract SettleTest is AccountTest {
 
         usdg.setFrozen(payee, false);
         desk.claimFor(payee);
-        vm.expectRevert(abi.encodeWithSelector(IDesk.NothingOwed.selector, payee));
+        vm.expectRevert(abi.encodeWithSelector(ITreasury.NothingOwed.selector, payee));
         desk.claimFor(payee);
         assertCash(payee, 400_000);
     }

@@ -11,7 +11,7 @@ import {Trick, Turncoat} from "../support/Turncoat.sol";
 
 /// @dev Whoever sends the transaction picks its gas limit, and must not pick its outcome with it.
 contract SettleGasTest is AccountTest {
-    uint256 private constant AMPLE = 1_500_000;
+    uint256 private constant AMPLE = 3_000_000;
 
     uint256 private id;
     address private vault;
@@ -23,8 +23,9 @@ contract SettleGasTest is AccountTest {
         (id, vault) = funded();
         uint256 shares = buy(vault, STAKE);
         holdPrice(240e8);
-        sell(vault, (shares * 9) / 10);
-        last.mint(vault, 7);
+        // Both are too little to wait for, so a sale that was starved of gas would be passed over.
+        sell(vault, shares - 4e12);
+        last.mint(vault, 4e12);
         vm.warp(EXPIRY);
     }
 
@@ -49,7 +50,7 @@ contract SettleGasTest is AccountTest {
         Turncoat(address(stock)).play(ANYONE, TRANSFER, Trick.BurnGas);
         _sweep(true);
         vm.assertGt(stock.balanceOf(vault), 0);
-        vm.assertEq(last.balanceOf(address(desk)), 7);
+        vm.assertEq(last.balanceOf(vault), 0);
     }
 
     function testFuzz_AnyGasLimitRevertsOrDoesEverything(uint256 gas, bool pay, bool frozen)
@@ -57,16 +58,16 @@ contract SettleGasTest is AccountTest {
     {
         _makeTokensFussy();
         usdg.setFrozen(payee, frozen);
-        _completesWith(bound(gas, 0, 800_000), pay, _withAmpleGas(pay));
+        _completesWith(bound(gas, 0, 1_800_000), pay, _withAmpleGas(pay));
     }
 
     function test_RevertWhen_TheGasIsTooLittle_AndSaysHowMuchIsNeeded() public {
         (bool ok, bytes memory reason) =
-            address(desk).call{gas: 300_000}(abi.encodeCall(desk.settle, id));
+            address(desk).call{gas: 900_000}(abi.encodeCall(desk.settle, id));
         vm.assertFalse(ok);
         (uint256 left, uint256 needed) = this.decodeNotEnoughGas(reason);
-        vm.assertLt(left, 300_000);
-        vm.assertEq(needed, 314_761);
+        vm.assertLt(left, 900_000);
+        vm.assertEq(needed, 1_025_873);
     }
 
     function decodeNotEnoughGas(bytes calldata reason) external pure returns (uint256, uint256) {
@@ -80,9 +81,7 @@ contract SettleGasTest is AccountTest {
         turn(address(usdg)).play(address(desk), TRANSFER, Trick.ReportGas);
         address[2] memory stocks = [address(stock), address(last)];
         for (uint256 i; i < stocks.length; ++i) {
-            Turncoat token = turn(stocks[i]);
-            token.play(address(desk), BALANCE_OF, Trick.ReportGas);
-            token.play(ANYONE, TRANSFER, Trick.NeedGas);
+            turn(stocks[i]).play(ANYONE, TRANSFER, Trick.NeedGas);
         }
     }
 
@@ -91,7 +90,7 @@ contract SettleGasTest is AccountTest {
     function _sweep(bool pay) private {
         bytes32 expected = _withAmpleGas(pay);
         (uint256 reverted, uint256 completed) = (0, AMPLE);
-        for (uint256 gas; gas < AMPLE && gas < completed + 100_000; gas += 1499) {
+        for (uint256 gas; gas < AMPLE && gas < completed + 100_000; gas += 4999) {
             if (_completesWith(gas, pay, expected)) completed = Math.min(completed, gas);
             else reverted = gas;
         }

@@ -36,6 +36,10 @@ contract StatusesTest is AccountTest {
         _assertRefusesAllBut(firm, desk.quash.selector, "", Status.Funded);
     }
 
+    function test_CloseTakesNoOtherExam() public {
+        _assertRefusesAllBut(stranger, desk.close.selector, abi.encode(stock, 1), Status.Funded);
+    }
+
     function test_SettleTakesOnlyAFundedExam() public {
         _assertOnlyMove(stranger, desk.settle.selector, "", Status.Funded, Status.Settled);
     }

@@ -4,6 +4,7 @@ pragma solidity ^0.8.28;
 import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol";
 
 import {IDesk} from "../../src/interfaces/IDesk.sol";
+import {ITreasury} from "../../src/interfaces/ITreasury.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick} from "../support/Turncoat.sol";
 
@@ -18,7 +19,7 @@ contract SweepTest is AccountTest {
     function test_TakesAllTheUsdgThatIsNotOwed_AndThePayeeIsStillPaid() public {
         vm.assertEq(desk.treasury(), FREE);
         vm.expectEmit(address(desk));
-        emit IDesk.Swept(address(usdg), stranger, FREE);
+        emit ITreasury.Swept(address(usdg), stranger, FREE);
         sweep(address(usdg), stranger, FREE);
         assertCash(stranger, FREE);
         vm.assertEq(desk.treasury(), 0);

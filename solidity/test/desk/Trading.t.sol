@@ -85,18 +85,6 @@ abstract contract TradingTest is AccountTest {
         vm.assertEq(uint256(code), Code.OFF_HOURS);
     }
 
-    function test_StockHeldAtExpiryGoesToTheFirm_Uncounted() public {
-        uint256 held = _holdHalfOfAWinner();
-        vm.warp(EXPIRY);
-        _assertStranded(held, Code.EXPIRED);
-    }
-
-    function test_AQuashWhileStockIsHeldCostsThePayeeThatProfit() public {
-        uint256 held = _holdHalfOfAWinner();
-        quash(id);
-        _assertStranded(held, Code.QUASHED);
-    }
-
     function test_GivenStockThatIsSoldCountsAsProfit_SoTheGiverLosesAFifth() public {
         stock.mint(vault, 0.01e18);
         uint256 proceeds = sell(vault, 0.01e18);
@@ -106,12 +94,11 @@ abstract contract TradingTest is AccountTest {
         vm.assertGt(desk.treasury(), TREASURY);
     }
 
-    function test_AnAccountThatIsAllStockSettlesWhileUsdgIsPaused() public {
-        uint256 shares = buy(vault, STAKE);
+    function test_AnAccountThatIsAllStockSettlesAfterTheGraceWhileUsdgIsPaused() public {
+        buy(vault, STAKE);
         usdg.setPaused(true);
-        vm.warp(EXPIRY);
+        vm.warp(EXPIRY + GRACE);
         expectSettled(id, 0, 0, true);
-        expectUnsold(id, address(stock), shares, true);
         desk.settle(id);
     }
 
@@ -121,24 +108,6 @@ abstract contract TradingTest is AccountTest {
         usdg.mint(vault, STAKE);
         (uint8 code,) = tryBuy(vault, STAKE);
         vm.assertEq(uint256(code), Code.QUASHED);
-    }
-
-    function _holdHalfOfAWinner() private returns (uint256 held) {
-        uint256 shares = buy(vault, STAKE);
-        holdPrice(220e8);
-        sell(vault, shares / 2);
-        return shares - shares / 2;
-    }
-
-    function _assertStranded(uint256 held, uint8 refusal) private {
-        (uint8 code,) = trySell(vault, held);
-        vm.assertEq(uint256(code), refusal);
-
-        expectSettled(id, usdg.balanceOf(vault), 0, true);
-        expectUnsold(id, address(stock), held, true);
-        desk.settle(id);
-        vm.assertEq(stock.balanceOf(address(desk)), held);
-        assertCash(payee, 0);
     }
 }
 

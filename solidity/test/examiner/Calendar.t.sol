@@ -90,20 +90,36 @@ contract ExaminerCalendarTest is ExaminerTest {
         vm.assertEq(codes, weekdays(FIRST_DAY, LAST_DAY + 100));
     }
 
-    function test_OnceTheCalendarHasRunOut_TheFirmChoosesThePoolOfNewExams() public {
-        vm.warp(uint256(LAST_DAY + 2) * 1 days);
+    /// @dev All in one second, as ten blocks are.
+    function testFuzz_AnExamCommittedPastTheCalendarsEndNeverGetsAResult(uint8 late, uint8 code)
+        public
+    {
+        uint256 covered = drawn();
+        bytes32 expected = resultHashOf(covered);
+        uint16 day = LAST_DAY + 2 + late % 8;
+        vm.warp(uint256(day) * 1 days);
         uint256 id = drawn();
-        expectOutside(LAST_DAY + 1);
-        examiner.grade(id, rules());
 
-        uint256 before = vm.snapshotState();
+        // A day at a time, so that the first extension is not the only late one.
+        for (uint16 added = LAST_DAY + 1; added <= day; ++added) {
+            vm.assertTrue(examiner.lapsedAtCommit(id));
+            vm.prank(firm);
+            examiner.extend(added, abi.encodePacked(code | TRADING));
+            vm.expectRevert(abi.encodeWithSelector(IExaminer.CalendarLapsed.selector, id));
+            examiner.grade(id, rules());
+        }
+        vm.assertEq(resultHashOf(covered), expected);
+        vm.assertFalse(examiner.lapsedAtCommit(drawn()));
+    }
+
+    function test_AnExamCommittedOnTheDayAfterTheCalendarsLastIsCovered() public {
+        vm.warp(uint256(LAST_DAY + 2) * 1 days - 1);
+        uint256 id = drawn();
+        bytes32 expected = resultHashOf(id);
+        skip(3 days);
         vm.prank(firm);
-        examiner.extend(LAST_DAY + 1, hex"01");
-        bytes32 ifOpen = resultHashOf(id);
-        vm.revertToState(before);
-        vm.prank(firm);
-        examiner.extend(LAST_DAY + 1, hex"00");
-        vm.assertTrue(resultHashOf(id) != ifOpen);
+        examiner.extend(LAST_DAY + 1, hex"0101010101");
+        vm.assertEq(resultHashOf(id), expected);
     }
 
     function test_RevertWhen_AddedDaysDoNotFollowOn_OrAreNoneOrTooMany() public {

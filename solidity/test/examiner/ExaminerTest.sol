@@ -25,9 +25,11 @@ abstract contract ExaminerTest is DeskTest {
     function setUp() public virtual override {
         super.setUp();
         examiner = new Examiner(address(desk), FIRST_DAY, weekdays(FIRST_DAY, LAST_DAY));
+        address second = address(newStock("TSLA"));
+        newPool(second, FEE, 0);
         vm.startPrank(firm);
         desk.setAllow("NVDA", address(nvda), address(stock), FEE, true);
-        desk.setAllow("TSLA", address(tsla), address(stock), FEE, true);
+        desk.setAllow("TSLA", address(tsla), second, FEE, true);
         desk.setGrader(address(examiner));
         desk.lockGrader();
         vm.stopPrank();

@@ -37,10 +37,15 @@ interface Vm {
     function expectEmit(address emitter) external;
     function expectRevert(bytes4 selector) external;
     function expectRevert(bytes calldata data) external;
+    function expectPartialRevert(bytes4 selector) external;
+    function expectCall(address target, bytes calldata data, uint64 count) external;
     function recordLogs() external;
     function getRecordedLogs() external returns (Log[] memory);
 
     function deployCode(string calldata artifact) external returns (address);
+    function deployCode(string calldata artifact, bytes calldata arguments)
+        external
+        returns (address);
     function etch(address target, bytes calldata code) external;
     function store(address target, bytes32 slot, bytes32 value) external;
     function mockCall(address target, bytes calldata data, bytes calldata result) external;
@@ -68,6 +73,10 @@ interface Vm {
     function getCode(string calldata artifact) external view returns (bytes memory);
     function setEnv(string calldata name, string calldata value) external;
     function readFile(string calldata path) external view returns (string memory);
+    function parseJsonBytes(string calldata json, string calldata key)
+        external
+        pure
+        returns (bytes memory);
     function writeFile(string calldata path, string calldata text) external;
     function createDir(string calldata path, bool recursive) external;
     function replace(string calldata text, string calldata from, string calldata to)

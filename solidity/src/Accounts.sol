@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+pragma solidity ^0.8.28;
+
+import {Clones} from "@openzeppelin/contracts/proxy/Clones.sol";
+import {IERC20, SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol";
+import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
+import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
+
+import {Guard} from "./Guard.sol";
+import {Treasury} from "./Treasury.sol";
+import {Account, Closing, IDesk} from "./interfaces/IDesk.sol";
+import {Exam, Status} from "./interfaces/IExams.sol";
+import {Holding, IGuard, PricedStock} from "./interfaces/IGuard.sol";
+import {IWritCustody} from "./interfaces/IWritCustody.sol";
+import {IWritFactory} from "./interfaces/IWritFactory.sol";
+import {GuardLib, GuardTerms} from "./libraries/GuardLib.sol";
+import {Probe} from "./libraries/Probe.sol";
+import {Terms, TermsLib} from "./libraries/TermsLib.sol";
+import {Writ, WritLib} from "./libraries/WritLib.sol";
+
+/// @notice A funded account's life: it is opened, quashed, closed, settled and emptied.
+/// @dev Every call that the Desk makes to a vault is in this file.
+abstract contract Accounts is IDesk, Treasury {
+    using SafeCast for uint256;
+    using SafeERC20 for IERC20;
+    using TermsLib for Terms;
+
+    /// @dev Stock worth up to one part in so many of the stake does not hold up settlement.
+    uint256 private constant DUST_PARTS = 1000;
+    uint256 private constant RECOVERY_DELAY = 30 days;
+
+    // forge-lint: disable-start(screaming-snake-case-immutable)
+    address public immutable guardImplementation = address(new Guard());
+    bool public immutable guardsTrades;
+    // forge-lint: disable-end(screaming-snake-case-immutable)
+
+    GuardTerms internal _guardTerms = GuardLib.defaults();
+    mapping(uint256 id => Account) internal _accounts;
+    mapping(uint256 id => Closing) private _closings;
+
+    constructor() {
+        (, uint256 takesGuards) = Probe.ask(factory, IWritFactory.takesGuards.selector);
+        guardsTrades = takesGuards == 1;
+    }
+
+    // Stopping
+
+    /// @inheritdoc IDesk
+    function quash(uint256 id) external nonReentrant {
+        _quash(id, !_isFirmOrPayee(id));
+    }
+
+    /// @inheritdoc IDesk
+    function quashUnderFloor(uint256 id) external nonReentrant {
+        _quash(id, true);
+    }
+
+    // Closing and settling
+
+    /// @inheritdoc IDesk
+    // The proceeds are known only after the sale, and every function that moves money holds the lock.
+    // slither-disable-next-line reentrancy-no-eth,reentrancy-benign
+    function close(uint256 id, address token, uint256 amount)
+        external
+        nonReentrant
+        returns (uint256 proceeds)
+    {
+        bool settledLate = _closings[id].recoverableAt != 0;
+        if (!settledLate) _requireEnded(id);
+
+        Writ memory writ = _handToGuard(id);
+        proceeds = IGuard(_closings[id].guard).sell(token, amount);
+        _handBack(id, writ);
+
+        if (settledLate) {
+            // Owed and not paid, since paying a screened payee would get the sale dropped too.
+            address payee = _exams[id].payee;
+            _owe(payee, _collect(id, proceeds));
+            emit Resettled(id, payee, _accounts[id].balance, _accounts[id].share);
+        }
+    }
+
+    /// @inheritdoc IDesk
+    function settle(uint256 id) external nonReentrant {
+        _settle(id, true);
+    }
+
+    /// @inheritdoc IDesk
+    function settleToClaim(uint256 id) external nonReentrant {
+        require(_isFirmOrPayee(id), NotFirmOrPayee(id, msg.sender));
+        _settle(id, false);
+    }
+
+    /// @inheritdoc IDesk
+    function recover(uint256 id, address token) external nonReentrant {
+        _examIn(id, Status.Settled);
+        IWritCustody vault = _vaultOf(id);
+        uint256 from = _closings[id].recoverableAt;
+        require(block.timestamp >= from || !vault.everAllowed(token), NotRecoverableYet(id, from));
+        uint256 amount = _balanceOf(token, address(vault));
+        require(amount > 0, NothingToRecover(id, token));
+
+        emit Recovered(id, token, amount);
+        vault.withdraw(token, address(this), amount);
+    }
+
+    // Views
+
+    /// @inheritdoc IDesk
+    function accounts(uint256 id) public view returns (Account memory) {
+        return _accounts[id];
+    }
+
+    /// @inheritdoc IDesk
+    function closingOf(uint256 id) external view returns (Closing memory) {
+        return _closings[id];
+    }
+
+    // Internals
+
+    /// @dev Opens an exam's vault with a guard of its own, and stakes it.
+    // The addresses are known only once they are made, and the caller holds the lock.
+    // slither-disable-next-line reentrancy-no-eth,reentrancy-benign
+    function _open(uint256 id, Writ memory writ, PricedStock[] memory stocks, uint24[] memory fees)
+        internal
+        returns (address vault)
+    {
+        Exam storage exam = _exams[id];
+        exam.status = Status.Funded;
+        address[] memory tokens = new address[](stocks.length);
+        for (uint256 i; i < tokens.length; ++i) {
+            tokens[i] = stocks[i].token;
+        }
+        vault = IWritFactory(factory).open(exam.agent, writ, tokens, fees);
+
+        uint256 floor = GuardLib.floorOf(_terms.stake, _guardTerms.lossLimitBps);
+        address guard = Clones.cloneWithImmutableArgs(
+            guardImplementation, abi.encode(vault, usdg, floor, _guardTerms.feedBandBps, stocks)
+        );
+        (_accounts[id].vault, _accounts[id].expiry) = (vault, writ.expiry);
+        (_closings[id].guard, _closings[id].graceEndsAt) = (guard, _graceFrom(writ.expiry));
+        if (guardsTrades) IWritCustody(vault).setGuard(guard);
+
+        emit Funded(id, vault, exam.agent, _terms.stake, writ.expiry);
+        IERC20(usdg).safeTransfer(vault, _terms.stake);
+    }
+
+    function _quash(uint256 id, bool onlyUnderFloor) private {
+        _examIn(id, Status.Funded);
+        Account storage account = _accounts[id];
+        require(!account.quashed, AlreadyQuashed(id));
+        if (onlyUnderFloor) {
+            (uint256 equity, uint256 floor) = IGuard(_closings[id].guard).health();
+            require(equity < floor, NotUnderFloor(id, equity, floor));
+        }
+
+        account.quashed = true;
+        _closings[id].graceEndsAt = _graceFrom(Math.min(block.timestamp, account.expiry));
+        emit Quashed(id);
+        _vaultOf(id).quash();
+    }
+
+    // The sales decide the figures, and the debt is written after the payment that failed. All of
+    // it is under the lock that `claim` needs too.
+    // slither-disable-next-line reentrancy-no-eth,reentrancy-benign
+    function _settle(uint256 id, bool pay) private {
+        _requireEnded(id);
+        Exam storage exam = _exams[id];
+        exam.status = Status.Settled;
+        if (block.timestamp < _closings[id].graceEndsAt) _sellAll(id);
+        else _closings[id].recoverableAt = (block.timestamp + RECOVERY_DELAY).toUint48();
+
+        uint256 balance = _balanceOf(usdg, _accounts[id].vault);
+        // Even a transfer of nothing reverts while USDG is paused or an address is frozen.
+        uint256 share = balance > 0 ? _collect(id, balance) : 0;
+        bool paid = share == 0 || (pay && _tryPay(exam.payee, share));
+        if (!paid) _owe(exam.payee, share);
+        emit Settled(id, exam.payee, balance, share, paid);
+    }
+
+    function _sellAll(uint256 id) private {
+        IGuard guard = IGuard(_closings[id].guard);
+        if (guard.holdings().length == 0) return;
+        Writ memory writ = _handToGuard(id);
+        Holding[] memory left = guard.sellAll();
+        _handBack(id, writ);
+
+        uint256 worth = 0;
+        for (uint256 i; i < left.length; ++i) {
+            worth += left[i].value;
+            // Stock with no price may be the payee's whole profit.
+            bool isDust = left[i].price > 0 && worth <= _terms.stake / DUST_PARTS;
+            require(isDust, StockLeft(id, _closings[id].graceEndsAt));
+            emit Unsold(id, left[i].token, left[i].amount, false);
+        }
+    }
+
+    /// @dev An owner cannot trade its vault, so for a sale the guard is the agent of an open writ.
+    /// @return writ The account's own, to hand back in the same transaction.
+    function _handToGuard(uint256 id) private returns (Writ memory writ) {
+        writ = _vaultOf(id).writ();
+        _authorize(id, _closings[id].guard, WritLib.unbounded(writ.maxSlippageBps));
+    }
+
+    function _handBack(uint256 id, Writ memory writ) private {
+        _authorize(id, _exams[id].agent, writ);
+    }
+
+    function _authorize(uint256 id, address agent, Writ memory writ) private {
+        _vaultOf(id).setAgent(agent);
+        _vaultOf(id).setWrit(writ);
+    }
+
+    /// @dev Moves USDG from the vault to the Desk, and adds it to the account's split.
+    /// @return earned How far the payee's share rose.
+    // Measuring the balance across the call is the point, and every caller holds the lock.
+    // slither-disable-next-line reentrancy-balance
+    function _collect(uint256 id, uint256 amount) private returns (uint256 earned) {
+        Account storage account = _accounts[id];
+        account.balance += amount;
+        earned = terms().payeeShare(account.balance) - account.share;
+        account.share += earned;
+
+        uint256 before = _balanceOf(usdg, address(this));
+        _vaultOf(id).withdraw(usdg, address(this), amount);
+        uint256 received = _balanceOf(usdg, address(this)) - before;
+        require(received >= amount, Shortfall(id, amount, received));
+    }
+
+    function _requireEnded(uint256 id) private view {
+        _examIn(id, Status.Funded);
+        Account storage account = _accounts[id];
+        require(account.quashed || block.timestamp >= account.expiry, NotDue(id, account.expiry));
+    }
+
+    function _isFirmOrPayee(uint256 id) private view returns (bool) {
+        return msg.sender == owner() || msg.sender == _exams[id].payee;
+    }
+
+    function _graceFrom(uint256 end) private view returns (uint48) {
+        return (end + _guardTerms.graceSeconds).toUint48();
+    }
+
+    function _vaultOf(uint256 id) private view returns (IWritCustody) {
+        return IWritCustody(_accounts[id].vault);
+    }
+}
