@@ -22,6 +22,7 @@ PACKAGES = {
         "token": "IToken",
         "vault": "WritVault",
         "factory": "WritFactory",
+        "guard": "Guard",
         "examiner": "Examiner",
         "delegation_manager": "IDelegationManager",
         "limited_calls": "ILimitedCallsEnforcer",
@@ -40,7 +41,7 @@ PACKAGES = {
         "usdg": "UsdgStandIn",
     },
 }
-DEPLOYED = ("Desk", "Examiner", "WritFactory", "WritVault")
+DEPLOYED = ("Desk", "Examiner", "Guard", "WritFactory", "WritVault")
 
 
 def compile_contracts() -> Artifacts:

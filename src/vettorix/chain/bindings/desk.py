@@ -21,11 +21,13 @@ __all__ = [
     "Graded",
     "GraderLocked",
     "GraderSet",
+    "GuardTermsSet",
     "OwnershipTransferStarted",
     "OwnershipTransferred",
     "Quashed",
     "Rearmed",
     "Recovered",
+    "Resettled",
     "Revealed",
     "Settled",
     "Swept",
@@ -127,6 +129,17 @@ class GraderSet(Event):
 
 
 @frozen
+class GuardTermsSet(Event):
+    """The loss limit, the feed band and the grace were set, before the first listing."""
+
+    TYPES = ("uint256", "uint256", "uint256")
+    INDEXED = (False, False, False)
+    loss_limit_bps: int
+    feed_band_bps: int
+    grace_seconds: int
+
+
+@frozen
 class OwnershipTransferStarted(Event):
     TYPES = ("address", "address")
     INDEXED = (True, True)
@@ -144,7 +157,7 @@ class OwnershipTransferred(Event):
 
 @frozen
 class Quashed(Event):
-    """The firm stopped an account for good."""
+    """An account was stopped for good."""
 
     TYPES = ("uint256",)
     INDEXED = (True,)
@@ -174,6 +187,18 @@ class Recovered(Event):
 
 
 @frozen
+class Resettled(Event):
+    """A settled account's stock was sold. The totals are new, and the share's rise is owed."""
+
+    TYPES = ("uint256", "address", "uint256", "uint256")
+    INDEXED = (True, True, False, False)
+    id: int
+    payee: Address
+    balance: int
+    share: int
+
+
+@frozen
 class Revealed(Event):
     """The bytes behind an exam's hash were published."""
 
@@ -185,7 +210,7 @@ class Revealed(Event):
 
 @frozen
 class Settled(Event):
-    """An account was closed. Unless `paid`, its `share` is owed to the payee."""
+    """An account was shared out. Unless `paid`, its `share` is owed to the payee."""
 
     TYPES = ("uint256", "address", "uint256", "uint256", "bool")
     INDEXED = (True, True, False, False, False)
@@ -219,7 +244,7 @@ class TokenSet(Event):
 
 @frozen
 class Unsold(Event):
-    """A settled vault held stock. Unless `moved` to the Desk, it waits for `recover`."""
+    """Settlement could not sell this stock. Unless `moved`, it waits for `recover`."""
 
     TYPES = ("uint256", "address", "uint256", "bool")
     INDEXED = (True, True, False, False)
@@ -297,6 +322,18 @@ class DeskContract(Contract):
         """Pays a payee all that it is owed. Anyone may."""
         return Transaction(self, "claimFor", ("address",), (payee,), (), None)
 
+    def close(self, id: int, token: AddressLike, amount: int) -> Transaction[int]:
+        """Sells some stock of an account that has expired or was quashed. Anyone may."""
+        return Transaction(
+            self, "close", ("uint256", "address", "uint256"), (id, token, amount), ("uint256",), int
+        )
+
+    def closing_of(self, id: int) -> Call[types.Closing]:
+        """An account's guard, and the deadlines of its closing."""
+        return Call(
+            self, "closingOf", ("uint256",), (id,), ("(address,uint48,uint48)",), types.Closing
+        )
+
     def commit(self, rules_hash: bytes, agent: AddressLike, payee: AddressLike) -> Transaction[int]:
         """Locks rules by their hash. Anyone may, any number of times."""
         return Transaction(
@@ -342,7 +379,7 @@ class DeskContract(Contract):
         return Call(self, "freeSeats", (), (), ("uint256",), int)
 
     def fund(self, id: int) -> Transaction[Address]:
-        """Opens a vault under `writOf` for a passed exam, and stakes it. Only the firm may."""
+        """Opens a guarded vault under `writOf` for a passed exam, and stakes it. Only the firm may."""
         return Transaction(self, "fund", ("uint256",), (id,), ("address",), Address)
 
     def gate(self) -> Call[tuple[Address, int]]:
@@ -367,6 +404,18 @@ class DeskContract(Contract):
     def grader_locked(self) -> Call[bool]:
         """Whether the grader is final."""
         return Call(self, "graderLocked", (), (), ("bool",), bool)
+
+    def guard_implementation(self) -> Call[Address]:
+        """The code that every account's guard runs."""
+        return Call(self, "guardImplementation", (), (), ("address",), Address)
+
+    def guard_terms(self) -> Call[types.GuardTerms]:
+        """The loss limit, the feed band and the grace."""
+        return Call(self, "guardTerms", (), (), ("(uint16,uint16,uint32)",), types.GuardTerms)
+
+    def guards_trades(self) -> Call[bool]:
+        """Whether its factory's vaults ask their guard about each trade, and so have codes 9 and 10."""
+        return Call(self, "guardsTrades", (), (), ("bool",), bool)
 
     def listings(self) -> Call[tuple[types.Listing, ...]]:
         """Every listing, oldest first."""
@@ -410,8 +459,12 @@ class DeskContract(Contract):
         return Call(self, "pendingOwner", (), (), ("address",), Address)
 
     def quash(self, id: int) -> Transaction[None]:
-        """Stops an account's trading for good, so that it can be settled. Only the firm may."""
+        """Stops an account's trading for good, so that it can be closed and settled."""
         return Transaction(self, "quash", ("uint256",), (id,), (), None)
+
+    def quash_under_floor(self, id: int) -> Transaction[None]:
+        """Quashes an account only if its equity is under its floor. Anyone may."""
+        return Transaction(self, "quashUnderFloor", ("uint256",), (id,), (), None)
 
     def recover(self, id: int, token: AddressLike) -> Transaction[None]:
         """Moves a settled vault's whole balance of a token to the Desk. Anyone may."""
@@ -446,16 +499,22 @@ class DeskContract(Contract):
         """Replaces the grader. Only the firm may, until the grader is locked."""
         return Transaction(self, "setGrader", ("address",), (new_grader,), (), None)
 
+    def set_guard_terms(self, new_terms: types.GuardTerms) -> Transaction[None]:
+        """Replaces the default guard terms. Only the firm may, and only before the first listing."""
+        return Transaction(
+            self, "setGuardTerms", ("(uint16,uint16,uint32)",), (new_terms,), (), None
+        )
+
     def set_token(self, token: AddressLike, minimum: int) -> Transaction[None]:
         """Names a token that a payee must hold to be funded; zero for none. Only the firm may."""
         return Transaction(self, "setToken", ("address", "uint256"), (token, minimum), (), None)
 
     def settle(self, id: int) -> Transaction[None]:
-        """Closes an account that has expired or was quashed, and pays its payee. Anyone may."""
+        """Sells the stock of an account that has ended, and pays its payee. Anyone may."""
         return Transaction(self, "settle", ("uint256",), (id,), (), None)
 
     def settle_to_claim(self, id: int) -> Transaction[None]:
-        """The same, but the share is only recorded as owed. The firm or the payee may."""
+        """Settles as `settle` does, but only records the share as owed. The firm or the payee may."""
         return Transaction(self, "settleToClaim", ("uint256",), (id,), (), None)
 
     def sweep(self, token: AddressLike, to: AddressLike, amount: int) -> Transaction[None]:

@@ -16,16 +16,18 @@ __all__ = [
     "BelowMinimum",
     "Blocked",
     "BrokenFeed",
+    "CalendarLapsed",
     "CannotInitialize",
     "CannotUseADisabledDelegation",
+    "CloneArgumentsTooLong",
     "ContractPaused",
     "DayHasBegun",
     "DrawExpired",
     "DrawNotReady",
     "EnforcedPause",
-    "FactoryInsufficientBalance",
     "FailedDeployment",
     "FeedIsFixed",
+    "ForeignExaminer",
     "GraderIsLocked",
     "HashUnavailable",
     "InsufficientBalance",
@@ -43,14 +45,17 @@ __all__ = [
     "NoPool",
     "NotAContract",
     "NotAgent",
+    "NotDesk",
     "NotDue",
     "NotEnoughGas",
     "NotFirm",
     "NotFirmOrPayee",
     "NotGrader",
     "NotNextDay",
+    "NotRecoverableYet",
     "NotRevealed",
     "NotStockToken",
+    "NotUnderFloor",
     "NothingOwed",
     "NothingToRecover",
     "OutsideCalendar",
@@ -67,13 +72,20 @@ __all__ = [
     "SafeCastOverflowedUintDowncast",
     "SafeCastOverflowedUintToInt",
     "SafeERC20FailedOperation",
+    "SaleRefused",
     "Shortfall",
+    "StockLeft",
     "SwapOutOfGas",
+    "TermsAreFixed",
+    "TokenAlreadyOffered",
     "TooManySymbols",
     "TreasuryTooLow",
     "TwapAmountTooLarge",
     "UnexpectedCallback",
+    "UnknownStock",
     "UnlistedSymbol",
+    "Unpriced",
+    "VaultInsufficientBalance",
     "WrongStatus",
     "ZeroAddress",
     "ZeroAmount",
@@ -105,6 +117,11 @@ class BelowMinimum(CustomError):
 
 
 @define(slots=False)
+class CloneArgumentsTooLong(CustomError):
+    TYPES = ()
+
+
+@define(slots=False)
 class DrawExpired(CustomError):
     TYPES = ("uint256", "uint256")
     NOTICE = "Seven days have passed since the commit. Commit again."
@@ -122,11 +139,23 @@ class DrawNotReady(CustomError):
 
 
 @define(slots=False)
+class FailedDeployment(CustomError):
+    TYPES = ()
+
+
+@define(slots=False)
 class FeedIsFixed(CustomError):
     TYPES = ("bytes32", "address")
     NOTICE = "A symbol keeps its first feed, so that past grades stay checkable."
     symbol: bytes
     feed: Address
+
+
+@define(slots=False)
+class ForeignExaminer(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The grader is another Desk's Examiner, so locking it would end grading for good."
+    grader: Address
 
 
 @define(slots=False)
@@ -144,9 +173,16 @@ class HashUnavailable(CustomError):
 
 
 @define(slots=False)
+class InsufficientBalance(CustomError):
+    TYPES = ("uint256", "uint256")
+    balance: int
+    needed: int
+
+
+@define(slots=False)
 class InvalidAddress(CustomError):
     TYPES = ("address",)
-    NOTICE = "The address is zero or the Desk itself."
+    NOTICE = "The address is zero, the Desk, its USDG or its factory, so no one could use it."
     account: Address
 
 
@@ -223,6 +259,14 @@ class NotGrader(CustomError):
 
 
 @define(slots=False)
+class NotRecoverableYet(CustomError):
+    TYPES = ("uint256", "uint256")
+    NOTICE = "The stock can still be sold for the account, so the firm cannot take it yet."
+    id: int
+    recoverable_at: int
+
+
+@define(slots=False)
 class NotRevealed(CustomError):
     TYPES = ("uint256",)
     NOTICE = "The rules must be public before a grade, so that anyone can check it."
@@ -234,6 +278,15 @@ class NotStockToken(CustomError):
     TYPES = ("address",)
     NOTICE = "The token does not have a stock token's code."
     token: Address
+
+
+@define(slots=False)
+class NotUnderFloor(CustomError):
+    TYPES = ("uint256", "uint256", "uint256")
+    NOTICE = "The account is not under its floor, so only the firm or its payee can quash it."
+    id: int
+    equity: int
+    floor: int
 
 
 @define(slots=False)
@@ -315,6 +368,28 @@ class Shortfall(CustomError):
 
 
 @define(slots=False)
+class StockLeft(CustomError):
+    TYPES = ("uint256", "uint256")
+    NOTICE = "The account holds stock that cannot be sold now. Sell it in parts, or settle once the grace has ended."
+    id: int
+    grace_ends_at: int
+
+
+@define(slots=False)
+class TermsAreFixed(CustomError):
+    TYPES = ()
+    NOTICE = "The terms are final once a symbol is listed."
+
+
+@define(slots=False)
+class TokenAlreadyOffered(CustomError):
+    TYPES = ("address", "bytes32")
+    NOTICE = "Another symbol offers this token. Stop offering that one first."
+    token: Address
+    symbol: bytes
+
+
+@define(slots=False)
 class TooManySymbols(CustomError):
     TYPES = ()
     NOTICE = "A Desk lists at most 16 symbols."
@@ -393,7 +468,8 @@ class CannotInitialize(CustomError):
 
 
 @define(slots=False)
-class InsufficientBalance(CustomError):
+class VaultInsufficientBalance(CustomError):
+    NAME = "InsufficientBalance"
     TYPES = ("address", "uint256", "uint256")
     NOTICE = "The vault holds less than the trade would spend."
     token: Address
@@ -470,16 +546,33 @@ class ZeroAmount(CustomError):
 
 
 @define(slots=False)
-class FailedDeployment(CustomError):
-    TYPES = ()
+class NotDesk(CustomError):
+    TYPES = ("address",)
+    NOTICE = "Only the Desk that owns the vault can have its stock sold."
+    caller: Address
 
 
 @define(slots=False)
-class FactoryInsufficientBalance(CustomError):
-    NAME = "InsufficientBalance"
-    TYPES = ("uint256", "uint256")
-    balance: int
-    needed: int
+class SaleRefused(CustomError):
+    TYPES = ("address", "uint256", "uint256")
+    NOTICE = "The pool pays less for this much than the slippage guard or the feed band allows. Try a smaller part, or later."
+    token: Address
+    amount: int
+    least_proceeds: int
+
+
+@define(slots=False)
+class UnknownStock(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The account cannot hold this token, so it has no feed and no pool."
+    token: Address
+
+
+@define(slots=False)
+class Unpriced(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The account holds a stock whose feed has no positive answer or whose oracle is paused, so its equity is not known."
+    token: Address
 
 
 @define(slots=False)
@@ -488,6 +581,13 @@ class BrokenFeed(CustomError):
     NOTICE = "A read gave no reply, or showed disorder, a gap or no end. Not every gap shows."
     feed: Address
     round_id: int
+
+
+@define(slots=False)
+class CalendarLapsed(CustomError):
+    TYPES = ("uint256",)
+    NOTICE = "The calendar had run out when this exam was committed, so it can never be graded. Commit again once the firm has extended it."
+    id: int
 
 
 @define(slots=False)

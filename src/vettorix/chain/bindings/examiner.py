@@ -77,6 +77,10 @@ class ExaminerContract(Contract):
             types.Opinion,
         )
 
+    def lapsed_at_commit(self, id: int) -> Call[bool]:
+        """Whether the calendar lacked the day before an exam's commit when it was committed."""
+        return Call(self, "lapsedAtCommit", ("uint256",), (id,), ("bool",), bool)
+
     def opinion(self, id: int, rules: types.Rules) -> Call[types.Opinion]:
         """The result of a drawn exam by this calendar, graded or not and by whomever."""
         return Call(

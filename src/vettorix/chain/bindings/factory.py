@@ -84,6 +84,10 @@ class WritFactoryContract(Contract):
         """The code hash that a stock token must have, or zero if any will do."""
         return Call(self, "stockCodehash", (), (), ("bytes32",), bytes)
 
+    def takes_guards(self) -> Call[bool]:
+        """True: its vaults have `setGuard`. A factory whose vaults do not lacks this function."""
+        return Call(self, "takesGuards", (), (), ("bool",), bool)
+
     def usdg(self) -> Call[Address]:
         """The cash token of every vault."""
         return Call(self, "usdg", (), (), ("address",), Address)

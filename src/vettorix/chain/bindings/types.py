@@ -13,13 +13,18 @@ __all__ = [
     "Call3",
     "CallResult",
     "Caveat",
+    "Closing",
     "Collection",
     "Decrease",
     "Delegation",
     "Exam",
+    "GuardConfig",
+    "GuardTerms",
+    "Holding",
     "Listing",
     "Opinion",
     "PositionRecord",
+    "PricedStock",
     "Rules",
     "Session",
     "Status",
@@ -65,7 +70,7 @@ class Account:
     """When its vault stops trading, its seat comes free and anyone may settle it."""
     quashed: bool
     balance: int
-    """The USDG that its vault held at settlement."""
+    """The USDG that its vault held at settlement, plus the proceeds of later sales."""
     share: int
     """What the payee earned of that, whether it was paid or is owed."""
 
@@ -77,6 +82,18 @@ class Attempts:
     as_sender: int
     as_agent: int
     as_payee: int
+
+
+@frozen
+class Closing:
+    """Who values and sells an account's stock, and until when. All zeros until it is funded."""
+
+    guard: Address
+    """The account's own `IGuard`."""
+    grace_ends_at: int
+    """The grace after its expiry or its quash, whichever came first."""
+    recoverable_at: int
+    """When `recover` can take its stock. 0 unless it was settled after the grace."""
 
 
 class Status(IntEnum):
@@ -117,12 +134,24 @@ class Exam:
 
 
 @frozen
+class GuardTerms:
+    """The terms that protect the two sides of a funded account from each other."""
+
+    loss_limit_bps: int
+    """How much of the stake an account may lose before anyone can stop it."""
+    feed_band_bps: int
+    """How far a trade may fall short of the feed's price, beside the pool's fee."""
+    grace_seconds: int
+    """How long settlement waits for the stock of an ended account to be sold."""
+
+
+@frozen
 class Listing:
     """A symbol that rules may name."""
 
     symbol: bytes
     feed: Address
-    """The Chainlink proxy that exams read. It never changes."""
+    """The Chainlink proxy that exams read and accounts are valued at. It never changes."""
     token: Address
     """The stock token that vaults trade."""
     fee: int
@@ -166,6 +195,40 @@ class CallResult:
 
     success: bool
     return_data: bytes
+
+
+@frozen
+class PricedStock:
+    """A stock that an account may hold, and the feed that prices it."""
+
+    token: Address
+    feed: Address
+
+
+@frozen
+class GuardConfig:
+    """All that a guard knows. It is fixed when the account is funded."""
+
+    vault: Address
+    usdg: Address
+    floor: int
+    """The stake less the loss limit, in USDG units."""
+    feed_band_bps: int
+    """How far a trade may fall short of the feed's price, beside the pool's fee."""
+    stocks: tuple[PricedStock, ...]
+
+
+@frozen
+class Holding:
+    """Some stock that a vault holds."""
+
+    token: Address
+    amount: int
+    """In the token's raw units."""
+    price: int
+    """Its feed's latest answer, or 0 if that is not positive."""
+    value: int
+    """The amount at that price, in USDG units."""
 
 
 class When(IntEnum):

@@ -16,6 +16,7 @@ __all__ = [
     "AgentSet",
     "Allowed",
     "Filed",
+    "GuardSet",
     "OwnershipTransferStarted",
     "OwnershipTransferred",
     "PoolPinned",
@@ -73,6 +74,15 @@ class Filed(Event):
     max_per_trade: int
     max_per_day: int
     reason: str
+
+
+@frozen
+class GuardSet(Event):
+    """The guard was named or replaced. Zero is none."""
+
+    TYPES = ("address",)
+    INDEXED = (True,)
+    guard: Address
 
 
 @frozen
@@ -184,11 +194,17 @@ class WritVaultContract(Contract):
     def not_quote_pair(self) -> Call[int]:
         return Call(self, "NOT_QUOTE_PAIR", (), (), ("uint8",), int)
 
+    def off_feed(self) -> Call[int]:
+        return Call(self, "OFF_FEED", (), (), ("uint8",), int)
+
     def off_hours(self) -> Call[int]:
         return Call(self, "OFF_HOURS", (), (), ("uint8",), int)
 
     def over_day_cap(self) -> Call[int]:
         return Call(self, "OVER_DAY_CAP", (), (), ("uint8",), int)
+
+    def over_loss_limit(self) -> Call[int]:
+        return Call(self, "OVER_LOSS_LIMIT", (), (), ("uint8",), int)
 
     def over_trade_cap(self) -> Call[int]:
         return Call(self, "OVER_TRADE_CAP", (), (), ("uint8",), int)
@@ -238,6 +254,10 @@ class WritVaultContract(Contract):
             ("uint8", "uint256"),
             tuple[int, int],
         )
+
+    def guard(self) -> Call[Address]:
+        """What judges each trade after the writ has, or zero."""
+        return Call(self, "guard", (), (), ("address",), Address)
 
     def initialize(
         self,
@@ -325,6 +345,10 @@ class WritVaultContract(Contract):
     def set_allowed(self, tokens: Sequence[AddressLike], ok: bool) -> Transaction[None]:
         """Lets stocks be bought, or no longer. One that was ever allowed can still be sold."""
         return Transaction(self, "setAllowed", ("address[]", "bool"), (tokens, ok), (), None)
+
+    def set_guard(self, new_guard: AddressLike) -> Transaction[None]:
+        """Names an `ITradeGuard` that can refuse trades, or zero for none."""
+        return Transaction(self, "setGuard", ("address",), (new_guard,), (), None)
 
     def set_pool_fee(self, stock: AddressLike, fee: int) -> Transaction[None]:
         """Pins a stock to its USDG pool at another fee tier."""
