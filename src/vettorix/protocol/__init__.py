@@ -7,6 +7,7 @@ from vettorix.protocol.calendar_table import CalendarTable, Disagreement
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.engine import Engine
 from vettorix.protocol.explain import Entry, SymbolReport
+from vettorix.protocol.guard import GuardState, Holding
 from vettorix.protocol.live import LiveEngine
 from vettorix.protocol.orders import Fill, Order, Side
 from vettorix.protocol.replay import Mark, SessionResult
@@ -16,7 +17,7 @@ from vettorix.protocol.rules import Rules
 from vettorix.protocol.settlement import Split, split
 from vettorix.protocol.standing import Stage, Standing
 from vettorix.protocol.tape import NoData, Round, RoundSource, Tape
-from vettorix.protocol.terms import Terms
+from vettorix.protocol.terms import GuardTerms, Terms
 from vettorix.protocol.units import Bps
 from vettorix.protocol.verdict import Check, Condition, Outcome, Verdict
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
@@ -33,6 +34,9 @@ __all__ = [
     "Engine",
     "Entry",
     "Fill",
+    "GuardState",
+    "GuardTerms",
+    "Holding",
     "LiveEngine",
     "Mark",
     "Moment",

@@ -89,7 +89,7 @@ def _to_when(value: object) -> When | None:
 
 def to_percent(value: object) -> Decimal | None:
     """Normalise a percentage, or return None if it is not allowed."""
-    tenths = _to_steps(value, per_unit=10, low=5, high=100)
+    tenths = to_steps(value, per_unit=10, low=5, high=100)
     if tenths is None:
         return None
     return Decimal(f"{tenths // 10}.{tenths % 10}" if tenths % 10 else tenths // 10)
@@ -97,15 +97,19 @@ def to_percent(value: object) -> Decimal | None:
 
 def to_size(value: object) -> int | None:
     """Normalise a size, or return None if it is not allowed."""
-    return _to_steps(value, per_unit=1, low=10, high=100)
+    return to_steps(value, per_unit=1, low=10, high=100)
 
 
-def _to_steps(value: object, *, per_unit: int, low: int, high: int) -> int | None:
+def to_steps(value: object, *, per_unit: int, low: int, high: int) -> int | None:
+    """Read a number, however JSON or a person writes it, as a count of `1 / per_unit` steps.
+
+    Returns None if it is no number, is between two steps, or is outside `low` to `high`.
+    """
     is_number = isinstance(value, Real | Decimal | str) and not isinstance(value, bool)
     match = _NUMBER.fullmatch(_spell(value).strip()) if is_number else None
     number = _to_decimal(match[1]) if match else None
     # The exponent is checked first: 1e999999999 is short to write and ruinous to expand.
-    if not isinstance(number, Decimal) or abs(number.adjusted()) > 3:
+    if not isinstance(number, Decimal) or abs(number.adjusted()) > 40:
         return None
     steps = round(Fraction(number) * per_unit)
     on_step = abs(Fraction(number) - Fraction(steps, per_unit)) < _NOISE

@@ -1,13 +1,17 @@
 """What a Desk asks of a candidate, and what it offers to one who passes."""
 
 import re
-from typing import Final, Self
+from collections.abc import Mapping
+from typing import Any, Final, Self
 
-from attrs import asdict, frozen
+from attrs import Factory, asdict, field, fields_dict, frozen
 
-from vettorix._text import camel, quote
+from vettorix._text import camel, quote, shorten
 from vettorix.errors import InputError
-from vettorix.protocol.units import BPS, Bps
+from vettorix.protocol.amounts import format_usdg, to_units
+from vettorix.protocol.arguments import expect
+from vettorix.protocol.rule_fields import to_steps
+from vettorix.protocol.units import BPS, CASH_DECIMALS, Bps
 
 PROTOCOL_VERSION: Final = 1
 SESSIONS_PER_EXAM: Final = 3
@@ -21,6 +25,11 @@ DEFAULT_SYMBOLS: Final = ("AAPL", "AMZN", "GOOGL", "META", "MSFT", "NVDA", "TSLA
 BENCHMARK_SYMBOL: Final = "SPY"
 """What accounts are measured against. It is not an exam symbol."""
 
+_MAX_AMOUNT: Final = 2**96 - 1
+_AMOUNTS: Final = ("stake", "max_per_trade", "max_per_day")
+_LEAST_BARE_AMOUNT: Final = 100_000
+"""USDG units. A smaller number with no unit was more likely meant as whole USDG."""
+
 # The upper bounds that are powers of two are those of the Solidity struct's fields.
 _RANGES: Final = {
     "pool_days": (SESSIONS_PER_EXAM, 2**8 - 1),
@@ -29,15 +38,42 @@ _RANGES: Final = {
     "min_trades": (0, 2**8 - 1),
     "worst_session_bps": (-(2**31), 2**31 - 1),
     "payee_bps": (0, BPS),
-    "stake": (1, 2**96 - 1),
+    "stake": (1, _MAX_AMOUNT),
     "seats": (0, 2**8 - 1),
     "term_seconds": (1, 2**32 - 1),
-    "max_per_trade": (1, 2**96 - 1),
-    "max_per_day": (1, 2**96 - 1),
+    "max_per_trade": (1, _MAX_AMOUNT),
+    "max_per_day": (1, _MAX_AMOUNT),
     "active_from": (0, 23),
     "active_to": (0, 24),
     "max_slippage_bps": (0, 1000),
+    "loss_limit_bps": (1, BPS),
+    "feed_band_bps": (1, 1000),
+    "grace_seconds": (1, 30 * 86_400),
 }
+
+
+@frozen(kw_only=True)
+class GuardTerms:
+    """The terms that protect the two sides of a funded account from each other."""
+
+    loss_limit_bps: Bps = 500
+    """How much of the stake an account may lose before anyone can stop it."""
+    feed_band_bps: Bps = 100
+    """How far a trade may fall short of the feed's price, beside the pool's fee."""
+    grace_seconds: int = 4 * 86_400
+    """How long settlement waits for the stock of an ended account to be sold."""
+
+    def __attrs_post_init__(self) -> None:
+        _refuse(_out_of_range(asdict(self)))
+
+
+def _stakes(count: int) -> Any:
+    """A default of so many times the stake. A stake that is not valid is reported alone."""
+
+    def cap(terms: "Terms") -> int:
+        return 1 if _out_of_range({"stake": terms.stake}) else min(count * terms.stake, _MAX_AMOUNT)
+
+    return Factory(cap, takes_self=True)
 
 
 @frozen(kw_only=True)
@@ -57,45 +93,106 @@ class Terms:
     seats: int = 5
     """How many funded accounts can be active at once."""
     term_seconds: int = 7 * 86_400
-    max_per_trade: int = 4_000_000
-    max_per_day: int = 24_000_000
-    """Buys and sells both count against the two caps."""
+    max_per_trade: int = _stakes(2)
+    """Twice the stake, unless it is given."""
+    max_per_day: int = _stakes(12)
+    """Twelve times the stake, unless it is given. Buys and sells both count against both caps."""
     active_from: int = 13
     active_to: int = 21
     """A vault trades from the first UTC hour, included, to the second, excluded."""
     max_slippage_bps: Bps = 100
+    # Left out of the repr, which names the stored journal of a run on paper.
+    guard: GuardTerms | None = field(default=GuardTerms(), repr=False)
+    """None only as read from a Desk of version 0.1.0, whose accounts are not guarded."""
+
+    @property
+    def floor(self) -> int | None:
+        """The stake less the loss limit: anyone can stop an account whose equity is under it."""
+        if self.guard is None:
+            return None
+        return self.stake - self.stake * self.guard.loss_limit_bps // BPS
 
     @classmethod
     def from_dict(cls, document: object) -> Self:
-        """Read the JSON form. A term that is left out keeps its default."""
+        """Read the JSON form. A term that is left out keeps its default.
+
+        An amount is `"10000 USDG"` or a number of units, and basis points may be `"5%"`. Raises
+        `InputError` for an unknown term, a value out of range, or an amount that is ambiguous.
+        """
         names = {camel(name): name for name in _RANGES}
         if not isinstance(document, dict):
             raise InputError(f"Terms are an object with any of {', '.join(names)}.")
         if unknown := sorted(document.keys() - names):
             raise InputError(f"{quote(unknown[0])} is not a term. They are {', '.join(names)}.")
         try:
-            return cls(**{names[key]: value for key, value in document.items()})
+            given = {names[key]: _read(names[key], value) for key, value in document.items()}
+            _refuse(_out_of_range(given))
+            guard = {name: given.pop(name) for name in fields_dict(GuardTerms) if name in given}
+            return cls(**given, guard=GuardTerms(**guard))
         except InputError as error:
             # Name each term as the document does.
             raise InputError(re.sub("|".join(_RANGES), lambda m: camel(m[0]), str(error))) from None
 
     def to_dict(self) -> dict[str, int]:
-        """The JSON form, whose keys are the Solidity struct's."""
-        return {camel(name): value for name, value in asdict(self).items()}
+        """The JSON form, whose keys are those of the two Solidity structs."""
+        values = self.struct_fields() | (asdict(self.guard) if self.guard else {})
+        return {camel(name): value for name, value in values.items()}
+
+    def struct_fields(self) -> dict[str, int]:
+        """The fields of the contract's `Terms`, in its order: all but `guard`."""
+        return asdict(self, filter=lambda each, _: each.name != "guard")
 
     def __attrs_post_init__(self) -> None:
-        faults = [
-            f"{name} is {value!r}; allowed: a whole number from {low:,} to {high:,}"
-            for name, value in asdict(self).items()
-            for low, high in [_RANGES[name]]
-            if type(value) is not int or not low <= value <= high
-        ]
+        expect(GuardTerms | None, guard=self.guard)
+        faults = _out_of_range(self.struct_fields())
         if not faults and self.max_per_trade > self.max_per_day:
-            faults.append(f"max_per_trade is {self.max_per_trade}; allowed: at most max_per_day")
+            faults.append(
+                f"max_per_trade is {format_usdg(self.max_per_trade)}; "
+                f"allowed: at most max_per_day, which is {format_usdg(self.max_per_day)}"
+            )
         if self.active_from == self.active_to:
             faults.append(f"active_to is {self.active_to}; allowed: an hour other than active_from")
-        if faults:
-            raise InputError("\n  - ".join(["The terms are not valid:", *faults]))
+        _refuse(faults)
+
+
+def _read(name: str, value: object) -> Any:
+    """A term as a document writes it. What cannot be read is left for `_out_of_range`."""
+    text = value.strip().upper() if isinstance(value, str) else ""
+    if name in _AMOUNTS and (text.endswith("USDG") or text.startswith("$")):
+        try:
+            return to_units(str(value), CASH_DECIMALS, "USDG")
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    is_percent = text.endswith("%")
+    if is_percent and not name.endswith("_bps"):
+        return value
+    low, high = _RANGES[name]
+    number = to_steps(value, per_unit=100 if is_percent else 1, low=low, high=high)
+    if name in _AMOUNTS and number is not None and number < _LEAST_BARE_AMOUNT:
+        raise InputError(
+            f"{name} is {number}, which could mean {number:,} USDG, or {number:,} raw units, which "
+            f'are {format_usdg(number)}. Write "{number} USDG" or "{format_usdg(number)}".'
+        )
+    return value if number is None else number
+
+
+def _out_of_range(values: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name} is {quote(value) if isinstance(value, str) else shorten(str(value))}; allowed: "
+        + (
+            'a whole number of USDG units above 0 or, in JSON, an amount such as "10000 USDG"'
+            if name in _AMOUNTS
+            else f"a whole number from {low:,} to {high:,}"
+        )
+        for name, value in values.items()
+        for low, high in [_RANGES[name]]
+        if type(value) is not int or not low <= value <= high
+    ]
+
+
+def _refuse(faults: list[str]) -> None:
+    if faults:
+        raise InputError("\n  - ".join(["The terms are not valid:", *faults]))
 
 
 DEFAULT_TERMS: Final = Terms()

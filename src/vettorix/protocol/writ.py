@@ -6,6 +6,7 @@ from typing import Self
 
 from attrs import frozen
 
+from vettorix.protocol.guard import GuardState
 from vettorix.protocol.terms import Terms
 from vettorix.protocol.units import Bps
 
@@ -22,6 +23,10 @@ class Refusal(IntEnum):
     NOT_QUOTE_PAIR = 7
     """Not one USDG side and one stock, or not at the stock's fee tier."""
     SLIPPAGE = 8
+    OFF_FEED = 9
+    """Too far short of the feed's price; or a buy when that price is stale, paused or missing."""
+    OVER_LOSS_LIMIT = 10
+    """A buy that would leave the account's equity under its floor."""
 
 
 @frozen
@@ -90,6 +95,8 @@ class VaultState:
     allowed: Collection[str]
     """The stocks that can be bought."""
     spent_today: int = 0
+    guard: GuardState | None = None
+    """None for a vault that asks no guard, and so never gives the last two refusals."""
 
     def refusal(self, swap: Swap, *, floor: int, amount_out: int) -> Refusal | None:
         """The vault's answer, given the TWAP `floor` and what the pool would pay. None is a fill.
@@ -111,4 +118,19 @@ class VaultState:
             return Refusal.NOT_QUOTE_PAIR
         if not max(floor, 1) <= swap.min_out <= amount_out:
             return Refusal.SLIPPAGE
-        return self.writ.check_caps(amount_out, self.spent_today) if sells else None
+        if sells and (over := self.writ.check_caps(amount_out, self.spent_today)):
+            return over
+        return self.check_guard(swap, amount_out)
+
+    def check_guard(self, swap: Swap, amount_out: int) -> Refusal | None:
+        """The guard's answer alone, to a swap of USDG and a stock that would bring `amount_out`."""
+        guard, paid = self.guard, swap.amount_in
+        if guard is None:
+            return None
+        if swap.token_out == self.usdg:
+            is_off = guard.is_sale_off_feed(swap.token_in, paid, amount_out, swap.fee)
+            return Refusal.OFF_FEED if is_off else None
+        if guard.is_buy_off_feed(swap.token_out, paid, amount_out, swap.fee, self.now):
+            return Refusal.OFF_FEED
+        is_under = guard.equity_after_buy(swap.token_out, paid, amount_out) < guard.floor
+        return Refusal.OVER_LOSS_LIMIT if is_under else None
