@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from scripts.bindgen.artifacts import ROOT, Artifacts
+from scripts.bindgen.releases import render_releases
 from scripts.bindgen.render import render_packages
 from scripts.bindgen.sources import render_sources
 
@@ -13,6 +14,8 @@ from scripts.bindgen.sources import render_sources
 # and errors of an earlier one. Of two errors with one name, the later is prefixed by its module.
 PACKAGES = {
     "vettorix.chain.bindings": {
+        "vault": "WritVault",
+        "factory": "WritFactory",
         "desk": "Desk",
         "feed": "IFeed",
         "multicall": "IMulticall3",
@@ -20,8 +23,6 @@ PACKAGES = {
         "pool_factory": "IPoolFactory",
         "stock": "IStock",
         "token": "IToken",
-        "vault": "WritVault",
-        "factory": "WritFactory",
         "guard": "Guard",
         "examiner": "Examiner",
         "delegation_manager": "IDelegationManager",
@@ -56,6 +57,8 @@ def generate() -> dict[Path, str]:
     artifacts = compile_contracts()
     files = render_packages(PACKAGES, artifacts)
     files[Path("vettorix/chain/bindings/sources.json")] = render_sources(DEPLOYED, artifacts)
+    released = Path("vettorix/chain/bindings/released.json")
+    files[released] = render_releases(ROOT / "src" / released, DEPLOYED, artifacts)
     return {ROOT / "src" / path: _tidy(path, text) for path, text in files.items()}
 
 

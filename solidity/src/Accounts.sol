@@ -65,14 +65,14 @@ abstract contract Accounts is IDesk, Treasury {
         nonReentrant
         returns (uint256 proceeds)
     {
-        bool settledLate = _closings[id].recoverableAt != 0;
-        if (!settledLate) _requireEnded(id);
+        bool settledWithStock = _closings[id].recoverableAt != 0;
+        if (!settledWithStock) _requireEnded(id);
 
         Writ memory writ = _handToGuard(id);
         proceeds = IGuard(_closings[id].guard).sell(token, amount);
         _handBack(id, writ);
 
-        if (settledLate) {
+        if (settledWithStock) {
             // Owed and not paid, since paying a screened payee would get the sale dropped too.
             address payee = _exams[id].payee;
             _owe(payee, _collect(id, proceeds));
@@ -167,8 +167,9 @@ abstract contract Accounts is IDesk, Treasury {
         _requireEnded(id);
         Exam storage exam = _exams[id];
         exam.status = Status.Settled;
-        if (block.timestamp < _closings[id].graceEndsAt) _sellAll(id);
-        else _closings[id].recoverableAt = (block.timestamp + RECOVERY_DELAY).toUint48();
+        // Dust stays on sale too, since one wrong answer can make a whole position look like dust.
+        bool isEmpty = block.timestamp < _closings[id].graceEndsAt && _sellAll(id);
+        if (!isEmpty) _closings[id].recoverableAt = (block.timestamp + RECOVERY_DELAY).toUint48();
 
         uint256 balance = _balanceOf(usdg, _accounts[id].vault);
         // Even a transfer of nothing reverts while USDG is paused or an address is frozen.
@@ -178,9 +179,10 @@ abstract contract Accounts is IDesk, Treasury {
         emit Settled(id, exam.payee, balance, share, paid);
     }
 
-    function _sellAll(uint256 id) private {
+    /// @return isEmpty False if dust is left. With more than that left, it reverts.
+    function _sellAll(uint256 id) private returns (bool isEmpty) {
         IGuard guard = IGuard(_closings[id].guard);
-        if (guard.holdings().length == 0) return;
+        if (guard.holdings().length == 0) return true;
         Writ memory writ = _handToGuard(id);
         Holding[] memory left = guard.sellAll();
         _handBack(id, writ);
@@ -193,6 +195,7 @@ abstract contract Accounts is IDesk, Treasury {
             require(isDust, StockLeft(id, _closings[id].graceEndsAt));
             emit Unsold(id, left[i].token, left[i].amount, false);
         }
+        return left.length == 0;
     }
 
     /// @dev An owner cannot trade its vault, so for a sale the guard is the agent of an open writ.

@@ -19,6 +19,7 @@ abstract contract Listings is IListings, Owned {
 
     bytes32[] private _symbols;
     mapping(bytes32 symbol => Listing) private _listings;
+    mapping(address token => address feed) private _pricedBy;
 
     constructor(address writFactory) {
         _requireCode(writFactory);
@@ -41,6 +42,7 @@ abstract contract Listings is IListings, Owned {
             require(feed == fixedFeed, FeedIsFixed(symbol, fixedFeed));
         }
         _requireTradable(token, fee);
+        _fixFeedOf(token, feed);
         if (allowed) _requireSoleOffer(symbol, token);
 
         _listings[symbol] =
@@ -83,6 +85,13 @@ abstract contract Listings is IListings, Owned {
 
     function _requireCode(address account) internal view {
         require(account.code.length > 0, NotAContract(account));
+    }
+
+    /// @dev Or the firm could list a stock again with a feed of its own, just before it funds.
+    function _fixFeedOf(address token, address feed) private {
+        address first = _pricedBy[token];
+        require(first == address(0) || first == feed, TokenHasAnotherFeed(token, first));
+        _pricedBy[token] = feed;
     }
 
     /// @dev An account with one token under two symbols would count it twice in its equity.

@@ -9,7 +9,7 @@ import pytest
 from scripts.bindgen.abi import abi_types, signature, snake
 from scripts.generate_bindings import compile_contracts
 from tests.support.paths import ROOT
-from vettorix.chain import desk, desk_reader, vault
+from vettorix.chain import desk, desk_check, desk_reader, vault
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.vault import WritVaultContract
@@ -71,12 +71,14 @@ def test_the_desk_calls_only_what_the_deployed_vault_and_factory_offer(deployed)
             )
         )
     }
-    assert {name for _, name in used} >= {"open", "quash", "withdraw", "seenTokens", "usdg"}
-    # Only this library makes calls that the compiler does not type, and it is given typed data.
+    assert {name for _, name in used} >= {"open", "quash", "withdraw", "setAgent", "usdg"}
+    # The Desk asks for the first without needing an answer, and calls the second only on a yes.
+    used -= {("WritFactory", "takesGuards"), ("WritVault", "setGuard")}
+    # Only these make calls that the compiler does not type, and they are given typed data.
     untyped = [
         path for path in sources if re.search(r"\bcall\(|encodeWithS", (ROOT / path).read_text())
     ]
-    assert untyped == ["solidity/src/libraries/Tolerant.sol"]
+    assert untyped == [f"solidity/src/libraries/{name}.sol" for name in ("Probe", "Tolerant")]
 
     ours = {"WritVault": WritVaultContract, "WritFactory": WritFactoryContract}
     code = bytes.fromhex(DeskContract.artifact()["bytecode"][2:])
@@ -96,10 +98,14 @@ def functions(abi):
 
 def test_python_reads_a_vault_only_as_the_deployed_one_can_be_read(deployed):
     not_the_vaults = {"history_of", "events_in", "balance_of"}
-    assert uses(vault, venue) - functions(deployed["WritVault"]) == not_the_vaults
+    may_be_absent = {"guard"}
+    assert uses(vault, venue) - functions(deployed["WritVault"]) == not_the_vaults | may_be_absent
 
 
 def test_pythons_desk_covers_the_whole_abi():
     # `page` and `listings` return these three's answers, and the fourth always reverts.
     covered_otherwise = {"exams", "accounts", "feed_of", "renounce_ownership"}
-    assert functions(DeskContract.artifact()["abi"]) - uses(desk, desk_reader) == covered_otherwise
+    assert (
+        functions(DeskContract.artifact()["abi"]) - uses(desk, desk_check, desk_reader)
+        == covered_otherwise
+    )

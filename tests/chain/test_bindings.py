@@ -53,7 +53,7 @@ def test_structs_enums_and_events_arrive_typed(deployed):
     exam = desk.exams(1).call()
     assert exam.status is Status.COMMITTED
     assert (exam.agent, exam.rules_hash) == (firm.address, HASH)
-    assert attrs.asdict(desk.terms().call()) == attrs.asdict(Terms())
+    assert attrs.asdict(desk.terms().call()) == Terms().struct_fields()
 
 
 def test_a_look_alike_event_from_another_address_is_ignored(deployed):

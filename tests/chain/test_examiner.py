@@ -11,10 +11,9 @@ from tests.support.markets import make_rules
 from vettorix import Draw, Engine, Session, Status, Terms
 from vettorix.chain.bindings import errors
 from vettorix.chain.bindings.examiner import ExaminerContract
-from vettorix.chain.examiner import RELEASED_CODE_HASHES, Examiner
+from vettorix.chain.examiner import Examiner
 from vettorix.errors import IncompleteRoundsError, InputError, UngradableError
 from vettorix.protocol.calendar_table import CalendarTable, day_number
-from vettorix.protocol.hashing import keccak256, to_hex
 
 RULES = make_rules(entry_pct=0.5)
 
@@ -104,14 +103,6 @@ def test_only_a_genuine_examiner_of_that_very_desk_is_believed(world, firm, exam
         firm.set_grader(grader)
         assert Examiner.of(world.desk) is None
     assert examiner.serves(world.desk)
-
-
-def test_an_earlier_releases_examiner_is_still_believed(world, firm, monkeypatch):
-    earlier = another_build(world)
-    firm.set_grader(earlier)
-    hashes = (to_hex(keccak256(world.node.code(earlier))), *RELEASED_CODE_HASHES)
-    monkeypatch.setattr("vettorix.chain.examiner.RELEASED_CODE_HASHES", hashes)
-    assert Examiner.of(world.desk).address == earlier
 
 
 def test_extending_adds_the_calendars_days_once(world, examiner):

@@ -9,11 +9,12 @@ from vettorix.chain.bindings import types
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
+from vettorix.chain.bindings.guard import GuardContract
 from vettorix.chain.bindings.vault import WritVaultContract
-from vettorix.chain.examiner import RELEASED_CODE_HASHES
-from vettorix.protocol.hashing import keccak256, to_hex
+from vettorix.chain.releases import released_builds
 
 FOLDER = ROOT / "tests" / "fixtures" / "released"
+CONTRACTS = [DeskContract, ExaminerContract, GuardContract, WritVaultContract, WritFactoryContract]
 
 
 def parameters(given):
@@ -44,9 +45,7 @@ def assert_only_grown(name, present):
     assert not (new := present - released), "\n".join([f"Add to {file}:", *sorted(new)])
 
 
-@pytest.mark.parametrize(
-    "contract", [DeskContract, ExaminerContract, WritVaultContract, WritFactoryContract]
-)
+@pytest.mark.parametrize("contract", CONTRACTS)
 def test_an_abi_only_grows(contract):
     assert_only_grown(contract.NAME, set(map(declaration, contract.artifact()["abi"])))
 
@@ -58,7 +57,8 @@ def test_an_enums_members_keep_their_numbers():
     assert_only_grown("enums", present)
 
 
-def test_this_examiner_and_every_released_one_are_recognised():
-    present = to_hex(keccak256(ExaminerContract.runtime_code()))
-    assert present in RELEASED_CODE_HASHES, f"Add {present} to RELEASED_CODE_HASHES."
-    assert_only_grown("examiner-code-hashes", set(RELEASED_CODE_HASHES))
+def test_this_build_and_every_released_one_are_recognised():
+    builds = released_builds()
+    for contract in CONTRACTS:
+        assert any(each.matches(contract.runtime_code()) for each in builds), "Run `make bindings`."
+    assert_only_grown("code-hashes", {f"{each.contract} {each.code_hash}" for each in builds})

@@ -12,7 +12,7 @@ from tests.support.markets import any_rules
 from tests.support.paths import vectors
 from vettorix import Draw, Rules, Terms
 from vettorix.errors import InputError
-from vettorix.protocol import split, twap
+from vettorix.protocol import GuardTerms, guard, split, twap
 
 FIELDS = ("universe", "when", "entry_bps", "take_profit_bps", "stop_bps", "size_pct")
 
@@ -98,7 +98,7 @@ def test_every_limit_of_the_terms_from_both_sides(harness):
     }
     for name, values in limits.items():
         for value in values:
-            fields = attrs.asdict(Terms()) | {name: value}
+            fields = Terms().struct_fields() | {name: value}
             try:
                 valid = bool(Terms(**fields))
             except InputError:
@@ -111,7 +111,45 @@ def test_every_limit_of_the_terms_from_both_sides(harness):
 )
 def test_profit_split(harness, stake, payee_bps, gain):
     terms, balance = Terms(stake=stake, payee_bps=payee_bps), max(stake + gain, 0)
-    assert split(balance, terms).payee == harness.payeeShare(attrs.astuple(terms), balance).call()
+    struct = tuple(terms.struct_fields().values())
+    assert split(balance, terms).payee == harness.payeeShare(struct, balance).call()
+
+
+def test_guard_terms_are_valid_on_both_sides_or_on_neither(harness):
+    limits = {
+        "loss_limit_bps": (0, 1, 10_000, 10_001),
+        "feed_band_bps": (0, 1, 1_000, 1_001),
+        "grace_seconds": (0, 1, 30 * 86_400, 30 * 86_400 + 1),
+    }
+    for name, values in limits.items():
+        for value in values:
+            fields = attrs.asdict(GuardTerms()) | {name: value}
+            try:
+                valid = bool(GuardTerms(**fields))
+            except InputError:
+                valid = False
+            assert harness.areValidGuardTerms(tuple(fields.values())).call() == valid, (name, value)
+
+
+@given(st.integers(1, 2**96 - 1), st.integers(1, 10_000))
+def test_the_floor(harness, stake, loss_limit_bps):
+    terms = Terms(stake=stake, guard=GuardTerms(loss_limit_bps=loss_limit_bps))
+    assert terms.floor == harness.floorOf(stake, loss_limit_bps).call()
+
+
+@given(
+    st.integers(0, 2**128 - 1),
+    st.integers(1, 2**128 - 1),
+    st.sampled_from([100, 500, 3_000, 10_000]),
+    st.integers(1, 1_000),
+)
+@example(10**18, 200 * 10**8, 500, 100)
+def test_values_and_bounds_at_a_feeds_price(harness, amount, price, fee, band):
+    assert harness.atFeed(amount, price, fee, band).call() == [
+        guard.value_of(amount, price),
+        guard.least_bought(amount, price, fee, band),
+        guard.least_proceeds(amount, price, fee, band),
+    ]
 
 
 @given(st.integers(-twap.MAX_TICK, twap.MAX_TICK), st.integers(0, 2**128 - 1), st.booleans())

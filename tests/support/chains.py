@@ -7,7 +7,7 @@ from math import isqrt
 import solcx
 
 from tests.support.anvil import OnAnvil, funded_key
-from tests.support.markets import dollars, make_rules
+from tests.support.markets import dollars, make_rules, phase_of
 from tests.support.paths import ROOT
 from vettorix import Desk, Terms
 from vettorix.chain import Node
@@ -19,11 +19,12 @@ from vettorix.sandbox.bindings.usdg import UsdgStandInContract
 from vettorix.sandbox.feeds import feed_address, feed_code
 
 UNISWAP = ROOT / "node_modules" / "@uniswap" / "v3-core" / "artifacts" / "contracts"
+NOWHERE = "0x" + "11" * 20
 
 
 def bare_desk(node, firm):
     """Enough for exams: its factory has no real pools or USDG behind it."""
-    factory = WritFactoryContract.deploy(node, firm, firm, firm, bytes(32))
+    factory = WritFactoryContract.deploy(node, firm, NOWHERE, NOWHERE, bytes(32))
     return Desk.deploy(node, firm, grader=firm, factory=factory)
 
 
@@ -95,7 +96,7 @@ class RealMarket(OnAnvil):
         for symbol, fee, is_token0 in (("NVDA", 500, True), ("TSLA", 3_000, False)):
             self._add_stock(symbol, fee, is_token0)
             feed, token = feed_address(symbol), self.stocks[symbol]
-            self.rpc("anvil_setCode", feed, "0x" + feed_code([]).hex())
+            self.publish(symbol, 200)
             firm.set_allow(symbol, feed=feed, token=token, fee=fee, trust_pool=True)
         self.usdg.mint(firm, 2 * self.TERMS.stake).send(self.firm)
         self.desk = firm.using(self.candidate)
@@ -107,6 +108,25 @@ class RealMarket(OnAnvil):
 
     def move_price(self, symbol, price):
         self.run(self._maker.moveTo(self.pools[symbol].address, self._root(symbol, price)))
+
+    def publish(self, symbol, price):
+        """The feed moves alone."""
+        self.publish_answer(symbol, dollars(price))
+
+    def publish_answer(self, symbol, answer, age=0):
+        code = feed_code(phase_of([(self.node.block().timestamp - age, answer)]))
+        self.rpc("anvil_setCode", feed_address(symbol), "0x" + code.hex())
+
+    def set_cash(self, holder, units):
+        """The token's balances are the mapping in its first slot."""
+        slot = keccak256(bytes.fromhex(holder.address[2:]).rjust(32, b"\0") + bytes(32))
+        self.rpc("anvil_setStorageAt", self.usdg.address, "0x" + slot.hex(), f"0x{units:064x}")
+
+    def move_market(self, symbol, price):
+        """The pool moves, five minutes pass for its mean to follow, and the feed publishes."""
+        self.move_price(symbol, price)
+        self.advance(300)
+        self.publish(symbol, price)
 
     def is_token0(self, symbol):
         return int(self.stocks[symbol].address, 16) < int(self.usdg.address, 16)

@@ -22,7 +22,8 @@ struct Account {
 /// @notice Who values and sells an account's stock, and until when. All zeros until it is funded.
 /// @param guard The account's own `IGuard`.
 /// @param graceEndsAt The grace after its expiry or its quash, whichever came first.
-/// @param recoverableAt When `recover` can take its stock. 0 unless it was settled after the grace.
+/// @param recoverableAt When `recover` can take its stock. 0 unless it was settled after the grace,
+/// or with dust left.
 struct Closing {
     address guard;
     uint48 graceEndsAt;
@@ -103,8 +104,8 @@ interface IDesk is ITreasury, IExams, IListings {
 
     /// @notice Sells some stock of an account that has expired or was quashed. Anyone may.
     /// @dev The caps and the hours do not apply; the writ's slippage guard and the feed band do. It
-    /// also works on an account that was settled after its grace. The split is then worked out again
-    /// with the proceeds, and what the payee gains is owed to it.
+    /// also works on an account that was settled after its grace or with dust. The split is then
+    /// worked out again with the proceeds, and what the payee gains is owed to it.
     /// @param token The stock.
     /// @param amount Its raw units.
     /// @return proceeds In USDG units.
@@ -125,7 +126,7 @@ interface IDesk is ITreasury, IExams, IListings {
     function settleToClaim(uint256 id) external;
 
     /// @notice Moves a settled vault's whole balance of a token to the Desk. Anyone may.
-    /// @dev The stock of an account that was settled after its grace stays for 30 days.
+    /// @dev Stock that settlement may have left unsold stays for 30 days.
     function recover(uint256 id, address token) external;
 
     /// @notice Names a token that a payee must hold to be funded; zero for none. Only the firm may.

@@ -25,6 +25,8 @@ interface IListings {
     error NotAContract(address account);
     /// @notice A symbol keeps its first feed, so that past grades stay checkable.
     error FeedIsFixed(bytes32 symbol, address feed);
+    /// @notice A token keeps its first feed under any symbol, so that the firm cannot set its price.
+    error TokenHasAnotherFeed(address token, address feed);
     /// @notice A Desk lists at most 16 symbols.
     error TooManySymbols();
     /// @notice The token does not have a stock token's code.

@@ -179,8 +179,8 @@ abstract contract CloseTest is AccountTest {
         expectUnsold(id, address(stock), 10_005e9 - 1);
         desk.settle(id);
         stock.setPaused(false);
-        expectWrongStatus(id, Status.Settled);
-        desk.close(id, address(stock), 10_000e9);
+        uint256 proceeds = desk.close(id, address(stock), 10_000e9);
+        vm.assertEq(desk.accounts(id).balance, STAKE + proceeds);
     }
 
     function test_StockWithNoAnswerIsSoldAtThePoolsMean_OrElseWaitedFor() public {

@@ -35,7 +35,9 @@ contract FundTest is AccountTest {
     function test_GivesTheVaultAGuardOfItsOwn_ThatNoLaterListingChanges() public {
         address second = address(listNew("TSLA", 3000));
         (uint256 id, address vault) = funded();
-        list("NVDA", address(listNew("AAPL", FEE)), FEE, false);
+        address reissued = address(newStock("NVDA"));
+        newPool(reissued, FEE, DEPTH);
+        list("NVDA", reissued, FEE, false);
 
         PricedStock[] memory stocks = new PricedStock[](2);
         stocks[0] = PricedStock({token: address(stock), feed: address(feeds["NVDA"])});

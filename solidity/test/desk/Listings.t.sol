@@ -17,7 +17,7 @@ contract ListingsTest is DeskTest {
         vm.expectEmit(address(desk));
         emit IListings.AllowSet("TSLA", feed, address(stock), FEE, true);
         desk.setAllow("TSLA", feed, address(stock), FEE, true);
-        desk.setAllow("NVDA", address(desk), address(stock), FEE, false);
+        desk.setAllow("NVDA", feed, address(stock), FEE, false);
 
         Listing[] memory all = desk.listings();
         vm.assertEq(all.length, 2);
@@ -38,6 +38,16 @@ contract ListingsTest is DeskTest {
         bytes32 symbol = "NVDA";
         vm.expectRevert(abi.encodeWithSelector(IListings.FeedIsFixed.selector, symbol, feed));
         desk.setAllow("NVDA", address(desk), address(stock), FEE, true);
+    }
+
+    function test_ATokenKeepsItsFirstFeedUnderAnySymbol() public {
+        desk.setAllow("NVDA", feed, address(stock), FEE, false);
+        address reissued = address(newStock("NVDA"));
+        newPool(reissued, FEE, 0);
+        desk.setAllow("NVDA", feed, reissued, FEE, false);
+
+        vm.expectRevert(abi.encodeWithSelector(IListings.TokenHasAnotherFeed.selector, stock, feed));
+        desk.setAllow("NVDAX", address(desk), address(stock), FEE, true);
     }
 
     function test_OnlyOneSymbolOffersAToken() public {

@@ -15,6 +15,7 @@ contract RecoverTest is AccountTest {
         stock.setPaused(true);
         quash(id);
         desk.settle(id);
+        skip(30 days);
         vm.expectRevert(IToken.IsPaused.selector);
         desk.recover(id, address(stock));
 
@@ -38,6 +39,21 @@ contract RecoverTest is AccountTest {
         desk.recover(id, address(stock));
         vm.warp(from);
         _assertRecovers(id, address(stock), shares);
+    }
+
+    function test_APositionThatAWrongAnswerMadeDustCanStillBeSoldForThePayee() public {
+        (uint256 id, address vault) = funded();
+        uint256 shares = buy(vault, STAKE);
+        holdPrice(220e8);
+        publish(220);
+        desk.quash(id);
+        desk.settle(id);
+        vm.expectPartialRevert(IDesk.NotRecoverableYet.selector);
+        desk.recover(id, address(stock));
+
+        publish(220e8);
+        desk.close(id, address(stock), shares);
+        vm.assertApproxEqAbs(desk.owed(payee), 158_240, 100);
     }
 
     function test_UsdgSentAfterSettlementIsTheFirms() public {

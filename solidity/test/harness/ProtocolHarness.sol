@@ -2,6 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {DrawLib} from "../../src/libraries/DrawLib.sol";
+import {GuardLib, GuardTerms} from "../../src/libraries/GuardLib.sol";
 import {Rules, RulesLib} from "../../src/libraries/RulesLib.sol";
 import {Terms, TermsLib} from "../../src/libraries/TermsLib.sol";
 import {TwapLib} from "../../src/libraries/TwapLib.sol";
@@ -39,5 +40,23 @@ contract ProtocolHarness {
 
     function areValid(Terms memory terms) external pure returns (bool) {
         return TermsLib.isValid(terms);
+    }
+
+    function areValidGuardTerms(GuardTerms memory terms) external pure returns (bool) {
+        return GuardLib.isValid(terms);
+    }
+
+    function floorOf(uint256 stake, uint256 lossLimitBps) external pure returns (uint256) {
+        return GuardLib.floorOf(stake, lossLimitBps);
+    }
+
+    function atFeed(uint256 amount, uint256 price, uint256 fee, uint256 bandBps)
+        external
+        pure
+        returns (uint256 value, uint256 leastBought, uint256 leastProceeds)
+    {
+        value = GuardLib.valueOf(amount, price);
+        leastBought = GuardLib.leastBought(amount, price, fee, bandBps);
+        leastProceeds = GuardLib.leastProceeds(amount, price, fee, bandBps);
     }
 }

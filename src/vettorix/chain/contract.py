@@ -13,7 +13,7 @@ from vettorix.chain.codec import decode, encode, to_record, to_typed
 from vettorix.chain.node import Node
 from vettorix.chain.records import Log, Receipt
 from vettorix.chain.signer import Signer
-from vettorix.errors import ChainError, InputError
+from vettorix.errors import ChainError, ContractError, InputError
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import keccak256
 
@@ -132,6 +132,15 @@ class Call(Generic[T]):
         return self.decode(
             contract.node.call(contract.address, self.data, sender=caller, block=block)
         )
+
+    def call_if_known(self) -> T | None:
+        """As `call`, but None if the contract has no such function, as an older one may not."""
+        try:
+            return self.call()
+        except ContractError as error:
+            if error.data:
+                raise
+            return None
 
     def decode(self, returned: bytes) -> T:
         """Decode what the function returned."""

@@ -15,7 +15,7 @@ from vettorix.errors import ChainError, InputError
 from vettorix.infra.network import Network
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.rule_fields import require_known, require_symbols
-from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTINGS, Terms
+from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTINGS, GuardTerms, Terms
 
 
 def deploy_desk(
@@ -46,7 +46,8 @@ def deploy_desk(
         heading = f"Nothing was deployed, because {network.name} is not as its file says:"
         raise ChainError("\n  - ".join([heading, *wrong]))
 
-    plan = to_hex(keccak256(repr((name, claims.usdg, stocks, grader, factory, terms)).encode()))
+    choices = name, claims.usdg, stocks, grader, factory, terms.to_dict()
+    plan = to_hex(keccak256(repr(choices).encode()))
     if not factory:
         codehashes = {keccak256(node.code(stock.token)) for stock in stocks.values()}
         if len(codehashes) != 1:
@@ -56,8 +57,12 @@ def deploy_desk(
             factory = WritFactoryContract.deploy(node, firm, uniswap, usdg, *codehashes).address
         on_step(f"Vault factory at {factory}")
     with node.once(f"{plan} desk"):
-        desk = Desk.deploy(node, firm, grader=grader or firm, factory=factory, terms=terms)
+        first = evolve(terms, guard=GuardTerms())
+        desk = Desk.deploy(node, firm, grader=grader or firm, factory=factory, terms=first)
     on_step(f"Desk at {desk.address}")
+    if terms.guard and terms.guard != first.guard:
+        with node.once(f"{plan} guard terms"):
+            desk.set_guard_terms(terms.guard)
     if not grader:
         with node.once(f"{plan} examiner"):
             examiner = Examiner.deploy(desk)

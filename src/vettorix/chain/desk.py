@@ -1,11 +1,13 @@
 """The Desk, for people: rules and results in, exams and accounts out."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Self
 
 from attrs import asdict
 
-from vettorix.chain.address import ZERO_ADDRESS, AddressLike, to_address
+from vettorix.chain.address import ZERO_ADDRESS, Address, AddressLike, to_address
 from vettorix.chain.bindings import types
 from vettorix.chain.bindings.desk import (
     Claimed,
@@ -15,15 +17,20 @@ from vettorix.chain.bindings.desk import (
     Settled,
     Unsold,
 )
+from vettorix.chain.bindings.errors import BelowMinimum
+from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.feed import FeedContract
+from vettorix.chain.bindings.vault import Filed
 from vettorix.chain.desk_reader import DeskReader
-from vettorix.chain.exam import Exam, Settlement
+from vettorix.chain.exam import Exam, Sale, Settlement
 from vettorix.chain.feed_check import feed_fault
 from vettorix.chain.node import Node
 from vettorix.chain.pools import find_pool, history_fault
 from vettorix.chain.records import Receipt
+from vettorix.chain.releases import is_genuine
 from vettorix.chain.signer import Signer
+from vettorix.chain.valuation import read_amounts
 from vettorix.chain.vault import Vault
 from vettorix.errors import ChainError, InputError, NodeError
 from vettorix.infra.network import Network
@@ -32,7 +39,7 @@ from vettorix.protocol.arguments import expect
 from vettorix.protocol.result import Result
 from vettorix.protocol.rule_fields import require_known, require_symbol
 from vettorix.protocol.rules import Rules
-from vettorix.protocol.terms import DEFAULT_TERMS, Terms
+from vettorix.protocol.terms import DEFAULT_TERMS, GuardTerms, Terms
 
 
 class Desk(DeskReader):
@@ -82,12 +89,16 @@ class Desk(DeskReader):
         factory: AddressLike,
         terms: Terms = DEFAULT_TERMS,
     ) -> Self:
-        """Deploy a Desk, with no symbols yet, on a vault factory. The result signs as the firm."""
+        """Deploy a Desk, with no symbols yet, on a vault factory. The result signs as the firm.
+
+        Guard terms other than the defaults take a second transaction.
+        """
         expect(Terms, terms=terms)
-        contract = DeskContract.deploy(
-            node, firm, firm, grader, types.Terms(**asdict(terms)), factory
-        )
-        return cls(node, contract, firm)
+        struct = types.Terms(**terms.struct_fields())
+        desk = cls(node, DeskContract.deploy(node, firm, firm, grader, struct, factory), firm)
+        if terms.guard and terms.guard != GuardTerms():
+            desk.set_guard_terms(terms.guard)
+        return desk
 
     # The exam
 
@@ -99,9 +110,27 @@ class Desk(DeskReader):
         require_known(rules.universe, "this Desk", [each.symbol for each in self.listings()])
         agent = to_address(self._signer if agent is None else agent, "agent")
         payee = to_address(self._signer if payee is None else payee, "payee")
+        self.require_payable(payee)
         receipt = self._send(self.contract.commit(rules.hash, agent, payee))
         (committed,) = self.contract.events_in(receipt, Committed)
         return self.exam(committed.id)
+
+    def require_payable(self, payee: AddressLike) -> None:
+        """Raise `InputError` for an address of the Desk's own world, where a payout would be lost.
+
+        The contract itself refuses only some of them.
+        """
+        payee = to_address(payee, "payee")
+        known = {self.usdg.address: "USDG itself", self.factory(): "the vault factory"}
+        for each in self.listings():
+            known |= {each.token: f"{each.symbol}'s token", each.feed: f"{each.symbol}'s feed"}
+        if is_genuine(ExaminerContract(self.node, payee)):
+            known[payee] = "an Examiner"
+        if payee in known:
+            raise InputError(
+                f"The payee {payee} is {known[payee]}, so a payout to it would be lost. "
+                "Give the address of a wallet."
+            )
 
     def reveal(self, exam_id: int, rules: Rules) -> Exam:
         """Publish the rules behind an exam's hash. Grading waits for this."""
@@ -131,16 +160,56 @@ class Desk(DeskReader):
 
     def fund(self, exam_id: int) -> Vault:
         """Open and stake a passed exam's vault, as the firm."""
-        self._send(self.contract.fund(exam_id))
+        with self._gate_in_tokens():
+            self._send(self.contract.fund(exam_id))
         return self.vault(exam_id)
 
+    def check_fundable(self, exam_id: int) -> None:
+        """Raise what `fund` would, and send nothing."""
+        with self._gate_in_tokens():
+            self.contract.fund(exam_id).call(sender=self._signer)
+
     def quash(self, exam_id: int) -> Exam:
-        """Stop an account for good, as the firm. Its unsold stock earns the payee nothing."""
+        """Stop an account for good: as the firm or the payee, or as anyone under its floor."""
         self._send(self.contract.quash(exam_id))
         return self.exam(exam_id)
 
+    def quash_under_floor(self, exam_id: int) -> Exam:
+        """Stop an account only if it is under its floor when this is mined, whoever signs."""
+        self._require_guarded()
+        self._send(self.contract.quash_under_floor(exam_id))
+        return self.exam(exam_id)
+
+    def close(
+        self,
+        exam_id: int,
+        stock: AddressLike,
+        amount: Amount | None = None,
+        *,
+        units: int | None = None,
+    ) -> Sale:
+        """Sell a `stock` of an account that has ended: all, an `amount` such as "1.5", or `units`.
+
+        Anyone may. Raises `SaleRefused` if the pool pays too little for that much. Once the account
+        is settled, the payee's share of the proceeds is owed, for `claim`.
+        """
+        self._require_guarded()
+        vault = self.vault(exam_id)
+        names, _ = self._stocks_of(exam_id, vault)
+        named = {symbol: token for token, symbol in names.items()}
+        token = self.token(named.get(stock, stock) if isinstance(stock, str) else stock)
+        if amount is None and units is None and not (units := token.balance_of(vault)):
+            raise InputError(f"The account of exam {exam_id} holds no {token.symbol}.")
+        receipt = self._send(self.contract.close(exam_id, token, token.to_units(amount, units)))
+        (sale,) = _sales(vault, names, receipt)
+        return sale
+
     def settle(self, exam_id: int) -> Settlement:
-        """Close an account that has expired or was quashed, and try to pay its payee."""
+        """Sell the stock of an account that has ended, share it out, and try to pay its payee.
+
+        Raises `StockLeft` if some cannot be sold whole. After the grace it sells nothing, and
+        leaves the stock to `close`. `vettorix.roles.wind_up` sees to both cases.
+        """
         return self._settlement(self._send(self.contract.settle(exam_id)))
 
     def settle_to_claim(self, exam_id: int) -> Settlement:
@@ -155,6 +224,7 @@ class Desk(DeskReader):
     def recover(self, exam_id: int, token: AddressLike) -> int:
         """Move what lies in a settled vault to the Desk, and return its raw units.
 
+        Stock that settlement left unsold can be moved only 30 days on.
         Here and in `sweep`, `token` is an address, a listed symbol or "USDG".
         """
         receipt = self._send(self.contract.recover(exam_id, self.token(token)))
@@ -225,6 +295,12 @@ class Desk(DeskReader):
             gate = self.token(token)
             self._set(self.contract.set_token(gate, gate.to_units(minimum, units)))
 
+    def set_guard_terms(self, terms: GuardTerms) -> None:
+        """Replace the loss limit, the feed band and the grace. Only before the first listing."""
+        expect(GuardTerms, terms=terms)
+        self._require_guarded()
+        self._set(self.contract.set_guard_terms(types.GuardTerms(**asdict(terms))))
+
     def set_grader(self, grader: AddressLike) -> None:
         """Replace the grader."""
         self._set(self.contract.set_grader(grader))
@@ -244,7 +320,40 @@ class Desk(DeskReader):
     def _settlement(self, receipt: Receipt) -> Settlement:
         (settled,) = self.contract.events_in(receipt, Settled)
         unsold = self.contract.events_in(receipt, Unsold)
-        return Settlement(settled.id, settled.balance, settled.share, settled.paid, unsold)
+        sold: tuple[Sale, ...] = ()
+        if closing := self.closing(settled.id):
+            vault = self.vault(settled.id)
+            names, _ = self._stocks_of(settled.id, vault)
+            sold = _sales(vault, names, receipt)
+            if closing.recoverable_at and not unsold:
+                # After the grace the contract reads no stock, so it logs none.
+                left = read_amounts(self.node, vault, list(names)).items()
+                unsold = tuple(Unsold(settled.id, token, n, False) for token, n in left if n)
+        return Settlement(settled.id, settled.balance, settled.share, settled.paid, unsold, sold)
+
+    @contextmanager
+    def _gate_in_tokens(self) -> Iterator[None]:
+        """Only the Desk knows which token the error's raw amounts are of."""
+        try:
+            yield
+        except BelowMinimum as error:
+            if gate := self.gate():
+                error.show_amounts(("held", "minimum"), gate[0].format)
+            raise
+
+    def _require_guarded(self) -> None:
+        if self.terms.guard is None:
+            raise InputError(
+                f"The Desk at {self.address} is of version 0.1.0, whose accounts have no loss "
+                "limit and no closing sale. Only an account's agent can sell its stock."
+            )
+
+
+def _sales(vault: Vault, names: Mapping[Address, str], receipt: Receipt) -> tuple[Sale, ...]:
+    return tuple(
+        Sale(names[each.token_in], each.token_in, each.amount_in, each.amount_out)
+        for each in vault.contract.events_in(receipt, Filed)
+    )
 
 
 def require_desk(desk: Desk) -> None:

@@ -1,6 +1,6 @@
 """All that anyone can read from a Desk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Final
 
@@ -8,16 +8,19 @@ from attrs import asdict
 
 from vettorix.chain.address import ZERO_ADDRESS, Address, AddressLike
 from vettorix.chain.bindings.desk import DeskContract
-from vettorix.chain.bindings.types import Attempts
+from vettorix.chain.bindings.guard import GuardContract
+from vettorix.chain.bindings.types import Attempts, Closing, Status
 from vettorix.chain.exam import Exam, Listing, to_exam, to_listing
 from vettorix.chain.feeds import Feeds
 from vettorix.chain.handle import Handle
+from vettorix.chain.multicall import read_all
 from vettorix.chain.token import Token
+from vettorix.chain.valuation import HeldStock, Valuation, held_stocks
 from vettorix.chain.vault import Vault
 from vettorix.errors import InputError, UngradableError, UnknownSymbolError
 from vettorix.protocol.rule_fields import require_symbol
 from vettorix.protocol.rules import Rules
-from vettorix.protocol.terms import Terms
+from vettorix.protocol.terms import GuardTerms, Terms
 from vettorix.protocol.units import whole
 from vettorix.protocol.writ import Writ
 
@@ -27,10 +30,21 @@ _PAGE: Final = 100
 class DeskReader(Handle[DeskContract]):
     """The half of `Desk` that needs no signer. Amounts are raw units."""
 
-    @cached_property
+    _final_terms: Terms | None = None
+
+    @property
     def terms(self) -> Terms:
-        """The terms, which never change."""
-        return Terms(**asdict(self.contract.terms().call()))
+        """The terms, which never change once a symbol is listed."""
+        if self._final_terms:
+            return self._final_terms
+        is_final = bool(self.contract.listings().call())
+        guard = self.contract.guard_terms().call_if_known()
+        terms = Terms(
+            **asdict(self.contract.terms().call()),
+            guard=None if guard is None else GuardTerms(**asdict(guard)),
+        )
+        self._final_terms = terms if is_final else None
+        return terms
 
     @cached_property
     def usdg(self) -> Token:
@@ -57,8 +71,9 @@ class DeskReader(Handle[DeskContract]):
     def page(self, first: int, count: int = _PAGE) -> list[Exam]:
         """Up to `count` exams from the id `first` on, in one request."""
         records = zip(*self.contract.page(first, count).call(), strict=True)
+        terms = self.terms
         return [
-            to_exam(exam_id, exam, account, self.terms)
+            to_exam(exam_id, exam, account, terms)
             for exam_id, (exam, account) in enumerate(records, start=max(first, 1))
         ]
 
@@ -96,6 +111,45 @@ class DeskReader(Handle[DeskContract]):
             raise InputError(f"Exam {exam_id} has no vault: it is {exam.status.name}.")
         names = {listing.token: listing.symbol for listing in self.listings()}
         return Vault(self.node, exam.account.vault, self.signer, names=names)
+
+    def valuation(self, exam_id: int) -> Valuation:
+        """What is in a funded exam's vault now, at the feeds' prices."""
+        vault, terms = self.vault(exam_id), self.terms
+        names, feeds = self._stocks_of(exam_id, vault)
+        return Valuation(
+            stake=terms.stake,
+            floor=terms.floor,
+            cash=self.usdg.balance_of(vault),
+            stocks=held_stocks(self.node, vault, names, feeds),
+        )
+
+    def closing(self, exam_id: int) -> Closing | None:
+        """An account's guard and deadlines. None before it is funded, and on a Desk of 0.1.0."""
+        if self.terms.guard is None:
+            return None
+        closing = self.contract.closing_of(whole(exam_id, "exam_id")).call()
+        return None if closing.guard == ZERO_ADDRESS else closing
+
+    def settled_with_stock(self, exams: Iterable[Exam]) -> list[int]:
+        """The ids of those settled after their grace or with dust, so that `close` still works."""
+        settled = [exam.id for exam in exams if exam.status is Status.SETTLED]
+        if not settled or self.terms.guard is None:
+            return []
+        closings, _ = read_all(self.node, [self.contract.closing_of(each) for each in settled])
+        return [n for n, each in zip(settled, closings, strict=True) if each.recoverable_at]
+
+    def guards_trades(self) -> bool:
+        """Whether its vaults refuse trades off the feed or over the loss limit.
+
+        On Writbound's factory they do not, but they can still be stopped and closed.
+        """
+        return bool(self.contract.guards_trades().call_if_known())
+
+    def stock_held(self) -> tuple[HeldStock, ...]:
+        """The listed stock that the Desk itself holds, which the firm can `sweep`."""
+        listings = self.listings()
+        names = {each.token: each.symbol for each in listings}
+        return held_stocks(self.node, self, names, {each.token: each.feed for each in listings})
 
     def writ_of(self) -> Writ:
         """The writ that an account funded now would get."""
@@ -163,6 +217,21 @@ class DeskReader(Handle[DeskContract]):
     def grader_locked(self) -> bool:
         """Whether the grader is final."""
         return self.contract.grader_locked().call()
+
+    def _stocks_of(
+        self, exam_id: int, vault: Vault
+    ) -> tuple[dict[Address, str], dict[Address, Address]]:
+        """The symbol and the feed of each token that an account can hold."""
+        listings = self.listings()
+        if closing := self.closing(exam_id):
+            stocks = GuardContract(self.node, closing.guard).config().call().stocks
+            # A symbol's token can change after an account is funded. Its feed cannot.
+            symbols = {key: each.symbol for each in listings for key in (each.feed, each.token)}
+            names = {each.token: symbols.get(each.token) or symbols[each.feed] for each in stocks}
+            return names, {each.token: each.feed for each in stocks}
+        names = {token.address: symbol for symbol, token in vault.stocks().items()}
+        feeds = {each.symbol: each.feed for each in listings}
+        return names, {token: feeds[name] for token, name in names.items() if name in feeds}
 
     def _listing(self, symbol: str) -> Listing:
         listed = {listing.symbol: listing for listing in self.listings()}

@@ -3,12 +3,13 @@
 from datetime import date
 from typing import Any
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from vettorix.chain.address import Address
 from vettorix.chain.bindings import types
 from vettorix.chain.bindings.desk import Unsold
 from vettorix.chain.bindings.types import Status
+from vettorix.protocol.amounts import format_stock, format_usdg
 from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.hashing import to_hex
@@ -35,6 +36,29 @@ class Account:
     balance: int | None
     payee_share: int | None
 
+    def has_ended(self, now: int) -> bool:
+        """Whether it was quashed or has expired at the chain time `now`."""
+        return self.quashed or now >= self.expiry
+
+
+@frozen
+class Sale:
+    """Stock of an ended account that the Desk had sold."""
+
+    symbol: str
+    token: Address
+    amount: int
+    """In the token's raw units."""
+    proceeds: int
+    """In USDG units."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        return asdict(self) | {"amount": str(self.amount)}
+
+    def __str__(self) -> str:
+        return f"{format_stock(self.amount, self.symbol)} for {format_usdg(self.proceeds)}"
+
 
 @frozen
 class Settlement:
@@ -46,7 +70,9 @@ class Settlement:
     paid: bool
     """False if the share is owed, for `claim`."""
     unsold: tuple[Unsold, ...]
-    """Stock that was still held. It is the firm's; any that has not `moved` waits for `recover`."""
+    """Stock that was still held. Unless it has `moved` to the Desk, it stays in the vault."""
+    sold: tuple[Sale, ...] = ()
+    """What was sold to close the account. The balance includes its proceeds."""
 
     @property
     def firm_share(self) -> int:

@@ -15,6 +15,7 @@ from vettorix.chain.desk_reader import DeskReader
 from vettorix.chain.exam import Exam
 from vettorix.chain.handle import Handle
 from vettorix.chain.node import Node
+from vettorix.chain.releases import is_genuine
 from vettorix.chain.signer import Signer
 from vettorix.errors import IncompleteRoundsError
 from vettorix.protocol.calendar import LAST_DAY, Day, Session, to_day, trading_days_before, utc_day
@@ -27,16 +28,10 @@ from vettorix.protocol.calendar_table import (
     numbered_day,
 )
 from vettorix.protocol.draw import Draw
-from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.rules import Rules
 
 TABLE_AHEAD: Final = timedelta(days=3 * 365)
 """How far ahead a new Examiner's table runs, unless it is told otherwise."""
-
-RELEASED_CODE_HASHES: Final = (
-    "0xcf3e77973b0775fab136bdf785e6bab17b09744669a9b810038af5445bfd83b6",  # 0.1.0
-)
-"""The code of every release's Examiner. None may go: a locked Desk keeps its Examiner for good."""
 
 _LARGEST_POOL: Final = 255
 _NOTICE: Final = timedelta(days=90)
@@ -98,8 +93,7 @@ class Examiner(Handle[ExaminerContract]):
 
     def serves(self, desk: DeskReader) -> bool:
         """Whether this address has a released Examiner's code, and replays that Desk's exams."""
-        is_genuine = to_hex(keccak256(self.node.code(self.address))) in RELEASED_CODE_HASHES
-        return is_genuine and self._desk.address == desk.address
+        return is_genuine(self.contract) and self._desk.address == desk.address
 
     # Exams
 
@@ -113,6 +107,11 @@ class Examiner(Handle[ExaminerContract]):
         self._send(self.contract.grade(exam_id, self._rules(exam_id, rules)))
         return self._desk.exam(exam_id)
 
+    def lapsed_at_commit(self, exam_id: int) -> bool:
+        """Whether the table had run out when an exam was committed, so it can never be graded."""
+        # An Examiner of version 0.1.0 keeps no such record, and grades once the table is extended.
+        return bool(self.contract.lapsed_at_commit(exam_id).call_if_known())
+
     # The calendar
 
     def table(self) -> CalendarTable:
@@ -121,7 +120,7 @@ class Examiner(Handle[ExaminerContract]):
         return CalendarTable(numbered_day(first_day), codes)
 
     def last_day(self) -> date:
-        """The table's last day. An exam committed after the next day cannot be graded yet."""
+        """The table's last day. An exam committed after the next day is never graded."""
         return self.table().last_day
 
     def pool(self, commit_day: Day) -> tuple[Session, ...]:
@@ -200,8 +199,8 @@ def _gap(table: CalendarTable, today: date, pool_days: int) -> str | None:
     # Today must be in it too, since a commit can land after midnight.
     if table.last_day < today:
         return (
-            f"The Examiner's calendar ended on {table.last_day}, so the firm could choose an "
-            "exam's days with hindsight. It can mend that with `vettorix desk extend-calendar`."
+            f"The Examiner's calendar ended on {table.last_day}, so an exam committed now could "
+            "not be graded fairly. The firm can mend that with `vettorix desk extend-calendar`."
         )
     past = table.codes[: max((today - table.first_day).days, 0)]
     if sum(code & TRADING for code in past) < pool_days:

@@ -6,6 +6,7 @@ from functools import partial
 
 from attrs import frozen
 
+from vettorix.chain import desk_check
 from vettorix.chain.address import ZERO_ADDRESS, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.feed import FeedContract
@@ -19,6 +20,7 @@ from vettorix.chain.rpc import Rpc
 from vettorix.chain.token import Token
 from vettorix.errors import ChainError, ContractError, NodeError
 from vettorix.infra.network import Network
+from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import PRICE_DECIMALS, format_price, format_time
 
@@ -30,11 +32,14 @@ _SUPPORTS_ERC_721 = bytes.fromhex("01ffc9a7" + "80ac58cd".ljust(64, "0"))
 
 @frozen
 class Finding:
-    """One thing that a network file claims, and what the chain says of it."""
+    """One thing that a network file or a Desk claims, and what the chain says of it."""
 
     subject: str
     ok: bool
     detail: str
+
+    def __str__(self) -> str:
+        return f"{'ok' if self.ok else 'WRONG':5} {self.subject:14} {self.detail}"
 
 
 class _WrongError(ChainError):
@@ -45,13 +50,25 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
     """Check each address. A node that fails raises: that says nothing about the file."""
     now = node.block().timestamp
     yield Finding("chain", True, f"id {node.chain_id}, at {format_time(now)}")
-    for subject, check in _checks(network, node, now).items():
-        try:
-            yield Finding(subject, True, check())
-        except NodeError:
-            raise
-        except ChainError as error:
-            yield Finding(subject, False, str(error))
+    yield from _run(_checks(network, node, now))
+    if network.desk:
+        yield from check_desk(Desk(node, network.desk), network)
+
+
+def check_desk(desk: Desk, network: Network) -> list[Finding]:
+    """Check that a Desk and its factory have genuine code, and the network's feeds and tokens.
+
+    On a chain that the library has built in, those addresses are used in place of `network`'s.
+    """
+    expect(Desk, desk=desk)
+    expect(Network, network=network)
+    own = desk_check.reference_network(network, desk.node.chain_id)
+    checks: dict[str, Callable[[], str]] = {
+        "Desk's code": partial(desk_check.check_code, desk),
+        "Desk's factory": partial(desk_check.check_factory, desk, own),
+        "feeds, tokens": partial(desk_check.check_listings, desk, own),
+    }
+    return list(_run(checks))
 
 
 def grading_faults(desk: Desk) -> list[str]:
@@ -70,6 +87,16 @@ def check_endpoints(node: Node) -> Iterator[Finding]:
     provider = node.web3.provider
     for host, fault in provider.check_endpoints() if isinstance(provider, Rpc) else ():
         yield Finding(f"endpoint {host}", not fault, str(fault or "it is on this chain"))
+
+
+def _run(checks: dict[str, Callable[[], str]]) -> Iterator[Finding]:
+    for subject, check in checks.items():
+        try:
+            yield Finding(subject, True, check())
+        except NodeError:
+            raise
+        except ChainError as error:
+            yield Finding(subject, False, str(error))
 
 
 def _checks(network: Network, node: Node, now: int) -> dict[str, Callable[[], str]]:

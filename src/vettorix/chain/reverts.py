@@ -1,5 +1,6 @@
 """From the bytes of a revert to an exception with typed fields."""
 
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from typing import ClassVar, Final, cast
 
@@ -8,10 +9,19 @@ import attrs
 from vettorix._text import printable, quote, shorten
 from vettorix.chain.codec import decode, to_record
 from vettorix.errors import ContractError
+from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.units import format_time
 
 ERROR_STRING: Final = keccak256(b"Error(string)")[:4]
+
+_TIMES: Final = {"deadline", "expiry", "grace_ends_at", "recoverable_at"}
+_USDG_AMOUNTS: Final = {
+    "NotUnderFloor": ("equity", "floor"),
+    "SaleRefused": ("least_proceeds",),
+    "Shortfall": ("expected", "received"),
+    "TreasuryTooLow": ("free", "needed"),
+}
 
 _BY_SELECTOR: Final[dict[bytes, type["CustomError"]]] = {}
 
@@ -24,14 +34,25 @@ class CustomError(ContractError):
     NAME: ClassVar[str] = ""
     """Its name in Solidity, where the class has another."""
 
+    _formats: Mapping[str, Callable[[int], str]] = {}
+
     def __init_subclass__(cls) -> None:
         # One table for all contracts, because a revert passes up through whatever called it.
         signature = f"{cls.NAME or cls.__name__}({','.join(cls.TYPES)})"
         _BY_SELECTOR[keccak256(signature.encode())[:4]] = cls
 
+    def show_amounts(self, names: Iterable[str], write: Callable[[int], str]) -> None:
+        """Have its text write some fields with `write`, for a caller that knows their token."""
+        self._formats = dict.fromkeys(names, write)
+
     def __str__(self) -> str:
         pairs = attrs.asdict(cast("attrs.AttrsInstance", self), recurse=False).items()
-        fields = ", ".join(f"{name}={_show(name, value)}" for name, value in pairs)
+        cash = dict.fromkeys(_USDG_AMOUNTS.get(type(self).__name__, ()), format_usdg)
+        formats = {**cash, **self._formats}
+        fields = ", ".join(
+            f"{name}={formats[name](value) if name in formats else _show(name, value)}"
+            for name, value in pairs
+        )
         return f"{type(self).__name__}({fields}){': ' + self.NOTICE if self.NOTICE else ''}"
 
 
@@ -66,7 +87,7 @@ def decode_revert(data: bytes) -> ContractError:
 
 
 def _show(name: str, value: object) -> str:
-    if name in ("deadline", "expiry") and isinstance(value, int) and 0 < value < 2**33:
+    if name in _TIMES and isinstance(value, int) and 0 < value < 2**33:
         return format_time(value)
     if isinstance(value, Enum):
         return value.name

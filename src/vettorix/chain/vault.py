@@ -6,8 +6,10 @@ from typing import Final
 
 from attrs import asdict, evolve
 
-from vettorix.chain.address import Address, AddressLike, to_address
+from vettorix.chain.address import ZERO_ADDRESS, Address, AddressLike, to_address
 from vettorix.chain.bindings import vault as events
+from vettorix.chain.bindings.errors import InsufficientBalance
+from vettorix.chain.bindings.guard import GuardContract
 from vettorix.chain.bindings.vault import WritVaultContract
 from vettorix.chain.contract import Transaction
 from vettorix.chain.handle import Handle
@@ -17,9 +19,11 @@ from vettorix.chain.records import Receipt
 from vettorix.chain.signer import Signer
 from vettorix.chain.token import Token
 from vettorix.chain.trades import Filed, Quote, Refused
+from vettorix.chain.valuation import price_holdings, read_amounts
 from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.protocol.amounts import Amount
 from vettorix.protocol.arguments import expect
+from vettorix.protocol.guard import GuardState
 from vettorix.protocol.orders import Side
 from vettorix.protocol.rule_fields import to_symbol
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
@@ -78,6 +82,11 @@ class Vault(Handle[WritVaultContract]):
         """The bounds on its trading."""
         return Writ(**asdict(self.contract.writ().call()))
 
+    def guard(self) -> Address | None:
+        """What holds its trades to the feeds and the loss limit, if anything does."""
+        guard = self.contract.guard().call_if_known()
+        return None if guard == ZERO_ADDRESS else guard
+
     def left_today(self) -> int:
         """USDG units of room under the day cap. Sales use it as buys do."""
         return self.contract.left_today().call()
@@ -92,6 +101,7 @@ class Vault(Handle[WritVaultContract]):
             fees={each: contract.pool_fee(each).call() for each in contract.seen_tokens().call()},
             allowed=contract.allow_list().call(),
             spent_today=contract.spent_today().call(),
+            guard=self._guard_state(),
         )
 
     def history(self, *, first_block: int = 0) -> tuple[Filed | Refused, ...]:
@@ -136,7 +146,11 @@ class Vault(Handle[WritVaultContract]):
 
         expected, floor, fee, window = self.contract.quote_twap(*pair, amount).call()
         swap = Swap(*pair, amount, max(floor, 1) if min_out_units is None else min_out_units, fee)
-        code, amount_out = self._execute(swap, "").call(sender=self.agent())
+        try:
+            code, amount_out = self._execute(swap, "").call(sender=self.agent())
+        except InsufficientBalance as error:
+            error.show_amounts(("have", "need"), (self.usdg if side is Side.BUY else stock).format)
+            raise
         if min_out_units is None and not code:
             swap = evolve(swap, min_out=(swap.min_out + amount_out) // 2)
         refusal = Refusal(code) if code else None
@@ -160,6 +174,19 @@ class Vault(Handle[WritVaultContract]):
         """What came of a trade that was sent under `node.once(label)`, if it has been mined."""
         receipt = self.node.recall(self._signer, label)
         return self._outcome(receipt, self._symbols()) if receipt else None
+
+    def _guard_state(self) -> GuardState | None:
+        if (guard := self.guard()) is None:
+            return None
+        config = GuardContract(self.node, guard).config().call()
+        feeds = {each.token: each.feed for each in config.stocks}
+        stocks = price_holdings(self.node, read_amounts(self.node, self, list(feeds)), feeds)
+        return GuardState(
+            floor=config.floor,
+            feed_band_bps=config.feed_band_bps,
+            cash=self.usdg.balance_of(self),
+            stocks={str(token): each for token, each in stocks.items()},
+        )
 
     def _outcome(self, receipt: Receipt, symbols: Mapping[Address, str]) -> Filed | Refused:
         (outcome,) = self._outcomes(

@@ -8,9 +8,10 @@ from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, reads, sends
-from vettorix.cli.views import render_queue
+from vettorix.cli.views import describe_guard, render_queue
 from vettorix.protocol.amounts import format_usdg
 from vettorix.roles import Keeper
+from vettorix.roles.accounts import describe_unsold, open_accounts
 from vettorix.roles.grader import Grader
 from vettorix.roles.keeper import POLL_SECONDS
 from vettorix.roles.queue import funding_queue
@@ -31,15 +32,20 @@ def desk() -> None:
 @desk.command()
 @reads
 def status(target: Target) -> None:
-    """Show the Desk's roles, money and symbols, and its exams by status."""
+    """Show the Desk's roles, money, symbols and exams, and what each open account is worth."""
     desk = target.desk
+    records = list(desk.exams())
     exams: dict[str, list[int]] = {}
-    for exam in desk.exams():
+    for exam in records:
         exams.setdefault(exam.status.name.lower(), []).append(exam.id)
-    with desk.node.pinned():
+    with desk.node.pinned() as block:
         firm, grader = desk.firm(), Grader.of(desk)
         treasury, owed, seats = desk.treasury(), desk.total_owed(), desk.free_seats()
-        listings = desk.listings()
+        listings, stock, guards_trades = desk.listings(), desk.stock_held(), desk.guards_trades()
+        accounts = open_accounts(desk, records, block.timestamp)
+    unsold = {
+        n: text for n in desk.settled_with_stock(records) if (text := describe_unsold(desk, n))
+    }
     counts = ", ".join(f"{len(ids)} {name}" for name, ids in exams.items())
     target.show(
         {
@@ -52,14 +58,22 @@ def status(target: Target) -> None:
             "terms": desk.terms.to_dict(),
             "symbols": list(map(asdict, listings)),
             "exams": exams,
+            "guardsTrades": guards_trades,
+            "stock": [each.to_dict() for each in stock],
+            "accounts": [each.to_dict() for each in accounts],
+            "settledWithStock": list(unsold),
         },
         f"Desk {desk.address} on {target.network.name}",
         f"  Firm      {firm}",
         f"  Grader    {grader}",
         f"  Treasury  {format_usdg(treasury)}, beside {format_usdg(owed)} owed",
+        f"  Stock     {', '.join(map(str, stock)) or 'none'}",
         f"  Seats     {seats} free of {desk.terms.seats}, at {format_usdg(desk.terms.stake)} each",
+        f"  Guard     {describe_guard(desk.terms, guards_trades=guards_trades)}",
         f"  Symbols   {', '.join(e.symbol + ' (not offered)' * (not e.allowed) for e in listings)}",
         f"  Exams     {counts or 'none'}",
+        *(line for each in accounts for line in ("", *each.lines())),
+        *(line for n, text in unsold.items() for line in ("", f"Exam {n} is settled. {text}")),
     )
 
 
@@ -84,9 +98,9 @@ def queue(target: Target, slippage_bps: int, gas: str) -> None:
 @polling_options(POLL_SECONDS)
 @sends
 def keep(target: Target, once: bool, seconds: float) -> None:
-    """Draw, grade and settle whatever is due, until stopped. Logs are JSON lines."""
+    """Draw, grade, stop, sell and settle whatever is due, until stopped. Logs are JSON lines."""
     desk = target.signing("grader")
-    target.confirm(desk.signer, "pay the gas for every draw, grade and settlement that falls due.")
+    target.confirm(desk.signer, "pay the gas for every draw, grade, stop, sale and settlement due.")
     keeper = Keeper(desk)
     with service() as stop:
         actions = keeper.poll(stop) if once else []

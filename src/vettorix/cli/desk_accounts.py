@@ -1,23 +1,35 @@
 """The `vettorix desk` commands that move money."""
 
+from contextlib import suppress
+
 import click
 
+from vettorix.chain import Desk, HeldStock, Settlement
 from vettorix.chain.address import to_address
+from vettorix.chain.bindings.errors import StockLeft
+from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.target import Target, exam_argument, sends
-from vettorix.errors import InputError
-from vettorix.protocol.amounts import format_usdg
+from vettorix.cli.views import describe_odds
+from vettorix.errors import ContractError, InputError
+from vettorix.protocol.amounts import format_stock, format_usdg
 from vettorix.protocol.units import format_time
+from vettorix.roles.accounts import describe_unsold, describe_valuation
+from vettorix.roles.closing import sell_stock, stock_to_sell, wind_up
+from vettorix.roles.queue import funding_queue
 
 
 @click.command()
 @exam_argument
+@cost_options
 @sends
-def fund(target: Target, exam_id: int) -> None:
-    """Open and stake a passed exam's vault, as the firm."""
-    desk = target.signing("firm")
+def fund(target: Target, exam_id: int, slippage_bps: int, gas: str) -> None:
+    """Show a pass's odds net of costs, then open and stake its vault, as the firm."""
+    desk, costs = target.signing("firm"), read_costs(slippage_bps, gas, {})
     exam, stake = desk.exam(exam_id), format_usdg(desk.terms.stake)
-    desk.contract.fund(exam_id).call(sender=desk.signer)
-    target.confirm(desk.signer, f"stake {stake} on exam {exam_id}, for {exam.agent} to trade.")
+    desk.check_fundable(exam_id)
+    odds = [e for each in funding_queue(desk, costs, only=exam_id) for e in describe_odds(each)]
+    what = f"stake {stake} on exam {exam_id}, for {exam.agent} to trade."
+    target.confirm(desk.signer, "\n  ".join([what, *odds]))
     desk.fund(exam_id)
     funded = desk.exam(exam_id)
     assert funded.account is not None
@@ -31,12 +43,12 @@ def fund(target: Target, exam_id: int) -> None:
 @exam_argument
 @sends
 def quash(target: Target, exam_id: int) -> None:
-    """Stop an account for good, as the firm. Settle it at once afterwards."""
+    """Stop an account for good: as the firm or its payee, or as anyone once under its floor."""
     desk = target.signing("firm")
     desk.contract.quash(exam_id).call(sender=desk.signer)
-    held = [key for key, n in desk.vault(exam_id).balances().items() if n and key != "USDG"]
-    loss = f" It holds {', '.join(held)}, which will earn its payee nothing." * bool(held)
-    target.confirm(desk.signer, f"stop the account of exam {exam_id} for good.{loss}")
+    target.confirm(
+        desk.signer, f"stop the account of exam {exam_id} for good.{_worth(desk, exam_id)}"
+    )
     target.show(desk.quash(exam_id).to_dict(), f"Exam {exam_id} is quashed, and can be settled.")
 
 
@@ -45,14 +57,14 @@ def quash(target: Target, exam_id: int) -> None:
 @click.option("--to-claim", is_flag=True, help="As firm or payee, only record the share as owed.")
 @sends
 def settle(target: Target, exam_id: int, to_claim: bool) -> None:
-    """Close an account that has expired or was quashed, and pay its payee."""
+    """Sell the stock of an account that has expired or was quashed, and pay its payee."""
     desk = target.signing("firm")
-    (desk.contract.settle_to_claim if to_claim else desk.contract.settle)(exam_id).call(
-        sender=desk.signer
-    )
-    cash = format_usdg(desk.vault(exam_id).balances()["USDG"])
-    target.confirm(desk.signer, f"settle exam {exam_id}, whose vault holds {cash}.")
-    done = desk.settle_to_claim(exam_id) if to_claim else desk.settle(exam_id)
+    call = desk.contract.settle_to_claim if to_claim else desk.contract.settle
+    # Stock that cannot be sold whole may yet be sold in parts.
+    with suppress(StockLeft):
+        call(exam_id).call(sender=desk.signer)
+    target.confirm(desk.signer, f"settle exam {exam_id}.{_worth(desk, exam_id)}")
+    done = wind_up(desk, exam_id, to_claim=to_claim)
     unsold = [{"token": e.token, "amount": str(e.amount), "moved": e.moved} for e in done.unsold]
     target.show(
         {
@@ -61,16 +73,32 @@ def settle(target: Target, exam_id: int, to_claim: bool) -> None:
             "payeeShare": done.payee_share,
             "firmShare": done.firm_share,
             "paid": done.paid,
+            "sold": [each.to_dict() for each in done.sold],
             "unsold": unsold,
         },
+        *(f"Sold {each}." for each in done.sold),
+        *_describe_left(desk, done),
+        f"The account ended with {format_usdg(done.balance)}. "
         f"The payee {'got' if done.paid else 'can claim'} {format_usdg(done.payee_share)}, "
         f"and the Desk keeps {format_usdg(done.firm_share)}.",
-        *(
-            f"{e.token} is stuck in the vault: see `desk recover`."
-            for e in done.unsold
-            if not e.moved
-        ),
     )
+
+
+@click.command()
+@exam_argument
+@sends
+def close(target: Target, exam_id: int) -> None:
+    """Sell what can be sold of an ended account's stock, before its settlement or after."""
+    desk = target.signing("firm")
+    if not (stocks := stock_to_sell(desk, exam_id)):
+        raise InputError(f"The account of exam {exam_id} has no stock that this Desk can sell.")
+    account = desk.exam(exam_id).account
+    if account and not account.has_ended(desk.node.block().timestamp):
+        raise InputError(f"Its agent can trade exam {exam_id} until {format_time(account.expiry)}.")
+    target.confirm(desk.signer, f"sell {', '.join(map(str, stocks))} for exam {exam_id}.")
+    sold = sell_stock(desk, exam_id)
+    document = {"id": exam_id, "sold": [each.to_dict() for each in sold]}
+    target.show(document, *(f"Sold {each}." for each in sold))
 
 
 @click.command()
@@ -94,6 +122,12 @@ def recover(target: Target, exam_id: int, token: str) -> None:
     """Move what is left of a TOKEN, a symbol or an address, from a settled vault to the Desk."""
     desk = target.signing("firm")
     found = desk.token(token)
+    for stock in stock_to_sell(desk, exam_id):
+        if stock.token == found.address and _can_be_sold(desk, exam_id, stock):
+            raise InputError(
+                f"{stock} can still be sold for the account, and its payee is due a share of any "
+                f"profit. Run `vettorix desk close {exam_id}`."
+            )
     target.confirm(desk.signer, f"move the {found.symbol} in exam {exam_id}'s vault to the Desk.")
     amount = desk.recover(exam_id, found)
     target.show({"token": found.address, "amount": str(amount)}, f"Moved {found.format(amount)}.")
@@ -129,4 +163,31 @@ def sweep(target: Target, token: str, amount: str, to: str | None) -> None:
     target.show({"to": to, "amount": str(units)}, f"Sent {found.format(units)} to {to}.")
 
 
-COMMANDS = [fund, quash, settle, claim, recover, deposit, sweep]
+def _worth(desk: Desk, exam_id: int) -> str:
+    worth = desk.valuation(exam_id)
+    lines = [f"{name}: {text}" for name, text in describe_valuation(worth).items()]
+    if worth.stocks and desk.terms.guard is None:
+        lines.append("This Desk cannot sell stock, so that will earn the payee nothing.")
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _describe_left(desk: Desk, done: Settlement) -> list[str]:
+    if unsold := describe_unsold(desk, done.exam_id):
+        return [unsold]
+    symbols = {each.token: each.symbol for each in desk.listings()}
+    return [
+        f"{format_stock(each.amount, symbols.get(each.token, each.token))} was not sold, and "
+        + ("went to the Desk." if each.moved else "stays in the vault: see `desk recover`.")
+        for each in done.unsold
+    ] or ["No stock is left."]
+
+
+def _can_be_sold(desk: Desk, exam_id: int, stock: HeldStock) -> bool:
+    try:
+        desk.contract.close(exam_id, stock.token, stock.amount).call()
+    except ContractError:
+        return False
+    return True
+
+
+COMMANDS = [fund, quash, settle, close, claim, recover, deposit, sweep]

@@ -9,11 +9,13 @@ import click
 from vettorix import _text
 from vettorix.chain import deploy_desk
 from vettorix.chain.address import to_address
+from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.deployment import choose_symbols
 from vettorix.chain.sources import OWN_CLONE, build_record, standard_input
 from vettorix.cli.options import out_option, read_symbols, read_terms, symbols_option, terms_option
 from vettorix.cli.output import say
 from vettorix.cli.target import Target, sends
+from vettorix.cli.views import describe_terms
 from vettorix.errors import FileError, InputError
 from vettorix.infra.files import require_new, write_file
 
@@ -50,11 +52,12 @@ def deploy(
     vaults = existing or "a new one"
     if not existing and network.writ_factory:
         vaults += f" (--factory network would use {network.writ_factory})"
+    guards_trades = not existing or _takes_guards(WritFactoryContract(target.node, existing))
     target.confirm(
         firm,
         f"deploy a Desk. Its terms and feeds can never change.\n  Symbols: {', '.join(listed)}\n"
-        f"  Grader: {grader or 'an Examiner'}\n  Vault factory: {vaults}\n"
-        f"  Terms: {json.dumps(wanted.to_dict())}",
+        f"  Grader: {grader or 'an Examiner'}\n  Vault factory: {vaults}\n  "
+        + "\n  ".join(describe_terms(wanted, guards_trades=guards_trades)),
     )
     # This file marks a deployment as unfinished. Without it, the same command makes a new Desk.
     marker = path.parent / f".{path.name}.deploying"
@@ -108,6 +111,12 @@ def _factory(target: Target, choice: str) -> str | None:
     if target.network.writ_factory is None:
         raise InputError(f"{target.network.name} names no vault factory.")
     return target.network.writ_factory
+
+
+def _takes_guards(factory: WritFactoryContract) -> bool:
+    if not factory.node.code(factory.address):
+        raise InputError(f"There is no vault factory at {factory.address}.")
+    return bool(factory.takes_guards().call_if_known())
 
 
 def _write_sources(path: Path, clone: Path) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 import click
 
 from vettorix import roles
-from vettorix.chain import Examiner
+from vettorix.chain import Examiner, check_desk
 from vettorix.chain.address import to_address
 from vettorix.cli.options import read_rules
 from vettorix.cli.output import console, print_json, say
 from vettorix.cli.target import Target, exam_argument, reads, sends
 from vettorix.render.terminal import render_result
+from vettorix.roles.grader import Grader
 from vettorix.roles.standing import describe_exam
 from vettorix.sandbox.anvil import AnvilSandbox
 
@@ -37,7 +38,7 @@ def exam() -> None:
 def sit(
     target: Target, rules: str, agent: str | None, payee: str | None, again: bool, wait: int
 ) -> None:
-    """Commit RULES, reveal them, draw, get the grade and check it.
+    """Check the Desk, commit RULES, reveal them, draw, get the grade and check it.
 
     Run again, it goes on with the same exam. RULES is a JSON file, or - for standard input.
     """
@@ -47,11 +48,15 @@ def sit(
         to_address(agent or desk.signer, "agent"),
         to_address(payee or desk.signer, "payee"),
     )
+    findings = check_desk(desk, target.network)
+    say(f"The Desk at {desk.address}:", *(f"  {each}" for each in findings))
+    say(f"  Its grader is {Grader.of(desk)}.")
+    doubt = "" if all(e.ok for e in findings) else "\n  THIS DESK FAILED A CHECK: do not trust it."
     target.confirm(
         desk.signer,
         "sit the exam, which makes these rules public. If interrupted, run it again.\n"
         f"  {parsed}\n"
-        f"  Agent {agent}\n  Payee {payee}",
+        f"  Agent {agent}\n  Payee {payee}{doubt}",
     )
     sat = roles.sit(
         desk,

@@ -25,8 +25,7 @@ def check(network: str | None, rpc: tuple[str, ...], as_json: bool) -> None:
     chosen, node = connect(network, rpc)
     for finding in chain(check_network(chosen, node), check_endpoints(node)):
         findings.append(finding)
-        line = f"{'ok' if finding.ok else 'WRONG':5} {finding.subject:14} {finding.detail}"
-        screen.print(printable(line), style=None if finding.ok else "red", soft_wrap=True)
+        screen.print(printable(str(finding)), style=None if finding.ok else "red", soft_wrap=True)
     ok = all(finding.ok for finding in findings)
     if as_json:
         print_json({"ok": ok, "findings": [asdict(finding) for finding in findings]})

@@ -1,16 +1,20 @@
-"""A runner's report and the firm's queue, as tables for a terminal."""
+"""A runner's report, the firm's queue and a Desk's terms, laid out for a terminal."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from vettorix._text import printable
+from vettorix.chain.desk_check import NO_TRADE_GUARD
+from vettorix.protocol import Terms
 from vettorix.protocol.amounts import format_units, format_usdg
 from vettorix.protocol.units import (
     CASH_DECIMALS,
     format_bps,
     format_cash,
+    format_duration,
     format_price,
     format_share,
     format_time,
@@ -68,6 +72,57 @@ def render_queue(waiting: Sequence[Waiting]) -> RenderableType:
     legend = "Pool is all of its days in a row. Attempts are of its sender, agent and payee."
     simulated = any(each.drawn and each.drawn.result.simulated for each in waiting)
     return Group(table, Text(legend), *notes, *price_warnings(simulated, False))
+
+
+def describe_odds(waiting: Waiting) -> list[str]:
+    """What a firm should know of one pass before it stakes it."""
+    lines = [waiting.fault] if waiting.fault else []
+    if waiting.drawn and (odds := waiting.odds):
+        net, gross = (format_share(n, odds.draws) for n in (odds.net.passes, odds.passes))
+        own, pool = (format_bps(e.net.verdict.score_bps) for e in (waiting.drawn, odds.pool))
+        lines += [
+            f"Rules: {waiting.drawn.result.rules}",
+            f"Net odds: {net} of its {odds.draws:,} possible draws pass, and {gross} before costs.",
+            f"Net return: {own} on its own three days, and {pool} on the whole pool of days.",
+        ]
+        lines += ["The prices are SIMULATED."] * waiting.drawn.result.simulated
+    attempts = ", ".join(f"{count} by its {role}" for role, count in waiting.attempts.items())
+    return [*lines, f"Attempts: {attempts}."]
+
+
+def describe_terms(terms: Terms, *, guards_trades: bool) -> list[str]:
+    """Every term, in USDG and percent."""
+    percent = partial(format_bps, signed=False)
+    exam = (
+        f"Exam: three of {terms.pool_days} days. A pass needs {format_bps(terms.min_return_bps)} "
+        f"and {terms.min_trades} trades, with a drawdown of at most "
+        f"{percent(terms.max_drawdown_bps)} and no session under "
+        f"{format_bps(terms.worst_session_bps)}"
+    )
+    accounts = (
+        f"Accounts: {terms.seats} of {format_usdg(terms.stake)}, each for "
+        f"{format_duration(terms.term_seconds)}, with {percent(terms.payee_bps)} of the profit to "
+        "the payee"
+    )
+    trades = (
+        f"Trades: at most {format_usdg(terms.max_per_trade)} each and "
+        f"{format_usdg(terms.max_per_day)} a day, from {terms.active_from:02}:00 to "
+        f"{terms.active_to:02}:00 UTC, within {percent(terms.max_slippage_bps)} of the pool's mean"
+    )
+    return [exam, accounts, trades, f"Guard: {describe_guard(terms, guards_trades=guards_trades)}"]
+
+
+def describe_guard(terms: Terms, *, guards_trades: bool) -> str:
+    """The loss limit, the feed band and the grace."""
+    if terms.guard is None or terms.floor is None:
+        return "none: this Desk is of version 0.1.0"
+    limit = format_bps(terms.guard.loss_limit_bps, signed=False)
+    return (
+        f"a loss limit of {limit} (a floor of {format_usdg(terms.floor)}), a feed band of "
+        f"{format_bps(terms.guard.feed_band_bps, signed=False)}, and a grace of "
+        f"{format_duration(terms.guard.grace_seconds)}"
+        + ("" if guards_trades else f". WARNING: on this factory {NO_TRADE_GUARD}")
+    )
 
 
 def _beside(score: int, passes: int, draws: int, pool: int) -> list[str]:

@@ -15,7 +15,7 @@ from vettorix.protocol.units import (
     format_price,
     format_time,
 )
-from vettorix.roles import send_order
+from vettorix.roles import send_order, wind_up
 from vettorix.roles.runner.runner import POLL_SECONDS
 from vettorix.roles.runner.timetable import flatten_at
 from vettorix.sandbox import Sandbox
@@ -58,6 +58,8 @@ def run_term(world: Sandbox, exam_id: int, rules: Rules, say: Callable[[str], No
     vault = world.desk.using(world.firm).fund(exam_id).using(world.agent)
     stake, writ = world.desk.terms.stake, vault.writ()
     say(f"\nThe firm staked {format_usdg(stake)} in a vault, until {format_time(writ.expiry)}.")
+    if (floor := world.desk.terms.floor) is not None:
+        say(f"Its trades are held to the feeds' prices. Under {format_usdg(floor)} it is stopped.")
 
     early = vault.execute(vault.quote(buy=rules.universe[0], units=stake), reason="before hours")
     if isinstance(early, Refused):
@@ -66,14 +68,21 @@ def run_term(world: Sandbox, exam_id: int, rules: Rules, say: Callable[[str], No
     now = world.now.timestamp()
     sessions = world.rounds.sessions(rules.universe)
     sessions = tuple(each for each in sessions if now < each.open and each.close <= writ.expiry)
-    for session in sessions:
+    stranger, stopped = world.desk.using(world.stranger), False
+    for count, session in enumerate(sessions, start=1):
         _trade(world, vault, rules, session, say)
+        if stopped := vault.writ().quashed or stranger.valuation(exam_id).can_be_stopped:
+            sessions = sessions[:count]
+            break
 
-    world.travel_to(writ.expiry)
-    settlement = world.desk.using(world.stranger).settle(exam_id)
+    if not stopped:
+        world.travel_to(writ.expiry)
+    elif not vault.writ().quashed:
+        stranger.quash_under_floor(exam_id)
+    settlement = wind_up(stranger, exam_id)
     replay = Engine(rules).replay(world.rounds, sessions) if sessions else None
     term = Term(stake, settlement, vault.history(), replay)
-    _report(term, say)
+    _report(term, say, stopped=stopped)
     return term
 
 
@@ -107,9 +116,14 @@ def _trade(
         say("  no trade")
 
 
-def _report(term: Term, say: Callable[[str], None]) -> None:
+def _report(term: Term, say: Callable[[str], None], *, stopped: bool) -> None:
     settlement = term.settlement
-    say(f"\nAt expiry a stranger settled it. The vault held {format_usdg(settlement.balance)}.")
+    ending = (
+        "It fell under its floor, so a stranger stopped and" if stopped else "At expiry a stranger"
+    )
+    say(f"\n{ending} settled it. The vault held {format_usdg(settlement.balance)}.")
+    for sale in settlement.sold:
+        say(f"  The Desk sold {sale}")
     say(f"  The payee got {format_usdg(settlement.payee_share)}")
     say(f"  The firm got  {format_usdg(settlement.firm_share)}, for its {format_usdg(term.stake)}")
     if term.replay is None:

@@ -45,6 +45,11 @@ def format_units(units: int, decimals: int) -> str:
     return f"{'-' if units < 0 else ''}{whole}.{places}"
 
 
+def format_stock(units: int, symbol: str) -> str:
+    """Write raw units of a stock as `0.011034 NVDA`: to six places, unless that would show 0."""
+    return f"{format_units(round(units, -12) or units, 18)} {symbol}"
+
+
 def format_usdg(units: int) -> str:
     """Write USDG units as `1.50 USDG`."""
     return f"{format_units(units, CASH_DECIMALS)} USDG"

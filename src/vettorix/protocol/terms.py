@@ -52,6 +52,25 @@ _RANGES: Final = {
 }
 
 
+def _out_of_range(values: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name} is {quote(value) if isinstance(value, str) else shorten(str(value))}; allowed: "
+        + (
+            'a whole number of USDG units above 0 or, in JSON, an amount such as "10000 USDG"'
+            if name in _AMOUNTS
+            else f"a whole number from {low:,} to {high:,}"
+        )
+        for name, value in values.items()
+        for low, high in [_RANGES[name]]
+        if type(value) is not int or not low <= value <= high
+    ]
+
+
+def _refuse(faults: list[str]) -> None:
+    if faults:
+        raise InputError("\n  - ".join(["The terms are not valid:", *faults]))
+
+
 @frozen(kw_only=True)
 class GuardTerms:
     """The terms that protect the two sides of a funded account from each other."""
@@ -174,25 +193,6 @@ def _read(name: str, value: object) -> Any:
             f'are {format_usdg(number)}. Write "{number} USDG" or "{format_usdg(number)}".'
         )
     return value if number is None else number
-
-
-def _out_of_range(values: Mapping[str, object]) -> list[str]:
-    return [
-        f"{name} is {quote(value) if isinstance(value, str) else shorten(str(value))}; allowed: "
-        + (
-            'a whole number of USDG units above 0 or, in JSON, an amount such as "10000 USDG"'
-            if name in _AMOUNTS
-            else f"a whole number from {low:,} to {high:,}"
-        )
-        for name, value in values.items()
-        for low, high in [_RANGES[name]]
-        if type(value) is not int or not low <= value <= high
-    ]
-
-
-def _refuse(faults: list[str]) -> None:
-    if faults:
-        raise InputError("\n  - ".join(["The terms are not valid:", *faults]))
 
 
 DEFAULT_TERMS: Final = Terms()

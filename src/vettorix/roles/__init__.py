@@ -2,6 +2,7 @@
 
 from vettorix.roles.broker import send_order
 from vettorix.roles.candidate import sit
+from vettorix.roles.closing import UnsoldStockError, wind_up
 from vettorix.roles.grader import grade
 from vettorix.roles.keeper import Action, Keeper
 from vettorix.roles.relay.ledger import RelayLimits
@@ -24,9 +25,11 @@ __all__ = [
     "RelayLimits",
     "Report",
     "Runner",
+    "UnsoldStockError",
     "Verification",
     "grade",
     "send_order",
     "sit",
     "verify",
+    "wind_up",
 ]

@@ -1,10 +1,13 @@
 """The live engine's orders, made fit for a vault: how much to trade, and whether to now."""
 
+import logging
 from collections.abc import Callable
 from typing import Final
 
 from vettorix.chain import Vault
+from vettorix.infra.events import Events
 from vettorix.protocol import Fill, Order, Side
+from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.tape import MAX_SPREAD
 from vettorix.protocol.twap import TWAP_SECONDS
@@ -26,6 +29,8 @@ EXIT_ROOM_BPS: Final = 11_500
 # A piece is cut this far under its cap, since the price can rise before it is mined.
 _PIECE_BPS: Final = 9_900
 
+_events = Events(__name__)
+
 
 def send_order(
     vault: Vault, order: Order, *, on_held: Callable[[str], None] = lambda _: None
@@ -34,7 +39,7 @@ def send_order(
 
     Nothing is sent that the vault would refuse, or whose pool's mean price cannot be trusted. A
     sale takes all of the stock, or as much as the caps let go; the engine then orders the rest.
-    `on_held` is told why an order was not traded.
+    `on_held` is told why an order was not traded. A buy that a cap cuts is logged as a warning.
     """
     expect(Vault, vault=vault)
     expect(Order, order=order)
@@ -43,7 +48,9 @@ def send_order(
     holdings = venue.holdings(())
     try:
         if order.side is Side.BUY:
-            amount = size_buy(venue, holdings, order)
+            amount, cut = size_buy(venue, holdings, order)
+            if cut:
+                _events.log(logging.WARNING, "buy_cut", symbol=order.symbol, why=cut)
         elif not (amount := size_sale(venue, holdings, order.symbol)):
             return Fill(order.price)
         done = venue.trade(order.symbol, order.side, amount, order.reason or "entry")
@@ -56,8 +63,13 @@ def send_order(
     return to_fill(order, done, holdings.stocks[order.symbol])
 
 
-def size_buy(venue: Venue, holdings: Holdings, order: Order, open_cost: int = 0) -> int:
-    """The USDG to spend, with room left to sell this and other positions that cost `open_cost`."""
+def size_buy(
+    venue: Venue, holdings: Holdings, order: Order, open_cost: int = 0
+) -> tuple[int, str | None]:
+    """The USDG to spend, with room left to sell this and other positions that cost `open_cost`.
+
+    The second value says how a cap cut the buy, if one did.
+    """
     if order.symbol not in holdings.stocks:
         raise HeldBackError("the account cannot hold it")
     room = _room(holdings, open_cost) * BPS // (BPS + EXIT_ROOM_BPS)
@@ -67,7 +79,10 @@ def size_buy(venue: Venue, holdings: Holdings, order: Order, open_cost: int = 0)
     if size < 2 * DUST:
         raise HeldBackError("there is too little cash")
     _require_sound(venue.price(order.symbol))
-    return size
+    if size == (wanted := min(order.size, holdings.cash)):
+        return size, None
+    cap = "the cap on one trade" if size < room else "the day cap, with room kept to sell,"
+    return size, f"{cap} cut it from {format_usdg(wanted)} to {format_usdg(size)}"
 
 
 def size_sale(

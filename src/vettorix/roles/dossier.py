@@ -12,6 +12,7 @@ from vettorix.errors import InputError, NodeError, VettorixError
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.writ import Writ
+from vettorix.roles.closing import stock_to_sell
 from vettorix.roles.standing import ExamStanding, describe_exam
 from vettorix.roles.verifier import Verification
 
@@ -111,6 +112,7 @@ def calls_to_sit(
     """The commit; or, once that has given an id, the reveal and the draw."""
     contract = desk.contract
     if exam_id is None:
+        desk.require_payable(payee)
         return (Calldata.of(contract.commit(rules.hash, agent, payee)),)
     if desk.exam(exam_id).rules_hash != rules.hash:
         raise InputError(f"Exam {exam_id} was committed with other rules.")
@@ -122,11 +124,16 @@ def _calls_ahead(desk: Desk, standing: ExamStanding) -> list[Transaction[Any]]:
     exam, contract = standing.exam, desk.contract
     if exam.status is Status.COMMITTED and not standing.abandoned:
         return [contract.draw(exam.id)]
-    if exam.status is Status.FUNDED:
-        return [contract.settle(exam.id), contract.settle_to_claim(exam.id)]
+    calls: list[Transaction[Any]] = []
+    if exam.account and standing.valuation:
+        if standing.valuation.can_be_stopped and not exam.account.quashed:
+            calls.append(contract.quash_under_floor(exam.id))
+        calls += contract.settle(exam.id), contract.settle_to_claim(exam.id)
+    if standing.unsold:
+        calls += (contract.close(exam.id, e.token, e.amount) for e in stock_to_sell(desk, exam.id))
     if exam.status is Status.SETTLED and standing.owed:
-        return [contract.claim_for(exam.payee)]
-    return []
+        calls.append(contract.claim_for(exam.payee))
+    return calls
 
 
 def _trade(trade: Filed | Refused) -> dict[str, Any]:

@@ -39,10 +39,19 @@ class Grader:
 
 
 def gradable_rules(desk: Desk, exam_id: int) -> Rules:
-    """An exam's rules, if they are revealed, canonical and all of listed symbols."""
+    """An exam's rules, if they are revealed, canonical and all of listed symbols.
+
+    Raises `UngradableError` otherwise, and for an exam that was committed on a lapsed calendar.
+    """
     rules, listed = desk.rules(exam_id), {each.symbol for each in desk.listings()}
     if unlisted := [symbol for symbol in rules.universe if symbol not in listed]:
         raise UngradableError(f"Exam {exam_id} names {', '.join(unlisted)}, which the Desk lacks.")
+    examiner = Examiner.of(desk)
+    if examiner and examiner.lapsed_at_commit(exam_id) and not desk.exam(exam_id).grade:
+        raise UngradableError(
+            f"Exam {exam_id} was committed after the Examiner's calendar had run out, so it can "
+            "never be graded. Sit it again once the firm has extended the calendar."
+        )
     return rules
 
 

@@ -1,8 +1,8 @@
-"""The keeper: it draws, grades and settles whatever is due on a Desk."""
+"""The keeper: it draws, grades, stops, closes and settles whatever is due on a Desk."""
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date
 from typing import Final, Literal, TypeAlias
 
@@ -10,22 +10,24 @@ from attrs import frozen
 
 from vettorix.chain import Desk, Exam, Examiner, Status
 from vettorix.chain.bindings import desk as events
-from vettorix.chain.bindings.errors import WrongStatus
+from vettorix.chain.bindings.errors import AlreadyQuashed, NotUnderFloor, Unpriced, WrongStatus
 from vettorix.errors import InputError, NodeError, UngradableError
 from vettorix.infra.events import Events
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import utc_day
+from vettorix.roles.closing import UnsoldStockError, sell_stock, stock_to_sell, wind_up
 from vettorix.roles.grader import can_grade, grade
 from vettorix.roles.loop import repeat
 
 POLL_SECONDS: Final = 10
 
-Job: TypeAlias = Literal["draw", "settle", "grade"]
+Job: TypeAlias = Literal["stop", "draw", "settle", "close", "grade"]
 
-# A draw that waits too long is re-armed, and a grade is the slowest job.
-_URGENCY: Final[tuple[Job, ...]] = ("draw", "settle", "grade")
+# A loss grows, a draw that waits too long is re-armed, and a grade is the slowest job.
+_URGENCY: Final[tuple[Job, ...]] = ("stop", "draw", "settle", "close", "grade")
+_SEQUELS: Final[dict[Job, Job]] = {"draw": "grade", "stop": "settle"}
 _FIRST_WAIT, _LONGEST_WAIT = 10, 3_600
-_ABOUT_AN_EXAM: Final = {e.topics()[0] for e in (events.Revealed, events.Funded)}
+_ABOUT_AN_EXAM: Final = {e.topics()[0] for e in (events.Revealed, events.Funded, events.Settled)}
 _ABOUT_GRADING: Final = {e.topics()[0] for e in (events.GraderSet, events.AllowSet)}
 
 _events = Events(__name__)
@@ -41,7 +43,11 @@ class Action:
 
 
 class Keeper:
-    """Any key can draw and settle. It grades through an Examiner, or if its key is the grader.
+    """Does whatever is due on a Desk, with any key.
+
+    It draws exams, and grades them through an Examiner or if its key is the grader. It stops an
+    account that is under its floor, and sells and settles one that has ended. A sale that fails is
+    tried again, before and after the settlement, until only dust is left.
 
     It reads every exam once, and then watches only those with a job ahead. Logs tell it when a
     dormant one is revealed or funded, and in case they fail it also rereads one page each poll.
@@ -59,6 +65,8 @@ class Keeper:
         self._logs_from: int | None = None
         self._watched: set[int] = set()
         self._ungradable: set[int] = set()
+        self._emptied: set[int] = set()
+        """Settled exams that are known to have no stock to sell."""
         self._resting: dict[int, tuple[float, float]] = {}
         """For an exam whose job failed: until when it is left alone, and for how long that was."""
 
@@ -85,7 +93,7 @@ class Keeper:
                 if job is None:
                     self._watched.discard(exam_id)
                     self._resting.pop(exam_id, None)
-                elif _is_due(exam, block.timestamp, height):
+                elif job != "draw" or height > exam.draw_block:
                     due.append((_URGENCY.index(job), exam_id, job))
 
         actions = []
@@ -134,7 +142,9 @@ class Keeper:
             self._notice(page, now)
             self._next_new = page[-1].id + 1
 
-    def _notice(self, exams: Iterable[Exam], now: int) -> None:
+    def _notice(self, exams: Sequence[Exam], now: int) -> None:
+        settled = [e for e in exams if e.status is Status.SETTLED and e.id not in self._emptied]
+        self._emptied |= {e.id for e in settled} - set(self._desk.settled_with_stock(settled))
         self._watched.update(exam.id for exam in exams if self._job_ahead(exam, now))
 
     def _job_ahead(self, exam: Exam, now: int) -> Job | None:
@@ -142,14 +152,18 @@ class Keeper:
             return "draw"
         if exam.status is Status.DRAWN and exam.revealed and self._can_grade:
             return None if exam.id in self._ungradable else "grade"
-        return "settle" if exam.status is Status.FUNDED else None
+        if exam.account is None or exam.id in self._emptied:
+            return None
+        if exam.status is Status.SETTLED:
+            return "close"
+        return "settle" if exam.account.has_ended(now) else "stop"
 
     def _see_through(self, exam_id: int, job: Job, now: int) -> list[Action]:
-        """Do a job, and the grade too if that was the draw."""
+        """Do a job, and then the one that it makes due."""
         try:
             facts = self._do(exam_id, job)
-            drawn = job == "draw" and self._job_ahead(self._desk.exam(exam_id), now) == "grade"
-        except WrongStatus:
+            ahead = self._job_ahead(self._desk.exam(exam_id), now) if facts else None
+        except (WrongStatus, AlreadyQuashed):
             _events.log(logging.INFO, "done_by_another", exam=exam_id, job=job)
             return []
         except UngradableError as error:
@@ -159,26 +173,53 @@ class Keeper:
         except Exception as error:  # noqa: BLE001 (no exam may stop the others)
             # A node's fault passes. One of the exam's own will be the same at the next poll.
             wait = min(2 * self._resting.get(exam_id, (0, _FIRST_WAIT / 2))[1], _LONGEST_WAIT)
-            wait = min(wait, 6 * _FIRST_WAIT) if type(error) in NodeError.__subclasses__() else wait
+            if job == "stop" or type(error) in NodeError.__subclasses__():
+                wait = min(wait, 6 * _FIRST_WAIT)
+            if isinstance(error, UnsoldStockError) and error.sold:
+                wait = _FIRST_WAIT
             self._resting[exam_id] = self._desk.node.clock.monotonic() + wait, wait
             _events.log(logging.ERROR, "job_failed", exam=exam_id, job=job, why=str(error))
             return [Action(exam_id, job, str(error))]
         self._resting.pop(exam_id, None)
+        if facts is None:
+            return []
         _events.log(logging.INFO, job, exam=exam_id, **facts)
-        return [Action(exam_id, job), *(self._see_through(exam_id, "grade", now) if drawn else ())]
+        sequel = (
+            self._see_through(exam_id, ahead, now) if ahead and ahead == _SEQUELS.get(job) else ()
+        )
+        return [Action(exam_id, job), *sequel]
 
-    def _do(self, exam_id: int, job: Job) -> dict[str, object]:
+    def _do(self, exam_id: int, job: Job) -> dict[str, object] | None:
+        """The facts to log, or None if there turned out to be nothing to do."""
         if job == "draw":
             draw = self._desk.draw(exam_id).draw
             return {"days": list(map(str, draw.days))} if draw else {"rearmed": True}
         if job == "grade":
             posted = grade(self._desk, exam_id).grade
             return {"passed": posted.passed, "scoreBps": posted.score_bps} if posted else {}
-        done = self._desk.settle(exam_id)
-        return {"balance": done.balance, "payeeShare": done.payee_share, "paid": done.paid}
+        if job == "stop":
+            return self._stop(exam_id)
+        if job == "close":
+            sold = sell_stock(self._desk, exam_id) if stock_to_sell(self._desk, exam_id) else ()
+            self._emptied.add(exam_id)
+            return {"sold": [each.to_dict() for each in sold]} if sold else None
+        done = wind_up(self._desk, exam_id)
+        return {
+            "balance": done.balance,
+            "payeeShare": done.payee_share,
+            "paid": done.paid,
+            "sold": [each.to_dict() for each in done.sold],
+        }
 
-
-def _is_due(exam: Exam, now: int, height: int) -> bool:
-    if exam.account:
-        return exam.account.quashed or now >= exam.account.expiry
-    return height > exam.draw_block
+    def _stop(self, exam_id: int) -> dict[str, object] | None:
+        desk = self._desk
+        if desk.terms.guard is None:
+            return None
+        try:
+            # A plain call first: sending takes the key's lock, and this runs at every poll.
+            desk.contract.quash_under_floor(exam_id).call()
+            desk.quash_under_floor(exam_id)
+        except (NotUnderFloor, Unpriced):
+            return None
+        worth = desk.valuation(exam_id)
+        return {"equity": worth.equity, "floor": worth.floor}

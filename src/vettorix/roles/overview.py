@@ -31,6 +31,8 @@ class Overview:
     usdg: Address
     grader: Grader
     terms: Terms
+    guards_trades: bool
+    """Whether its vaults refuse trades that are off the feed or over the loss limit."""
     listings: tuple[Listing, ...]
     gate: Gate | None
     free_seats: int
@@ -52,6 +54,7 @@ class Overview:
             "usdg": self.usdg,
             **self.grader.to_dict(),
             "terms": self.terms.to_dict(),
+            "guardsTrades": self.guards_trades,
             "symbols": list(map(asdict, self.listings)),
             "gate": self.gate and {"token": self.gate.token, "minimum": str(self.gate.minimum)},
             "freeSeats": self.free_seats,
@@ -91,6 +94,7 @@ def describe_desk(desk: Desk) -> Overview:
             usdg=desk.usdg.address,
             grader=Grader.of(desk),
             terms=desk.terms,
+            guards_trades=desk.guards_trades(),
             listings=desk.listings(),
             gate=Gate(gate[0].address, gate[1], gate[0].format(gate[1])) if gate else None,
             free_seats=desk.free_seats(),

@@ -43,14 +43,16 @@ class Waiting:
         }
 
 
-def funding_queue(desk: Desk, costs: Costs = REAL_COSTS) -> Iterator[Waiting]:
-    """Oldest first. Pool fees are those of the Desk's own listings."""
+def funding_queue(
+    desk: Desk, costs: Costs = REAL_COSTS, *, only: int | None = None
+) -> Iterator[Waiting]:
+    """Oldest first, or `only` the pass with that id. Pool fees are the Desk's own listings'."""
     commits, rearms, passed = Counter[tuple[str, str]](), Counter[tuple[str, str]](), []
     for exam in desk.exams():
         for party in _parties(exam):
             commits[party] += 1
             rearms[party] += exam.rearms
-        if exam.status is Status.PASSED:
+        if exam.status is Status.PASSED and only in (None, exam.id):
             passed.append(exam)
 
     fees = {each.symbol: each.fee for each in desk.listings()}

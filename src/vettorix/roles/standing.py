@@ -5,13 +5,14 @@ from typing import Any
 
 from attrs import frozen
 
-from vettorix.chain import Desk, Exam, Examiner, Grade, Status
+from vettorix.chain import Desk, Exam, Examiner, Grade, Status, Valuation
 from vettorix.chain.bindings.errors import OutsideCalendar
 from vettorix.errors import ContractError, IncompleteRoundsError, UngradableError
 from vettorix.protocol import Rules
-from vettorix.protocol.amounts import format_units, format_usdg
+from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import format_bps, format_time
+from vettorix.roles.accounts import describe_unsold, describe_valuation
 from vettorix.roles.grader import Grader, gradable_rules, sessions_of
 
 _CONFIRMED = {None: "", True: ", as the Examiner finds", False: ", but THE EXAMINER DISAGREES"}
@@ -35,6 +36,10 @@ class ExamStanding:
     """Those drawn, by the calendar of record."""
     balances: dict[str, int] | None
     """The vault's raw units by symbol, while it is funded."""
+    valuation: Valuation | None
+    """What the vault is worth at the feeds' prices, while it is funded."""
+    unsold: str | None
+    """What a settled vault has left that could still be sold for its payee, in words."""
     owed: int
 
     def to_dict(self) -> dict[str, Any]:
@@ -48,6 +53,7 @@ class ExamStanding:
             "examinerAgrees": self.confirmed,
             "days": [day.isoformat() for day in self.days],
             "balances": {key: str(n) for key, n in (self.balances or {}).items()},
+            "valuation": self.valuation and self.valuation.to_dict(),
             "owed": self.owed,
         }
 
@@ -68,7 +74,7 @@ class ExamStanding:
             "Score": grade and format_bps(grade.score_bps) + _CONFIRMED[self.confirmed],
             "Grader": f"now {self.grader}",
             "Vault": account and f"{account.vault}, until {format_time(account.expiry)}",
-            "Holds": self.balances and _holdings(self.balances),
+            **(describe_valuation(self.valuation) if self.valuation else {}),
             "Next": self.next_step,
         }
         state = "abandoned" if self.abandoned else exam.status.name.lower()
@@ -90,11 +96,15 @@ def describe_exam(desk: Desk, exam_id: int) -> ExamStanding:
         if exam.status is Status.COMMITTED:
             fault = "It was not drawn in seven days." * (block.timestamp >= exam.draw_deadline)
         abandoned, owed = bool(fault) and not exam.grade, desk.owed(exam.payee)
+        is_funded = exam.status is Status.FUNDED
+        worth = desk.valuation(exam_id) if is_funded else None
+        unsold = describe_unsold(desk, exam_id) if exam.status is Status.SETTLED else None
+        step = fault if abandoned else _next_step(desk, exam, block.timestamp, owed, worth)
         return ExamStanding(
             exam=exam,
             rules=rules,
             abandoned=abandoned,
-            next_step=fault if abandoned else _next_step(desk, exam, block.timestamp, owed),
+            next_step=f"{step} {unsold}" if unsold else step,
             attempts=(
                 desk.attempts(exam.sender).as_sender,
                 desk.attempts(exam.agent).as_agent,
@@ -103,7 +113,9 @@ def describe_exam(desk: Desk, exam_id: int) -> ExamStanding:
             grader=Grader.of(desk),
             confirmed=_is_confirmed(desk, exam, rules),
             days=days,
-            balances=desk.vault(exam_id).balances() if exam.status is Status.FUNDED else None,
+            balances=desk.vault(exam_id).balances() if is_funded else None,
+            valuation=worth,
+            unsold=unsold,
             owed=owed,
         )
 
@@ -122,11 +134,14 @@ def _is_confirmed(desk: Desk, exam: Exam, rules: Rules | None) -> bool | None:
     )
 
 
-def _next_step(desk: Desk, exam: Exam, now: int, owed: int) -> str:
+def _next_step(desk: Desk, exam: Exam, now: int, owed: int, worth: Valuation | None) -> str:
     if account := exam.account:
         if account.balance is None or account.payee_share is None:
-            is_due = account.quashed or now >= account.expiry
-            return "Anyone can settle it." if is_due else "Its agent can trade until it expires."
+            if account.has_ended(now):
+                return "Anyone can settle it."
+            if worth and worth.can_be_stopped:
+                return "It is under its floor, so anyone can stop it."
+            return "Its agent can trade until it expires."
         balance, share = format_usdg(account.balance), format_usdg(account.payee_share)
         claim = f" It can claim {format_usdg(owed)}." * bool(owed)
         return f"It ended with {balance}, and its payee's share was {share}.{claim}"
@@ -138,8 +153,3 @@ def _next_step(desk: Desk, exam: Exam, now: int, owed: int) -> str:
         Status.DRAWN: "It awaits its grade.",
         Status.FAILED: "Nothing. The rules can be sat again.",
     }[exam.status]
-
-
-def _holdings(balances: dict[str, int]) -> str:
-    stocks = [f"{format_units(n, 18)} {key}" for key, n in balances.items() if n and key != "USDG"]
-    return ", ".join([format_usdg(balances["USDG"]), *stocks])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Final, Protocol
+from typing import Any, Final, Protocol, Self
 
 from attrs import frozen
 
@@ -23,10 +23,20 @@ DUST: Final = 1_000
 """USDG units. Stock worth less counts as none, so that a stranger's crumbs cannot burn gas."""
 
 _HALVINGS: Final = 6
+_ABOUT_PRICE: Final = (Refusal.SLIPPAGE, Refusal.OFF_FEED)
+_MEANINGS: Final = {
+    Refusal.OFF_FEED: ": the pool is too far from the feed, or the feed has no fresh price",
+    Refusal.OVER_LOSS_LIMIT: ": it would leave the account under its floor",
+}
 
 
 class HeldBackError(VettorixError):
     """Why a trade is not sent now. It may be later."""
+
+    @classmethod
+    def refused(cls, vault: str, refusal: Refusal) -> Self:
+        """For a trade that "the vault" would refuse, or "a vault" if it is on paper."""
+        return cls(f"{vault} would refuse it ({refusal.name}){_MEANINGS.get(refusal, '')}")
 
 
 @frozen
@@ -162,7 +172,7 @@ class VaultVenue:
                 else:
                     raise HeldBackError("the agent has too little ether to be sure of every exit")
             if quote.refusal:
-                raise HeldBackError(f"the vault would refuse it ({quote.refusal.name})")
+                raise HeldBackError.refused("the vault", quote.refusal)
             return _execution(vault.execute(quote, reason=reason), quote.swap.fee)
         except ContractError as error:
             raise HeldBackError(f"it reverts: {str(error).rstrip('.')}") from None
@@ -175,9 +185,9 @@ class VaultVenue:
         return _execution(outcome, fee)
 
     def _sale(self, symbol: str, amount: int) -> Quote:
-        """All of it, or the largest half of a half whose own price impact the guard allows."""
+        """All of it, or the largest half of a half whose own price impact the guards allow."""
         whole = self._vault.quote(sell=symbol, units=amount)
-        if whole.refusal is not Refusal.SLIPPAGE or whole.expected_out >> _HALVINGS < DUST:
+        if whole.refusal not in _ABOUT_PRICE or whole.expected_out >> _HALVINGS < DUST:
             return whole
         # If even the smallest is refused, it is the pool's price that is off.
         if self._vault.quote(sell=symbol, units=amount >> _HALVINGS).refusal:

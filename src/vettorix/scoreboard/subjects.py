@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Final, TypeAlias, TypeVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from vettorix.chain import Attempts
 from vettorix.chain.bindings import desk, vault
@@ -60,6 +60,7 @@ class Subject:
     uri: str | None = None
     sitting: Sitting | None = None
     settled: desk.Settled | None = None
+    """Its balance and share include the proceeds of stock that was sold later."""
     orders: list[tuple[RawEvent, vault.Filed | vault.Refused]] = Factory(list)
     shared: tuple[Place, str] | None = None
     """When it first shared a wallet, and with whom."""
@@ -119,6 +120,11 @@ class Population:
             case desk.Settled() if event.id in self._accounts:
                 account = self._accounts[event.id]
                 account.status, account.settled = "settled", event
+            case desk.Resettled() if event.id in self._accounts:
+                account = self._accounts[event.id]
+                account.settled = account.settled and evolve(
+                    account.settled, balance=event.balance, share=event.share
+                )
 
     def _roles(self, exam_id: int) -> list[tuple[int, str]]:
         commit = self._commits.get(exam_id)
@@ -183,6 +189,12 @@ def _decoded(raw: RawEvent, kinds: dict[str, type[E]]) -> E | None:
 
 
 _DESK_EVENTS: Final[dict[str, type[Event]]] = _by_topic(
-    desk.Committed, desk.Rearmed, desk.Graded, desk.Funded, desk.Quashed, desk.Settled
+    desk.Committed,
+    desk.Rearmed,
+    desk.Graded,
+    desk.Funded,
+    desk.Quashed,
+    desk.Settled,
+    desk.Resettled,
 )
 _ORDERS: Final[dict[str, type[vault.Filed | vault.Refused]]] = _by_topic(vault.Filed, vault.Refused)

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from vettorix._text import printable
 from vettorix.protocol.amounts import format_units, format_usdg
 from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.units import format_duration
 from vettorix.render.pages import templates
 from vettorix.web.problems import ProblemError
 
@@ -39,7 +40,7 @@ def _templates() -> Environment:
     own.auto_reload = False
     own.filters = shared.filters | {
         "count": _count,
-        "duration": _duration,
+        "duration": format_duration,
         "hex": to_hex,
         "printable": printable,
         "short": lambda text: f"{text[:6]}…{text[-4:]}",
@@ -51,8 +52,3 @@ def _templates() -> Environment:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _duration(seconds: int) -> str:
-    units = (86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second")
-    return next(_count(seconds // size, noun) for size, noun in units if seconds % size == 0)

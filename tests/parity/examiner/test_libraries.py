@@ -22,7 +22,9 @@ FIELDS = tuple(attrs.fields_dict(Outcome))
 
 def verdict_of(hall, outcomes, terms):
     rows = [attrs.astuple(outcome) for outcome in outcomes]
-    return figures(types.Verdict(*hall.harness.judge(rows, attrs.astuple(terms)).call()))
+    return figures(
+        types.Verdict(*hall.harness.judge(rows, tuple(terms.struct_fields().values())).call())
+    )
 
 
 def outcome_in(record):

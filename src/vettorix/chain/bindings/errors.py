@@ -25,6 +25,7 @@ __all__ = [
     "DrawExpired",
     "DrawNotReady",
     "EnforcedPause",
+    "FactoryInsufficientBalance",
     "FailedDeployment",
     "FeedIsFixed",
     "ForeignExaminer",
@@ -78,6 +79,7 @@ __all__ = [
     "SwapOutOfGas",
     "TermsAreFixed",
     "TokenAlreadyOffered",
+    "TokenHasAnotherFeed",
     "TooManySymbols",
     "TreasuryTooLow",
     "TwapAmountTooLarge",
@@ -85,12 +87,165 @@ __all__ = [
     "UnknownStock",
     "UnlistedSymbol",
     "Unpriced",
-    "VaultInsufficientBalance",
     "WrongStatus",
     "ZeroAddress",
     "ZeroAmount",
     "ZeroRulesHash",
 ]
+
+
+@define(slots=False)
+class BadToken(CustomError):
+    TYPES = ("address",)
+    NOTICE = "Neither zero nor USDG can be a stock."
+    token: Address
+
+
+@define(slots=False)
+class BadWrit(CustomError):
+    TYPES = ()
+    NOTICE = "The caps, the hours or the slippage guard are out of range."
+
+
+@define(slots=False)
+class CannotInitialize(CustomError):
+    TYPES = ()
+    NOTICE = "Only the factory sets a vault up, and only once."
+
+
+@define(slots=False)
+class InsufficientBalance(CustomError):
+    TYPES = ("address", "uint256", "uint256")
+    NOTICE = "The vault holds less than the trade would spend."
+    token: Address
+    have: int
+    need: int
+
+
+@define(slots=False)
+class NoPool(CustomError):
+    TYPES = ("address", "uint24")
+    NOTICE = "The stock has no USDG pool at this fee tier."
+    stock: Address
+    fee: int
+
+
+@define(slots=False)
+class NotAgent(CustomError):
+    TYPES = ()
+    NOTICE = "Only the agent can trade."
+
+
+@define(slots=False)
+class NotStockToken(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The token does not have a stock token's code."
+    token: Address
+
+
+@define(slots=False)
+class OwnableInvalidOwner(CustomError):
+    TYPES = ("address",)
+    owner: Address
+
+
+@define(slots=False)
+class OwnableUnauthorizedAccount(CustomError):
+    TYPES = ("address",)
+    NOTICE = "Only the owner can do this. A Desk's owner is its firm."
+    account: Address
+
+
+@define(slots=False)
+class ReasonTooLong(CustomError):
+    TYPES = ("uint256",)
+    NOTICE = "The reason is longer than 280 bytes."
+    length: int
+
+
+@define(slots=False)
+class ReentrancyGuardReentrantCall(CustomError):
+    TYPES = ()
+
+
+@define(slots=False)
+class Refusal(CustomError):
+    TYPES = ("uint8",)
+    NOTICE = "Undoes a swap whose result broke the writ. It is caught, and logged as `Refused`."
+    code: int
+
+
+@define(slots=False)
+class RenounceDisabled(CustomError):
+    TYPES = ()
+    NOTICE = "The contract always has an owner."
+
+
+@define(slots=False)
+class RoleClash(CustomError):
+    TYPES = ()
+    NOTICE = "The agent and the owner must be different addresses."
+
+
+@define(slots=False)
+class SafeCastOverflowedIntToUint(CustomError):
+    TYPES = ("int256",)
+    value: int
+
+
+@define(slots=False)
+class SafeCastOverflowedUintToInt(CustomError):
+    TYPES = ("uint256",)
+    value: int
+
+
+@define(slots=False)
+class SafeERC20FailedOperation(CustomError):
+    TYPES = ("address",)
+    token: Address
+
+
+@define(slots=False)
+class SwapOutOfGas(CustomError):
+    TYPES = ()
+    NOTICE = "The swap failed and gave no reason, most likely for lack of gas."
+
+
+@define(slots=False)
+class TwapAmountTooLarge(CustomError):
+    TYPES = ()
+    NOTICE = "An amount over 2^128 - 1 cannot be priced."
+
+
+@define(slots=False)
+class UnexpectedCallback(CustomError):
+    TYPES = ()
+    NOTICE = "Only the pool that the vault is swapping in can ask for payment, up to `amountIn`."
+
+
+@define(slots=False)
+class ZeroAddress(CustomError):
+    TYPES = ()
+    NOTICE = "The address is zero."
+
+
+@define(slots=False)
+class ZeroAmount(CustomError):
+    TYPES = ()
+    NOTICE = "There is nothing to trade."
+
+
+@define(slots=False)
+class FailedDeployment(CustomError):
+    TYPES = ()
+
+
+@define(slots=False)
+class FactoryInsufficientBalance(CustomError):
+    NAME = "InsufficientBalance"
+    TYPES = ("uint256", "uint256")
+    balance: int
+    needed: int
 
 
 @define(slots=False)
@@ -139,11 +294,6 @@ class DrawNotReady(CustomError):
 
 
 @define(slots=False)
-class FailedDeployment(CustomError):
-    TYPES = ()
-
-
-@define(slots=False)
 class FeedIsFixed(CustomError):
     TYPES = ("bytes32", "address")
     NOTICE = "A symbol keeps its first feed, so that past grades stay checkable."
@@ -170,13 +320,6 @@ class HashUnavailable(CustomError):
     NOTICE = "The draw block's hash is within reach but was not given. Try again with more gas."
     id: int
     draw_block: int
-
-
-@define(slots=False)
-class InsufficientBalance(CustomError):
-    TYPES = ("uint256", "uint256")
-    balance: int
-    needed: int
 
 
 @define(slots=False)
@@ -210,14 +353,6 @@ class NoFreeSeat(CustomError):
     TYPES = ("uint256",)
     NOTICE = "Every seat is taken. One comes free when an account is settled or expires."
     id: int
-
-
-@define(slots=False)
-class NoPool(CustomError):
-    TYPES = ("address", "uint24")
-    NOTICE = "The stock has no USDG pool at this fee tier."
-    stock: Address
-    fee: int
 
 
 @define(slots=False)
@@ -274,13 +409,6 @@ class NotRevealed(CustomError):
 
 
 @define(slots=False)
-class NotStockToken(CustomError):
-    TYPES = ("address",)
-    NOTICE = "The token does not have a stock token's code."
-    token: Address
-
-
-@define(slots=False)
 class NotUnderFloor(CustomError):
     TYPES = ("uint256", "uint256", "uint256")
     NOTICE = "The account is not under its floor, so only the firm or its payee can quash it."
@@ -305,30 +433,6 @@ class NothingToRecover(CustomError):
 
 
 @define(slots=False)
-class OwnableInvalidOwner(CustomError):
-    TYPES = ("address",)
-    owner: Address
-
-
-@define(slots=False)
-class OwnableUnauthorizedAccount(CustomError):
-    TYPES = ("address",)
-    NOTICE = "Only the owner can do this. A Desk's owner is its firm."
-    account: Address
-
-
-@define(slots=False)
-class ReentrancyGuardReentrantCall(CustomError):
-    TYPES = ()
-
-
-@define(slots=False)
-class RenounceDisabled(CustomError):
-    TYPES = ()
-    NOTICE = "The contract always has an owner."
-
-
-@define(slots=False)
 class RulesMismatch(CustomError):
     TYPES = ("uint256", "bytes32", "bytes32")
     NOTICE = "These are not the bytes whose hash was committed."
@@ -350,12 +454,6 @@ class SafeCastOverflowedUintDowncast(CustomError):
     TYPES = ("uint8", "uint256")
     bits: int
     value: int
-
-
-@define(slots=False)
-class SafeERC20FailedOperation(CustomError):
-    TYPES = ("address",)
-    token: Address
 
 
 @define(slots=False)
@@ -387,6 +485,14 @@ class TokenAlreadyOffered(CustomError):
     NOTICE = "Another symbol offers this token. Stop offering that one first."
     token: Address
     symbol: bytes
+
+
+@define(slots=False)
+class TokenHasAnotherFeed(CustomError):
+    TYPES = ("address", "address")
+    NOTICE = "A token keeps its first feed under any symbol, so that the firm cannot set its price."
+    token: Address
+    feed: Address
 
 
 @define(slots=False)
@@ -446,103 +552,6 @@ class InsufficientFunds(CustomError):
 class IsPaused(CustomError):
     TYPES = ()
     NOTICE = "The stock token is paused."
-
-
-@define(slots=False)
-class BadToken(CustomError):
-    TYPES = ("address",)
-    NOTICE = "Neither zero nor USDG can be a stock."
-    token: Address
-
-
-@define(slots=False)
-class BadWrit(CustomError):
-    TYPES = ()
-    NOTICE = "The caps, the hours or the slippage guard are out of range."
-
-
-@define(slots=False)
-class CannotInitialize(CustomError):
-    TYPES = ()
-    NOTICE = "Only the factory sets a vault up, and only once."
-
-
-@define(slots=False)
-class VaultInsufficientBalance(CustomError):
-    NAME = "InsufficientBalance"
-    TYPES = ("address", "uint256", "uint256")
-    NOTICE = "The vault holds less than the trade would spend."
-    token: Address
-    have: int
-    need: int
-
-
-@define(slots=False)
-class NotAgent(CustomError):
-    TYPES = ()
-    NOTICE = "Only the agent can trade."
-
-
-@define(slots=False)
-class ReasonTooLong(CustomError):
-    TYPES = ("uint256",)
-    NOTICE = "The reason is longer than 280 bytes."
-    length: int
-
-
-@define(slots=False)
-class Refusal(CustomError):
-    TYPES = ("uint8",)
-    NOTICE = "Undoes a swap whose result broke the writ. It is caught, and logged as `Refused`."
-    code: int
-
-
-@define(slots=False)
-class RoleClash(CustomError):
-    TYPES = ()
-    NOTICE = "The agent and the owner must be different addresses."
-
-
-@define(slots=False)
-class SafeCastOverflowedIntToUint(CustomError):
-    TYPES = ("int256",)
-    value: int
-
-
-@define(slots=False)
-class SafeCastOverflowedUintToInt(CustomError):
-    TYPES = ("uint256",)
-    value: int
-
-
-@define(slots=False)
-class SwapOutOfGas(CustomError):
-    TYPES = ()
-    NOTICE = "The swap failed and gave no reason, most likely for lack of gas."
-
-
-@define(slots=False)
-class TwapAmountTooLarge(CustomError):
-    TYPES = ()
-    NOTICE = "An amount over 2^128 - 1 cannot be priced."
-
-
-@define(slots=False)
-class UnexpectedCallback(CustomError):
-    TYPES = ()
-    NOTICE = "Only the pool that the vault is swapping in can ask for payment, up to `amountIn`."
-
-
-@define(slots=False)
-class ZeroAddress(CustomError):
-    TYPES = ()
-    NOTICE = "The address is zero."
-
-
-@define(slots=False)
-class ZeroAmount(CustomError):
-    TYPES = ()
-    NOTICE = "There is nothing to trade."
 
 
 @define(slots=False)

@@ -36,6 +36,26 @@ __all__ = [
 
 
 @frozen
+class Writ:
+    """The bounds within which an agent may trade a vault."""
+
+    max_per_trade: int
+    """The most USDG units that one buy may spend or one sale may bring."""
+    max_per_day: int
+    """The most USDG units spent plus received in a UTC day."""
+    active_from: int
+    """The first UTC hour of trading. Above `activeTo`, the hours wrap past midnight."""
+    active_to: int
+    """The UTC hour at which trading stops. There is no weekday or holiday rule."""
+    expiry: int
+    """The first second in which nothing can be traded, or 0 for never."""
+    max_slippage_bps: int
+    """How far a trade may fall short of the pool's five-minute mean price."""
+    quashed: bool
+    """Whether the owner has stopped all trading."""
+
+
+@frozen
 class Terms:
     """What a Desk asks of a candidate, and what it offers to one who passes."""
 
@@ -93,7 +113,7 @@ class Closing:
     grace_ends_at: int
     """The grace after its expiry or its quash, whichever came first."""
     recoverable_at: int
-    """When `recover` can take its stock. 0 unless it was settled after the grace."""
+    """When `recover` can take its stock. 0 unless it was settled after the grace, or with dust left."""
 
 
 class Status(IntEnum):
@@ -158,26 +178,6 @@ class Listing:
     """The tier of its USDG pool, in millionths."""
     allowed: bool
     """Whether vaults opened from now on may trade it."""
-
-
-@frozen
-class Writ:
-    """The bounds within which an agent may trade a vault."""
-
-    max_per_trade: int
-    """The most USDG units that one buy may spend or one sale may bring."""
-    max_per_day: int
-    """The most USDG units spent plus received in a UTC day."""
-    active_from: int
-    """The first UTC hour of trading. Above `activeTo`, the hours wrap past midnight."""
-    active_to: int
-    """The UTC hour at which trading stops. There is no weekday or holiday rule."""
-    expiry: int
-    """The first second in which nothing can be traded, or 0 for never."""
-    max_slippage_bps: int
-    """How far a trade may fall short of the pool's five-minute mean price."""
-    quashed: bool
-    """Whether the owner has stopped all trading."""
 
 
 @frozen

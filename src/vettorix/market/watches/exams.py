@@ -18,6 +18,9 @@ from vettorix.protocol.units import format_bps, format_time
 
 NEAR_EXPIRY_SECONDS: Final = 86_400
 
+_SOLD_BY_ANYONE: Final = "Whoever settles it then sells that stock, and may get a worse price."
+_LOST: Final = "On this Desk, stock that is unsold then earns the payee nothing."
+
 
 @frozen
 class Sighting:
@@ -62,6 +65,7 @@ def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) ->
     with desk.node.pinned() as block:
         exam, cautions, count = desk.exam(exam_id), dict[str, str | None](), 0
         trades: Sequence[Filed | Refused] = ()
+        unsold = None
         if account := exam.account:
             vault = desk.vault(exam_id)
             count = vault.contract.seq().call()
@@ -69,10 +73,13 @@ def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) ->
                 # A node that gives no logs must not also silence a warning of unsold stock.
                 trades = attempt(partial(vault.history, first_block=min(behind))) or ()
             if exam.status is Status.FUNDED:
-                cautions = dict(_cautions(exam, vault, block.timestamp))
-            elif account.payee_share and (owed := desk.owed(exam.payee)):
-                cautions["claim"] = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
-    is_over = exam.status in (Status.FAILED, Status.SETTLED)
+                cautions = dict(_cautions(desk, exam, vault, block.timestamp))
+            else:
+                cautions["unsold after settlement"] = unsold = _left_on_sale(desk, exam)
+                if account.payee_share and (owed := desk.owed(exam.payee)):
+                    claim = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
+                    cautions["claim"] = claim
+    is_over = exam.status in (Status.FAILED, Status.SETTLED) and not unsold
     return Sighting(block.number, dict(_milestones(exam)), cautions, trades, count, is_over)
 
 
@@ -82,12 +89,14 @@ def _milestones(exam: Exam) -> Iterator[tuple[str, str]]:
         yield "graded", f"It was graded, and {verdict} with {format_bps(grade.score_bps)}."
     if account := exam.account:
         yield "funded", f"It was funded, in {account.vault}, until {format_time(account.expiry)}."
+        if account.quashed:
+            yield "stopped", "It was stopped for good, before its expiry."
         if account.balance is not None and account.payee_share is not None:
             balance, share = format_usdg(account.balance), format_usdg(account.payee_share)
             yield "settled", f"It was settled at {balance}. The payee's share is {share}."
 
 
-def _cautions(exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | None]]:
+def _cautions(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | None]]:
     assert exam.account is not None
     tokens, expiry = {"USDG": vault.usdg, **vault.stocks()}, exam.account.expiry
     paused, _ = try_all(vault.node, [each.contract.paused() for each in tokens.values()])
@@ -98,12 +107,27 @@ def _cautions(exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | N
     for symbol, units in vault.balances().items() if now >= expiry - NEAR_EXPIRY_SECONDS else ():
         if units and symbol != "USDG":
             held = f"The vault holds {words.amount(from_units(units))} {symbol}"
-            stake = "Stock that is unsold then earns the payee nothing."
+            stake = _SOLD_BY_ANYONE if desk.terms.guard else _LOST
             yield f"unsold {symbol}", f"{held}, and expires at {format_time(expiry)}. {stake}"
+    if desk.terms.floor is not None and not exam.account.quashed:
+        worth = desk.valuation(exam.id)
+        equity, floor = format_usdg(worth.equity), format_usdg(desk.terms.floor)
+        text = f"Its equity of {equity} is under its floor of {floor}, so anyone can stop it."
+        yield "floor", text if worth.can_be_stopped else None
+
+
+def _left_on_sale(desk: Desk, exam: Exam) -> str | None:
+    closing = desk.closing(exam.id)
+    if not (closing and closing.recoverable_at and (left := desk.valuation(exam.id).to_sell)):
+        return None
+    return (
+        f"The vault still holds {label(', '.join(map(str, left)), 500)}. Have it sold before "
+        f"{format_time(closing.recoverable_at)}, when the firm can take it."
+    )
 
 
 def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:
-    said = f' The agent said: "{label(trade.reason, 200)}"' if trade.reason else ""
+    said = f' The reason given: "{label(trade.reason, 200)}"' if trade.reason else ""
     is_buy = trade.side is Side.BUY
     if isinstance(trade, Refused):
         why, act = trade.refusal.name.lower().replace("_", " "), "buy" if is_buy else "sell"

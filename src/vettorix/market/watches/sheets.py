@@ -19,7 +19,7 @@ def describe_watch(watch: Watch, chosen: Preferences) -> str:
     what = {
         Kind.TOKEN: ", ".join(levels) or "no move of its price, since every level is off",
         Kind.WALLET: "the corporate actions of the stocks that it holds",
-        Kind.EXAM: "its grade, funding, fills, refusals, paused or unsold stock, and settlement",
+        Kind.EXAM: "its grade, funding, fills, refusals, floor, paused or unsold stock, settlement",
     }[watch.kind]
     name = f"the wallet {watch.label}" if watch.kind is Kind.WALLET else watch.label
     text = f"Watching {name} for {what}."

@@ -166,6 +166,7 @@ class Relay:
         if sitting and (exam := self._exam_of(sitting)):
             return sitting, exam
 
+        self._desk.require_payable(asked.payee)
         self._check_gate(to_address(asked.payee))
         self._check_gradable(rules)
         price, grades = self._gas_price(), can_grade(self._desk)

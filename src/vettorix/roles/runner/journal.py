@@ -57,6 +57,8 @@ class DayRecord:
     """By label, the trades that were tried and have not been seen mined."""
     holds: list[list[str]] = field(factory=list)
     """Each symbol, side and reason for which a trade was held back."""
+    cuts: dict[str, str] = field(factory=dict)
+    """By symbol, how a cap made its buy smaller than the rules asked."""
     late: dict[str, list[int]] = field(factory=dict)
     """By symbol, the rounds that were already stale when they were first seen."""
     finished: bool = False
@@ -116,6 +118,7 @@ def _record(day: str, finished: int, saved: dict[str, Any]) -> DayRecord:
         entries=entries,
         intents={label: Intent(**each) for label, each in saved["intents"].items()},
         holds=saved["holds"],
+        cuts=saved.get("cuts", {}),
         late=saved["late"],
         finished=bool(finished),
     )

@@ -6,10 +6,12 @@ from functools import cache
 from attrs import evolve
 
 from vettorix.chain import Node, Token
+from vettorix.chain.address import to_address
 from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.pools import find_pool, mean_price, spot_price
+from vettorix.chain.valuation import price_holdings
 from vettorix.infra import Network
-from vettorix.protocol import Refusal, Side, Terms, Writ
+from vettorix.protocol import GuardState, Refusal, Side, Swap, Terms, VaultState, Writ
 from vettorix.protocol.twap import expected_and_floor
 from vettorix.protocol.units import PRICE_SCALE
 from vettorix.roles.venue import Execution, HeldBackError, Holdings, PoolPrice
@@ -26,18 +28,20 @@ class PaperVenue:
             symbol: Token(node, stock.token, symbol=symbol)
             for symbol, stock in network.symbols.items()
         }
-        self._network, self._stake = network, terms.stake
+        self._network, self._terms = network, terms
         self._writ = evolve(Writ.under(terms, 0), expiry=0)
         self._pool = cache(self._find_pool)
+        self._held = self.holdings(())
 
     def holdings(self, today: Sequence[Execution]) -> Holdings:
         """The stake, and what the day's trades made of it."""
-        cash, stocks = self._stake, dict.fromkeys(self.stocks, 0)
+        cash, stocks = self._terms.stake, dict.fromkeys(self.stocks, 0)
         for each in today:
             sign = 1 if each.side is Side.BUY else -1
             cash -= sign * each.usdg
             stocks[each.symbol] += sign * each.stock
-        return Holdings(self._writ, cash, stocks, sum(each.usdg for each in today))
+        self._held = Holdings(self._writ, cash, stocks, sum(each.usdg for each in today))
+        return self._held
 
     def price(self, symbol: str) -> PoolPrice:
         """A stock's pool, now."""
@@ -45,7 +49,7 @@ class PaperVenue:
         return PoolPrice(spot_price(*pair), mean_price(*pair))
 
     def trade(self, symbol: str, side: Side, amount: int, reason: str) -> Execution:
-        """Fill at the pool's price, with no impact, if a vault's guard would let it."""
+        """Fill at the pool's price, with no impact, if a vault's guards would let it."""
         price, fee = self.price(symbol), self._network.symbols[symbol].fee
         (out, _), (_, floor) = (
             expected_and_floor(
@@ -56,12 +60,32 @@ class PaperVenue:
             for at in (price.spot, price.mean or price.spot)
         )
         if out < max(floor, 1):
-            raise HeldBackError(f"a vault would refuse it ({Refusal.SLIPPAGE.name})")
+            raise HeldBackError.refused("a vault", Refusal.SLIPPAGE)
+        if refusal := self._ask_guard(symbol, side, amount, out):
+            raise HeldBackError.refused("a vault", refusal)
         usdg, stock = (amount, out) if side is Side.BUY else (out, amount)
         return Execution(symbol, side, usdg, stock, fee)
 
     def recall(self, label: str) -> None:
         """Nothing is ever under way."""
+
+    def _ask_guard(self, symbol: str, side: Side, amount: int, out: int) -> Refusal | None:
+        terms, usdg, listed = self._terms, self.usdg.address, self._network.symbols
+        if terms.guard is None or terms.floor is None:
+            return None
+        held = {s: n for s, n in self._held.stocks.items() if n or s == symbol}
+        amounts = {self.stocks[s].address: n for s, n in held.items()}
+        feeds = {self.stocks[s].address: to_address(listed[s].feed) for s in held}
+        guard = GuardState(
+            floor=terms.floor,
+            feed_band_bps=terms.guard.feed_band_bps,
+            cash=self._held.cash,
+            stocks={str(t): each for t, each in price_holdings(self.node, amounts, feeds).items()},
+        )
+        token, now = self.stocks[symbol].address, self.node.block().timestamp
+        pair = (usdg, token) if side is Side.BUY else (token, usdg)
+        vault = VaultState(writ=self._writ, now=now, usdg=usdg, fees={}, allowed=(), guard=guard)
+        return vault.check_guard(Swap(*pair, amount, out, listed[symbol].fee), out)
 
     def _find_pool(self, symbol: str) -> PoolContract:
         network, stock = self._network, self._network.symbols[symbol]

@@ -168,13 +168,15 @@ def _asides(record: DayRecord, symbol: str) -> Iterator[str]:
     for each, side, why in record.holds:
         if each == symbol:
             yield f"A {'buy' if side == Side.BUY else 'sale'} was held back: {why}."
+    if cut := record.cuts.get(symbol):
+        yield f"A buy was made smaller: {cut}."
     for entry in record.entries:
         if entry.done.symbol == symbol and entry.done.refusal:
             yield f"The vault refused a trade once it was mined ({entry.done.refusal})."
         elif entry.done.symbol == symbol and entry.intent.reason == LEFTOVER:
             yield "Stock that this session did not buy was sold, and is not counted."
     if symbol in record.live.positions:
-        yield "STILL HELD: it could not be sold, and counts for nothing until it is."
+        yield "STILL HELD: it could not be sold, and is left out of these figures until it is."
 
 
 def _entry(entry: JournalEntry) -> dict[str, Any]:

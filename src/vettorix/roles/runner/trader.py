@@ -82,7 +82,13 @@ class Trader:
         with self._trying(order.symbol, Side.BUY):
             self._require_active()
             self._require_all_trades()
-            size = size_buy(self._venue, self.holdings, order, sum(live.positions.values()))
+            size, cut = size_buy(self._venue, self.holdings, order, sum(live.positions.values()))
+            if cut and self._record.cuts.get(order.symbol) != cut:
+                self._record.cuts[order.symbol] = cut
+                at = format_time(self._now)
+                _events.log(logging.WARNING, "buy_cut", at=at, symbol=order.symbol, why=cut)
+            elif not cut:
+                self._record.cuts.pop(order.symbol, None)
             self._send(order.symbol, Side.BUY, size, order)
 
     def _why_not_buy(self, live: LiveEngine, order: Order) -> str | None:
@@ -146,7 +152,7 @@ class Trader:
 
     def _require_active(self) -> None:
         if refusal := self.holdings.writ.check_active(self._now):
-            raise HeldBackError(f"the vault would refuse it ({refusal.name})")
+            raise HeldBackError.refused("the vault", refusal)
 
     def _require_all_trades(self) -> None:
         if self._unexplained < 0:
