@@ -26,13 +26,14 @@ contract OwnerTest is VaultTest {
     }
 
     function test_NeitherTheAgentNorAnyoneElseCanActAsTheOwner() public {
-        bytes[10] memory calls = [
+        bytes[11] memory calls = [
             abi.encodeCall(vault.withdraw, (address(usdg), agent, 1)),
             abi.encodeCall(vault.withdrawAll, agent),
             abi.encodeCall(vault.quash, ()),
             abi.encodeCall(vault.unquash, ()),
             abi.encodeCall(vault.setWrit, defaultWrit()),
             abi.encodeCall(vault.setAgent, stranger),
+            abi.encodeCall(vault.setGuard, address(0)),
             abi.encodeCall(vault.setAllowed, (list(other), true)),
             abi.encodeCall(vault.replaceAllowList, list(other)),
             abi.encodeCall(vault.setPoolFee, (other, FEE)),
@@ -159,6 +160,17 @@ contract OwnerTest is VaultTest {
         } catch (bytes memory failure) {
             vm.assertEq(failure, errorOf(IWritCustody.BadWrit.selector));
             return false;
+        }
+    }
+
+    function test_ANewGuardReplacesTheOld_AndZeroTakesItAway() public {
+        address[3] memory guards = [other, stranger, address(0)];
+        vm.startPrank(owner);
+        for (uint256 i; i < guards.length; ++i) {
+            vm.expectEmit(address(vault));
+            emit IWritCustody.GuardSet(guards[i]);
+            vault.setGuard(guards[i]);
+            vm.assertEq(vault.guard(), guards[i]);
         }
     }
 
