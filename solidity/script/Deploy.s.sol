@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Bytes} from "@openzeppelin/contracts/utils/Bytes.sol";
+import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {Desk} from "../src/Desk.sol";
+import {Examiner} from "../src/Examiner.sol";
 import {WritFactory} from "../src/WritFactory.sol";
+import {IFeed} from "../src/interfaces/IFeed.sol";
 import {IPool, IPoolFactory} from "../src/interfaces/IUniswapV3.sol";
 import {IWritFactory} from "../src/interfaces/IWritFactory.sol";
+import {TRADING} from "../src/libraries/CalendarLib.sol";
+import {GuardLib, GuardTerms} from "../src/libraries/GuardLib.sol";
 import {Terms} from "../src/libraries/TermsLib.sol";
 import {TwapLib} from "../src/libraries/TwapLib.sol";
 import {ScriptVm} from "./ScriptVm.sol";
 
-/// @notice Deploys a Desk and lists its symbols, as a JSON config says.
-/// @dev The environment gives `DESK_FIRM`, `DESK_GRADER` and, for a config other than
-/// robinhood.json, `DESK_CONFIG`. Forge signs, so this never sees a key:
+/// @notice Deploys a Desk with its Examiner and lists its symbols, as a JSON config says.
+/// @dev The environment gives `DESK_FIRM` and, for a config other than robinhood.json,
+/// `DESK_CONFIG`. Forge signs, so this never sees a key:
 ///
 ///   scripts/forge script solidity/script/Deploy.s.sol --rpc-url URL --account NAME --broadcast
 ///
@@ -21,10 +27,14 @@ import {ScriptVm} from "./ScriptVm.sol";
 /// Desk's owner can list, so the signer owns it first. A firm that is not the signer then has to
 /// call `acceptOwnership`, and should do so before it sends any USDG.
 ///
-/// It deploys no Examiner, whose calendar comes from Python, so grades are the word of
-/// `DESK_GRADER` until the firm runs `vettorix desk set-grader examiner` and `desk lock-grader`.
+/// Given `DESK_GRADER`, that address grades and no Examiner is deployed. Neither is locked in.
 contract Deploy {
     using SafeCast for *;
+
+    uint256 private constant FEED_DECIMALS = 8;
+    // The calendar's span is the one that `vettorix desk deploy` gives it.
+    uint256 private constant TRADING_DAYS_BACK = 255;
+    uint256 private constant DAYS_AHEAD = 3 * 365;
 
     // forge-lint: disable-next-line(screaming-snake-case-const)
     ScriptVm private constant vm =
@@ -39,15 +49,23 @@ contract Deploy {
     /// @notice The pool keeps too few observations for a vault's price guard to be safe. Anyone can
     /// call its `increaseObservationCardinalityNext`, which takes effect as it is traded.
     error ShortHistory(string symbol, uint256 observations);
+    /// @notice A guard would misprice this stock, since it takes every answer to have 8 decimals.
+    error WrongDecimals(string symbol, uint256 decimals);
+    /// @notice calendar.json does not reach far enough from this day, counted from 1970-01-01.
+    error CalendarTooShort(uint256 today);
     /// @notice A zero firm would leave the Desk with the signer.
     error ZeroFirm();
 
     function run() external returns (Desk desk) {
         string memory path = vm.envOr("DESK_CONFIG", "solidity/script/robinhood.json");
+        // As text, so that a mistyped address is an error and never passes for none.
+        string memory named = vm.envOr("DESK_GRADER", "");
+        address grader = bytes(named).length == 0 ? address(0) : Strings.parseAddress(named);
         // forge-lint: disable-next-line(unsafe-cheatcode)
-        return deploy(vm.readFile(path), vm.envAddress("DESK_FIRM"), vm.envAddress("DESK_GRADER"));
+        return deploy(vm.readFile(path), vm.envAddress("DESK_FIRM"), grader);
     }
 
+    /// @param grader Zero for a new Examiner.
     function deploy(string memory config, address firm, address grader) public returns (Desk desk) {
         uint256 chainId = vm.parseJsonUint(config, ".chainId");
         require(chainId == block.chainid, WrongChain(chainId, block.chainid));
@@ -55,7 +73,13 @@ contract Deploy {
 
         vm.startBroadcast();
         (, address signer,) = vm.readCallers();
-        desk = new Desk(signer, grader, _terms(config), _factory(config));
+        // An Examiner needs its Desk's address, so the signer grades until there is one.
+        desk = new Desk(
+            signer, grader == address(0) ? signer : grader, _terms(config), _factory(config)
+        );
+        if (grader == address(0)) desk.setGrader(_examiner(desk));
+        // The first listing fixes them.
+        desk.setGuardTerms(_guardTerms(config));
         string[] memory symbols = vm.parseJsonKeys(config, ".symbols");
         for (uint256 i; i < symbols.length; ++i) {
             _list(desk, config, symbols[i]);
@@ -79,10 +103,30 @@ contract Deploy {
         return address(named);
     }
 
+    function _examiner(Desk desk) private returns (address) {
+        // forge-lint: disable-next-line(unsafe-cheatcode)
+        string memory calendar = vm.readFile("solidity/script/calendar.json");
+        uint256 firstDay = vm.parseJsonUint(calendar, ".firstDay");
+        bytes memory codes = vm.parseJsonBytes(calendar, ".codes");
+
+        uint256 today = block.timestamp / 1 days;
+        uint256 end = today + DAYS_AHEAD + 1;
+        require(end <= firstDay + codes.length, CalendarTooShort(today));
+        uint256 start = today;
+        for (uint256 found; found < TRADING_DAYS_BACK;) {
+            require(start > firstDay, CalendarTooShort(today));
+            if (uint8(codes[--start - firstDay]) & TRADING != 0) ++found;
+        }
+        codes = Bytes.slice(codes, start - firstDay, end - firstDay);
+        return address(new Examiner(address(desk), start.toUint16(), codes));
+    }
+
     /// @dev The Desk checks the rest. A name cut short at 32 bytes is still too long for it.
     function _list(Desk desk, string memory config, string memory symbol) private {
         string memory key = string.concat(".symbols.", symbol);
         address feed = _contractAt(config, string.concat(key, ".feed"));
+        uint256 decimals = IFeed(feed).decimals();
+        require(decimals == FEED_DECIMALS, WrongDecimals(symbol, decimals));
         address token = _contractAt(config, string.concat(key, ".token"));
         uint24 fee = vm.parseJsonUint(config, string.concat(key, ".fee")).toUint24();
         // forge-lint: disable-next-line(unsafe-typecast)
@@ -108,6 +152,23 @@ contract Deploy {
         terms.activeFrom = _term(config, "activeFrom").toUint8();
         terms.activeTo = _term(config, "activeTo").toUint8();
         terms.maxSlippageBps = _term(config, "maxSlippageBps").toUint16();
+    }
+
+    function _guardTerms(string memory config) private view returns (GuardTerms memory terms) {
+        terms = GuardLib.defaults();
+        terms.lossLimitBps = _termOr(config, "lossLimitBps", terms.lossLimitBps).toUint16();
+        terms.feedBandBps = _termOr(config, "feedBandBps", terms.feedBandBps).toUint16();
+        terms.graceSeconds = _termOr(config, "graceSeconds", terms.graceSeconds).toUint32();
+    }
+
+    function _termOr(string memory config, string memory name, uint256 otherwise)
+        private
+        view
+        returns (uint256)
+    {
+        return vm.keyExistsJson(config, string.concat(".terms.", name))
+            ? _term(config, name)
+            : otherwise;
     }
 
     function _term(string memory config, string memory name) private pure returns (uint256) {

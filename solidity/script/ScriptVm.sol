@@ -19,6 +19,10 @@ interface ScriptVm {
         external
         pure
         returns (address);
+    function parseJsonBytes(string calldata json, string calldata key)
+        external
+        pure
+        returns (bytes memory);
     function parseJsonBytes32(string calldata json, string calldata key)
         external
         pure

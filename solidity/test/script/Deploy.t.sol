@@ -9,11 +9,15 @@ import {IRealPoolFactory} from "../../sandbox/MarketMaker.sol";
 import {UsdgStandIn} from "../../sandbox/UsdgStandIn.sol";
 import {Deploy} from "../../script/Deploy.s.sol";
 import {ScriptVm} from "../../script/ScriptVm.sol";
+import {Examiner} from "../../src/Examiner.sol";
 import {WritFactory} from "../../src/WritFactory.sol";
+import {IExams} from "../../src/interfaces/IExams.sol";
+import {IFeed} from "../../src/interfaces/IFeed.sol";
 import {IListings, Listing} from "../../src/interfaces/IListings.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {SymbolLib} from "../../src/libraries/SymbolLib.sol";
 import {DeskTest} from "../support/DeskTest.sol";
+import {LiveFeed} from "../support/LiveFeed.sol";
 
 // forge-lint: disable-start(unsafe-cheatcode)
 
@@ -56,7 +60,7 @@ contract DeployTest is DeskTest {
         for (uint256 i; i < symbols.length; ++i) {
             address token = json.parseJsonAddress(config, _key(i, ".token"));
             vm.etch(token, address(stock).code);
-            vm.etch(json.parseJsonAddress(config, _key(i, ".feed")), hex"00");
+            vm.etch(json.parseJsonAddress(config, _key(i, ".feed")), type(LiveFeed).runtimeCode);
             newPool(token, SafeCast.toUint24(json.parseJsonUint(config, _key(i, ".fee"))), 0);
             _keep(livePools[i], 301);
         }
@@ -67,15 +71,35 @@ contract DeployTest is DeskTest {
         _assertRefuses(config, abi.encodeWithSelector(Deploy.ShortHistory.selector, "META", 300));
     }
 
-    function test_DeploysTheDefaultTermsAndSymbols_AndTheFirmCanFundOnTheLivePools() public {
+    function test_RevertWhen_AFeedHasOtherDecimals() public {
+        address feed = json.parseJsonAddress(config, ".symbols.META.feed");
+        vm.mockCall(feed, abi.encodeCall(IFeed.decimals, ()), abi.encode(18));
+        _assertRefuses(config, abi.encodeWithSelector(Deploy.WrongDecimals.selector, "META", 18));
+    }
+
+    /// @dev One test, since tests run side by side and share the environment.
+    function test_TheEnvironmentNamesTheConfigTheFirmAndAnyGrader() public {
         vm.createDir("build/deploy", true);
         vm.writeFile("build/deploy/test.json", config);
         vm.setEnv("DESK_CONFIG", "build/deploy/test.json");
         vm.setEnv("DESK_FIRM", Strings.toHexString(firm));
-        vm.setEnv("DESK_GRADER", Strings.toHexString(grader));
+        vm.setEnv("DESK_GRADER", "");
         desk = script.run();
+        vm.assertEq(desk.pendingOwner(), firm);
+        vm.assertEq(Examiner(desk.grader()).desk(), address(desk));
+
+        vm.setEnv("DESK_GRADER", Strings.toHexString(grader));
+        vm.assertEq(script.run().grader(), grader);
+
+        vm.setEnv("DESK_GRADER", "0x1234");
+        vm.expectRevert(Strings.StringsInvalidAddressFormat.selector);
+        script.run();
+    }
+
+    function test_DeploysTheDefaultTermsAndSymbols_AndTheFirmCanFundOnTheLivePools() public {
+        desk = script.deploy(config, firm, grader);
         vm.assertEq(abi.encode(desk.terms()), abi.encode(defaultTerms()));
-        vm.assertEq(desk.grader(), grader);
+        vm.assertEq(abi.encode(desk.guardTerms()), abi.encode(500, 100, 4 days));
 
         uint256 id = graded(true);
         usdg.mint(address(desk), 2e6);
@@ -90,6 +114,52 @@ contract DeployTest is DeskTest {
             vm.assertEq(all[i].feed, json.parseJsonAddress(config, _key(i, ".feed")));
             vm.assertEq(vault.pinnedPool(all[i].token), livePools[i]);
         }
+    }
+
+    function test_WithNoGraderNamed_AnExaminerGradesAndTheFirmCanLockItIn() public {
+        desk = script.deploy(config, tx.origin, address(0));
+        Examiner examiner = Examiner(desk.grader());
+        (uint16 firstDay, bytes memory codes) = examiner.calendar();
+        // From 21 October 2025, which is 255 trading days back, to 26 October 2029.
+        vm.assertEq(uint256(firstDay), 20_382);
+        vm.assertEq(firstDay + codes.length - 1, 21_848);
+        // Yesterday, a Monday in summer time.
+        vm.assertEq(
+            abi.encode(examiner.pool(20_753)[19]),
+            abi.encode(20_752, START - 25.5 hours, START - 19 hours)
+        );
+
+        vm.prank(tx.origin);
+        desk.lockGrader();
+        vm.assertTrue(desk.graderLocked());
+    }
+
+    function test_RevertWhen_TheCalendarDoesNotReachBackOrAhead() public {
+        // 1 January 2026, and the first day whose three years end after 2039.
+        uint256[2] memory tooFar = [uint256(20_454), 24_472];
+        for (uint256 i; i < tooFar.length; ++i) {
+            vm.warp(tooFar[i] * 1 days);
+            vm.expectRevert(abi.encodeWithSelector(Deploy.CalendarTooShort.selector, tooFar[i]));
+            script.deploy(config, firm, address(0));
+            json.stopBroadcast();
+        }
+        vm.warp(24_471 days);
+        (uint16 firstDay, bytes memory codes) =
+            Examiner(script.deploy(config, firm, address(0)).grader()).calendar();
+        vm.assertEq(firstDay + codes.length - 1, 25_566);
+    }
+
+    function test_EachGuardTermMayBeGiven_AndTheRestKeepTheirDefaults() public {
+        desk = script.deploy(_withTerms('"feedBandBps": 50'), firm, grader);
+        vm.assertEq(abi.encode(desk.guardTerms()), abi.encode(500, 50, 4 days));
+        desk = script.deploy(_withTerms('"lossLimitBps": 800, "graceSeconds": 60'), firm, grader);
+        vm.assertEq(abi.encode(desk.guardTerms()), abi.encode(800, 100, 60));
+    }
+
+    function test_RevertWhen_AGuardTermIsOutOfRange() public {
+        _assertRefuses(
+            _withTerms('"lossLimitBps": 0'), abi.encodePacked(IExams.InvalidTerms.selector)
+        );
     }
 
     function test_AFirmThatSignsOwnsTheDeskAtOnce() public {
@@ -159,6 +229,10 @@ contract DeployTest is DeskTest {
         vm.expectRevert(reason);
         script.deploy(faulty, firm, grader);
         json.stopBroadcast();
+    }
+
+    function _withTerms(string memory entries) private view returns (string memory) {
+        return vm.replace(config, '"poolDays"', string.concat(entries, ', "poolDays"'));
     }
 
     function _naming(address writFactory) private view returns (string memory) {
