@@ -25,7 +25,7 @@ _ENVIRONMENT = {
     "FOUNDRY_OPTIMIZER": "false",
 }
 # Any change at all moves the gas figures, so catching a bug that way would prove nothing.
-_ANY_TEST = ["--fail-fast", "--no-match-path", "*/vault/Gas.t.sol"]
+_ANY_TEST = ["--fail-fast", "--no-match-path", "*/Gas.t.sol"]
 
 
 @frozen
@@ -114,7 +114,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for name in ("solidity", "scripts"):
+        for name in ("solidity", "scripts", "tests/fixtures/released"):
             shutil.copytree(ROOT / name, copy / name)
         shutil.copy(ROOT / "foundry.toml", copy)
         (copy / "node_modules").symlink_to(ROOT / "node_modules")

@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
-import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
-
 import {WritFactory} from "../../src/WritFactory.sol";
 import {Code} from "../../src/libraries/WritLib.sol";
+import {GasMeter, PlainToken} from "../support/GasMeter.sol";
+import {MarketTest} from "../support/MarketTest.sol";
 import {VaultTest} from "./VaultTest.sol";
 
-/// @dev Keeps its balances where the stand-ins do, so it can take the place of either.
-contract PlainToken is ERC20("", "") {}
-
-/// @dev Isolation makes each call a transaction of its own, so a figure is what a receipt shows:
-/// the 21,000, calldata, cold storage and refunds.
+/// @dev A vault with no guard.
 /// forge-config: default.isolate = true
-contract GasTest is VaultTest {
+contract GasTest is VaultTest, GasMeter {
     uint256 private constant OPENING_TARGET = 700_000;
     uint256 private constant TRADE_TARGET = 190_000;
     uint256 private constant REFUSAL_TARGET = 47_000;
-    uint16 private constant RING = 1801;
+
+    function snapshotName() internal pure override returns (string memory) {
+        return "gas";
+    }
+
+    function setUp() public override(VaultTest, MarketTest) {
+        super.setUp();
+    }
 
     function test_OpeningWithSevenStocksMeetsItsTarget() public {
         (address[] memory allow, uint24[] memory fees) = (new address[](7), new uint24[](7));
@@ -81,51 +83,14 @@ contract GasTest is VaultTest {
         vm.etch(address(stock), type(PlainToken).runtimeCode);
     }
 
-    function fillRing(uint256 gap) private {
-        this.tradeEvery(gap);
-        (,, uint16 newest, uint16 cardinality,,,) = pool.slot0();
-        (uint32 oldest,,,) = pool.observations((newest + 1) % RING);
-        vm.assertEq(cardinality, RING);
-        vm.assertEq(vm.getBlockTimestamp() - oldest, (RING - 1) * gap);
-    }
-
-    /// @dev External, so that all these swaps are one transaction.
-    function tradeEvery(uint256 gap) external {
-        pool.increaseObservationCardinalityNext(RING);
-        for (uint256 i; i < RING + 99; ++i) {
-            skip(gap);
-            movePrice(i % 2 == 0 ? PRICE + 0.05e8 : PRICE);
-        }
-    }
-
-    /// @dev The cost depends on where in the ring the window starts, so this tries each of the 299
-    /// seconds for which the last move stays in the window.
-    function worstOf(Order memory order) private returns (uint256 worst) {
+    function worstOf(Order memory order) private returns (uint256) {
         // The floor shifts as the mean does.
         order.minOut += order.minOut / 200;
-        uint256 start = vm.getBlockTimestamp();
-        for (uint256 age = 1; age < 300; ++age) {
-            vm.warp(start + age);
-            worst = Math.max(worst, gasOf(order));
-        }
-        vm.warp(start);
+        return worstFill(agent, address(vault), encoded(order, REASON));
     }
 
-    function gasOf(Order memory order) private returns (uint256 used) {
-        uint256 state = vm.snapshotState();
-        (uint8 code,) = send(order);
-        used = lastGas();
-        vm.assertEq(code, Code.FILED);
-        vm.revertToState(state);
-    }
-
-    function lastGas() private view returns (uint256) {
-        return vm.lastCallGas().gasTotalUsed;
-    }
-
-    function record(string memory name, uint256 used) private returns (uint256) {
-        vm.snapshotValue(stockIsToken0() ? "gas-stock-first" : "gas-usdg-first", name, used);
-        return used;
+    function gasOf(Order memory order) private returns (uint256) {
+        return gasOfFill(agent, address(vault), encoded(order, REASON));
     }
 }
 
