@@ -5,6 +5,7 @@ import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {Address} from "@openzeppelin/contracts/utils/Address.sol";
 import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 
+import {Account} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
 import {Code} from "../../src/libraries/WritLib.sol";
 import {DeskHandler} from "./DeskHandler.sol";
@@ -21,12 +22,8 @@ contract DeskInvariantTest is DeskHandler {
     }
 
     function targetSelectors() external view returns (Target[] memory targets) {
-        bytes4[20] memory all = actions();
         targets = new Target[](1);
-        targets[0] = Target({addr: address(this), selectors: new bytes4[](all.length)});
-        for (uint256 i; i < all.length; ++i) {
-            targets[0].selectors[i] = all[i];
-        }
+        targets[0] = Target({addr: address(this), selectors: actions()});
     }
 
     /// @dev The books make only the protocol's six moves.
@@ -82,10 +79,39 @@ contract DeskInvariantTest is DeskHandler {
         vm.assertEq(refusalsThatMovedTokens, 0);
     }
 
+    function invariant_TheGuardRefusesJustWhatTheFeedsAndTheFloorForbid() public view {
+        vm.assertEq(wrongVerdicts, 0);
+    }
+
+    function invariant_NoEndingCostsThePayeeMoreThanTheSalesSlippage() public view {
+        for (uint256 i; i < fundedIds.length; ++i) {
+            Record storage record = records[fundedIds[i]];
+            if (record.status != Status.Settled) continue;
+            Account memory account = desk.accounts(fundedIds[i]);
+            vm.assertGe(account.balance, record.promised);
+            vm.assertEq(account.share, shareOf(account.balance));
+        }
+    }
+
+    function invariant_NoTradesTakeEquityMoreThanABandAndAFeeUnderTheFloor() public view {
+        // In the dearer pool, and with each stock's value rounded down.
+        uint256 least = (TIGHT_FLOOR * keptOf(1)) / 1e10 - stocks.length;
+        for (uint256 i; i < fundedIds.length; ++i) {
+            Record storage record = records[fundedIds[i]];
+            if (record.status == Status.Funded && record.wasAtTheFloor) {
+                vm.assertGe(equityOf(record), least);
+            }
+        }
+    }
+
     /// @dev Whatever a run did, once USDG moves again every account closes and every debt is paid.
     function afterInvariant() public {
         thaw();
         skip(TERM);
+        for (uint256 i; i < fundedIds.length; ++i) {
+            trySettle(fundedIds[i], true);
+        }
+        skip(GRACE);
         for (uint256 i; i < fundedIds.length; ++i) {
             trySettle(fundedIds[i], true);
             assertStatus(fundedIds[i], Status.Settled);
@@ -101,7 +127,7 @@ contract DeskInvariantTest is DeskHandler {
     /// the same actions with dice of its own, which no seed and no change of bytecode can alter.
     function test_TheActionsReachEveryStatusAndEveryRefusal_WithEveryInvariantHolding() public {
         uint256[7] memory statusesSeen;
-        for (uint256 step; step < 1200; ++step) {
+        for (uint256 step; step < 1600; ++step) {
             this.takeStep(step);
             ++statusesSeen[uint256(desk.exams(examCount).status)];
             if (fundedIds.length > 0) ++statusesSeen[uint256(desk.exams(fundedIds[0]).status)];
@@ -110,7 +136,7 @@ contract DeskInvariantTest is DeskHandler {
         for (uint256 status = 1; status < statusesSeen.length; ++status) {
             _assertReached("status ", status, statusesSeen[status]);
         }
-        for (uint256 code; code <= Code.SLIPPAGE; ++code) {
+        for (uint256 code; code <= Code.OVER_LOSS_LIMIT; ++code) {
             _assertReached("code ", code, codesSeen[code]);
         }
         for (uint256 sight; sight <= uint256(type(Sight).max); ++sight) {
@@ -122,9 +148,10 @@ contract DeskInvariantTest is DeskHandler {
     /// @dev External, so that each step starts with empty memory.
     function takeStep(uint256 step) external {
         uint256 seed = uint256(keccak256(abi.encode(step)));
-        bytes4[20] memory all = actions();
+        bytes4[] memory all = actions();
         Address.functionCall(address(this), abi.encodeWithSelector(all[seed % all.length], seed));
-        _checkEveryInvariant();
+        // They read every exam, and checking at each step would pass a test's limit on gas.
+        if (step % 20 == 0) _checkEveryInvariant();
     }
 
     function _checkEveryInvariant() private view {
@@ -135,6 +162,9 @@ contract DeskInvariantTest is DeskHandler {
         invariant_MoneyLeavesAVaultOnlyByTradesInsideTheWritOrBySettlement();
         invariant_ActiveAccountsNeverExceedTheSeats();
         invariant_ARefusalMovesNoToken();
+        invariant_TheGuardRefusesJustWhatTheFeedsAndTheFloorForbid();
+        invariant_NoEndingCostsThePayeeMoreThanTheSalesSlippage();
+        invariant_NoTradesTakeEquityMoreThanABandAndAFeeUnderTheFloor();
     }
 
     function _assertReached(string memory kind, uint256 number, uint256 times) private pure {
