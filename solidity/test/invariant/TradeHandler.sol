@@ -71,7 +71,7 @@ abstract contract TradeHandler is MarketHandler {
         if (time >= record.endsAt) record = records[pickExam(Status.Funded)];
         bool done = !isTradingTime(record) || record.turnover[time / 1 days] > DAY_CAP - 0.5e6;
         if (time < record.endsAt && done && !oneIn(3)) {
-            waitUntil(((time + 11 hours) / 1 days) * 1 days + 13 hours);
+            waitUntil(time + 1 days - ((time - 13 hours) % 1 days));
         }
     }
 
