@@ -120,7 +120,7 @@ abstract contract Accounts is IDesk, Treasury {
 
     /// @dev Opens an exam's vault with a guard of its own, and stakes it.
     // The addresses are known only once they are made, and the caller holds the lock.
-    // slither-disable-next-line reentrancy-no-eth,reentrancy-benign
+    // slither-disable-next-line reentrancy-no-eth,reentrancy-benign,reentrancy-events
     function _open(uint256 id, Writ memory writ, PricedStock[] memory stocks, uint24[] memory fees)
         internal
         returns (address vault)

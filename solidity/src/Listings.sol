@@ -96,6 +96,8 @@ abstract contract Listings is IListings, Owned {
 
     /// @dev An account with one token under two symbols would count it twice in its equity.
     function _requireSoleOffer(bytes32 symbol, address token) private view {
+        // At most 16 warm reads, in a call that the firm seldom makes.
+        // slither-disable-next-line cache-array-length
         for (uint256 i; i < _symbols.length; ++i) {
             bytes32 other = _symbols[i];
             bool offers = _listings[other].allowed && _listings[other].token == token;
