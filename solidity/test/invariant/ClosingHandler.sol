@@ -40,12 +40,12 @@ abstract contract ClosingHandler is TradeHandler {
         Record storage record = records[id];
         uint256 shares = held[address(stocks[which])][record.vault];
         uint256 amount = [shares, shares / 2, shares / 3, shares + 1][roll(4)];
-        bool late = record.recoverableAt != 0;
-        bool open = late ? canMove(address(usdg), record.vault, address(desk)) : _isDue(record);
+        bool settled = record.recoverableAt != 0;
+        bool open = settled ? canMove(address(usdg), record.vault, address(desk)) : _isDue(record);
         uint256 proceeds = open ? _proceedsOf(record, which, amount) : 0;
         if (open && proceeds == 0 && amount == shares && shares > 0) ++sights[Sight.SaleRefused];
 
-        if (proceeds > 0 && late) {
+        if (proceeds > 0 && settled) {
             uint256 balance = record.balance + proceeds;
             vm.expectEmit(address(desk));
             emit IDesk.Resettled(id, record.payee, balance, shareOf(balance));
@@ -54,10 +54,10 @@ abstract contract ClosingHandler is TradeHandler {
         if (!attempt(stranger, data, proceeds > 0)) return;
 
         record.promised += leastAtTheFeed(which, amount);
-        if (!late) record.soldFor += proceeds;
+        if (!settled) record.soldFor += proceeds;
         _bookSale(record, which, amount, proceeds);
         if (amount < shares) ++sights[Sight.SoldInPart];
-        if (late && _bookSplit(record, proceeds, false) > 0) ++sights[Sight.ShareRoseLater];
+        if (settled && _bookSplit(record, proceeds, false) > 0) ++sights[Sight.ShareRoseLater];
     }
 
     function settle(uint256 seed) external seeded(seed) {
@@ -112,11 +112,13 @@ abstract contract ClosingHandler is TradeHandler {
         record.status = Status.Settled;
         record.promised += held[address(usdg)][record.vault] - record.soldFor;
         if (late) {
-            record.recoverableAt = vm.getBlockTimestamp() + 30 days;
             ++sights[Sight.SettledAfterTheGrace];
         } else {
             record.promised += _leastForItsStock(record);
             _bookSales(record, proceeds);
+        }
+        if (late || sharesOf(record, 0) + sharesOf(record, 1) > 0) {
+            record.recoverableAt = vm.getBlockTimestamp() + 30 days;
         }
         _bookSplit(record, balance, pay);
     }
