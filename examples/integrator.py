@@ -3,8 +3,10 @@
 from typing import assert_never
 
 from vettorix import Desk, Engine, Filed, Refused, Rounds, Rules, Sandbox, Terms, Vault
-from vettorix.chain.bindings.errors import DrawNotReady, WrongStatus
+from vettorix.chain import check_desk
+from vettorix.chain.bindings.errors import DrawNotReady, NotUnderFloor, WrongStatus
 from vettorix.errors import ContractError, InputError, UnknownSymbolError
+from vettorix.protocol import GuardTerms
 from vettorix.roles import verify
 
 RULES = Rules(
@@ -18,6 +20,7 @@ def open_desk(world: Sandbox) -> Desk:
     """As the firm, deploy a Desk beside the sandbox's own and stock it."""
     factory, stock = world.desk.factory(), world.network.symbols["NVDA"]
     firm = Desk.deploy(world.node, world.firm, grader=world.firm, factory=factory, terms=TERMS)
+    firm.set_guard_terms(GuardTerms(loss_limit_bps=300))  # only before the first listing
     # The sandbox's pools keep no history of their own. Leave `trust_pool` out on a real chain.
     firm.set_allow("NVDA", feed=stock.feed, token=stock.token, fee=stock.fee, trust_pool=True)
     firm.set_grader(world.grader)
@@ -36,11 +39,16 @@ def open_desk(world: Sandbox) -> Desk:
     print("It lists", *(each.symbol for each in desk.listings()), "on", desk.factory())
     print("Its firm is", desk.firm(), "and its grader", desk.grader(), desk.grader_locked())
     print("It stakes", desk.usdg.format(desk.terms.stake), "under", desk.writ_of())
+    print(
+        "Its accounts stop under", desk.terms.floor, "; trades are guarded:", desk.guards_trades()
+    )
+    print(*check_desk(desk, world.network), sep="\n")
     return desk
 
 
 def pass_exam(world: Sandbox, desk: Desk) -> int:
     """As the candidate and then the grader."""
+    desk.require_payable(world.payee)  # as `commit` does: for calldata that a wallet will send
     exam = desk.commit(RULES, agent=world.agent, payee=world.payee)
     desk.reveal(exam.id, RULES)
     try:
@@ -58,9 +66,9 @@ def pass_exam(world: Sandbox, desk: Desk) -> int:
 
 
 def trade(vault: Vault) -> None:
-    """As the agent: a buy, one that is refused, and a sale."""
+    """As the agent: a buy, one that is refused, and a sale of a part."""
     print(vault.agent(), "may trade", *vault.stocks(), "in", vault.address)
-    print("Its writ ends at", vault.writ().expiry)
+    print("Its writ ends at", vault.writ().expiry, "and its guard is", vault.guard())
     try:
         vault.quote(buy="TSLA", usdg="1.00")
     except UnknownSymbolError as error:
@@ -70,7 +78,7 @@ def trade(vault: Vault) -> None:
         vault.execute(vault.quote(buy="NVDA", usdg="1.00"), reason="a dip")
     print("After a crash, order 1 is found", "filled" if vault.recall("order 1") else "unfilled")
     vault.execute(vault.quote(buy="NVDA", usdg="0.50", min_out_units=1))
-    vault.execute(vault.quote(sell="NVDA"))
+    vault.execute(vault.quote(sell="NVDA", tokens="0.001"))
 
     for outcome in vault.history():
         match outcome:
@@ -91,7 +99,15 @@ def close(world: Sandbox, desk: Desk, exam_id: int) -> None:
         desk.settle(exam_id)
     except ContractError as error:
         print("It cannot be settled yet:", type(error).__name__)
+    worth = desk.valuation(exam_id)
+    print("Its equity is", desk.usdg.format(worth.equity), "with", *worth.stocks)
+    try:
+        desk.quash_under_floor(exam_id)
+    except NotUnderFloor as error:
+        print(error)
     firm.quash(exam_id)
+    print("Sold", desk.close(exam_id, "NVDA", "0.001"), "; settling sells the rest.")
+    print(desk.closing(exam_id))
     settlement = firm.settle_to_claim(exam_id)
     print("Owed:", desk.owed(world.payee), "of", desk.total_owed(), "; paid:", settlement.paid)
     print("The payee claims", desk.usdg.format(desk.claim(world.payee)))
@@ -115,6 +131,7 @@ def survey(desk: Desk) -> None:
         print(desk.exam_count(), "exam, and", desk.free_seats(), "free seats")
         for exam in desk.exams():
             print(exam.id, exam.status.name, desk.attempts(exam.sender))
+        print("Stock held:", desk.stock_held(), "; left:", desk.settled_with_stock(desk.exams()))
         print("The first page holds", *(exam.id for exam in desk.page(1, 10)))
     try:
         desk.exam(2)
@@ -129,6 +146,7 @@ def main() -> None:
         desk = open_desk(world)
         exam_id = pass_exam(world, desk)
         firm = desk.using(world.firm)
+        firm.check_fundable(exam_id)
         vault = firm.fund(exam_id)
         trade(vault.using(world.agent))
         close(world, desk, exam_id)

@@ -86,7 +86,7 @@ def test_the_reads_give_the_chains_own_figures(tools, world, watches):
     assert result(tools, "get_market")["isOpen"] is result(tools, "compare_premiums")["isOpen"]
     assert result(tools, "get_recent_trades", token="NVDA")["token"] == "NVDA"
     assert result(tools, "practice", rules=RULES)["days"] == ["2026-10-26"]
-    exam = world.desk.commit(Rules.parse(RULES), agent=token, payee=token)
+    exam = world.desk.commit(Rules.parse(RULES), agent=token, payee=world.payee)
     assert result(tools, "exam_status", exam_id=exam.id)["summary"][0] == "Exam 1: committed"
 
 

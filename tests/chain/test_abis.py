@@ -74,11 +74,11 @@ def test_the_desk_calls_only_what_the_deployed_vault_and_factory_offer(deployed)
     assert {name for _, name in used} >= {"open", "quash", "withdraw", "setAgent", "usdg"}
     # The Desk asks for the first without needing an answer, and calls the second only on a yes.
     used -= {("WritFactory", "takesGuards"), ("WritVault", "setGuard")}
-    # Only these make calls that the compiler does not type, and they are given typed data.
+    # Only this library makes calls that the compiler does not type, and it is given typed data.
     untyped = [
         path for path in sources if re.search(r"\bcall\(|encodeWithS", (ROOT / path).read_text())
     ]
-    assert untyped == [f"solidity/src/libraries/{name}.sol" for name in ("Probe", "Tolerant")]
+    assert untyped == ["solidity/src/libraries/Tolerant.sol"]
 
     ours = {"WritVault": WritVaultContract, "WritFactory": WritFactoryContract}
     code = bytes.fromhex(DeskContract.artifact()["bytecode"][2:])

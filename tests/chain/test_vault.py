@@ -68,6 +68,8 @@ def test_a_refusal_is_foretold_and_is_a_value_that_cannot_pass_for_a_fill(real, 
     assert vault.balances() == before
 
     real.advance(300)
+    assert vault.quote(sell="NVDA").refusal is Refusal.OFF_FEED
+    real.publish("NVDA", 196)
     assert vault.execute(vault.quote(sell="NVDA"))
     assert [type(each) for each in vault.history()] == [Filed, Refused, Filed]
     assert vault.history(first_block=refused.log.block_number)[0] == refused
@@ -160,11 +162,17 @@ def test_a_pool_whose_mean_can_be_flushed_out_is_not_listed_unawares(real):
 
 
 def test_a_later_listing_does_not_rename_a_vaults_stock(real, vault):
-    tsla, nvda = real.desk.listings()[1], real.stocks["NVDA"]
-    real.desk.contract.set_allow(b"TSLA".ljust(32, b"\0"), tsla.feed, nvda, 500, True).send(
-        real.firm
-    )
+    tsla, reissued = real.desk.listings()[1], real.reissue("TSLA")
+    assert vault.execute(vault.quote(buy="TSLA", usdg="1"))
+    real.desk.using(real.firm).set_allow("TSLA", token=reissued, trust_pool=True)
     assert real.desk.vault(1).stocks()["TSLA"].address == tsla.token
+    (held,) = real.desk.valuation(1).stocks
+    assert (held.symbol, held.token, held.value) == ("TSLA", tsla.token, 996_999)
+
+
+def test_spending_more_than_there_is_names_both_amounts_in_usdg(vault):
+    with pytest.raises(errors.InsufficientBalance, match=r"have=2\.00 USDG, need=2\.50 USDG"):
+        vault.quote(buy="NVDA", usdg="2.50")
 
 
 def test_nothing_is_asked_of_the_node_after_a_fill(real, vault, monkeypatch):

@@ -113,7 +113,7 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
         assert ran.code == 1
         return {f["subject"]: f["detail"] for f in json.loads(ran.out)["findings"] if not f["ok"]}
 
-    assert len(check().json["findings"]) == 11
+    assert len(check().json["findings"]) == 14
     assert "is on chain 31337, not on 4663" in check(chainId=4_663).err
     assert set(wrong(multicall=real.stranger.address)) == {"Multicall3"}
     assert wrong(
@@ -122,13 +122,15 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
         "NVDA token": "it calls itself 'TSLA'",
         "NVDA pool": "there is none at the fee tier 500",
         "Desk": "it lists NVDA otherwise",
+        "feeds, tokens": f"NVDA's token is {symbols['NVDA']['token']}, "
+        f"not local's own {symbols['TSLA']['token']}",
     }
     registry, dollar, ether = "0x" + "11" * 20, "0x" + "22" * 20, symbols["NVDA"]["feed"]
     real.rpc("anvil_setCode", registry, ANSWERS_TRUE)
     real.rpc("anvil_setCode", dollar, "0x" + feed_code(phase_of([(real.START, dollars(1))])).hex())
     weth = StockStandInContract.deploy(real.node, real.firm, "WETH").address
     more = {"identityRegistry": registry, "weth": weth, "ethFeed": ether, "usdgFeed": dollar}
-    assert len(check(**more).json["findings"]) == 15
+    assert len(check(**more).json["findings"]) == 18
     swapped = {"identityRegistry": weth, "weth": real.usdg.address, "usdgFeed": ether}
     assert wrong(**swapped) == {
         "registry": "it is not an ERC-721, as an ERC-8004 registry must be",

@@ -8,6 +8,7 @@ from eth_account import Account
 
 from tests.support import gateway as faults
 from tests.support.chains import passed_exam
+from tests.support.markets import make_rules
 from tests.support.paths import ROOT
 from vettorix import Desk, Examiner
 from vettorix.chain import sender
@@ -16,6 +17,7 @@ from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.sources import build_record
 from vettorix.infra import Network
+from vettorix.roles import grade, sit
 
 
 def test_an_account_from_funding_to_a_claim(on_stage, stage):
@@ -23,9 +25,8 @@ def test_an_account_from_funding_to_a_claim(on_stage, stage):
     passed_exam(stage)
     vault = run("desk", "fund", 1, "--json").json["account"]["vault"]
     assert run("sandbox", "give", vault, "--usdg", "0.50").code == 0
-    stage.stock("NVDA").mint(vault, 10**15).send(stage.firm)
     assert "NotDue" in run("desk", "settle", 1).err
-    assert "It holds NVDA, which will earn its payee nothing" in run("desk", "quash", 1).err
+    assert "Equity: 2.50 USDG, a profit of 0.50 USDG (+25.00%)" in run("desk", "quash", 1).err
 
     settled = run("desk", "settle", 1, "--to-claim", "--json").json
     assert (settled["payeeShare"], settled["firmShare"], settled["paid"]) == (
@@ -42,6 +43,91 @@ def test_an_account_from_funding_to_a_claim(on_stage, stage):
     assert run("desk", "deposit", "$2", "--json").json == {"treasury": 2_000_000}
     status = run("desk", "status", "--json").json
     assert (status["exams"], status["freeSeats"], status["owed"]) == ({"settled": [1]}, 5, 0)
+
+
+def test_the_firm_sees_the_odds_then_its_money_then_what_was_sold(on_stage, stage):
+    run = on_stage
+    stage.at(30)
+    sat = sit(stage.desk, make_rules(), agent=stage.agent, patience=0, on_wait=stage.world.mine)
+    grade(stage.desk.using(stage.grader), sat.id)
+    (waiting,) = run("desk", "queue", "--json").json["exams"]
+    assert waiting["fault"] is None
+    asked = run("desk", "fund", 1).err
+    assert "Net odds: 100.0% of its 1,140 possible draws pass" in asked
+    assert "Attempts: 1 by its sender, 1 by its agent, 1 by its payee." in asked
+
+    vault = stage.desk.vault(1).using(stage.agent)
+    held = vault.execute(vault.quote(buy="NVDA", usdg="1")).amount_out
+    stage.stock("TSLA").mint(stage.desk, 10**18).send(stage.firm)
+    status = run("desk", "status", "--json").json
+    (account,), (stock,) = status["accounts"], status["stock"]
+    assert account["equity"] == 1_000_000 + account["holdings"][0]["value"]
+    assert account["equity"] == pytest.approx(1_999_500, abs=10)
+    assert (account["profit"], account["room"]) == tuple(
+        account["equity"] - each for each in (2_000_000, 1_900_000)
+    )
+    assert (account["secondsLeft"], account["holdings"][0]["amount"]) == (7 * 86_400, str(held))
+    assert stock["value"] == stage.desk.feeds().latest("TSLA").answer // 100
+    shown = run("desk", "status").out
+    for words in ("Stock     1.00 TSLA (", "Exam 1: 7 days left", "Floor     1.90 USDG; equity is"):
+        assert words in shown
+
+    assert "Its agent can trade exam 1 until" in run("desk", "close", 1).err
+    run("desk", "quash", 1)
+    sold, left, shares = run("desk", "settle", 1).out.splitlines()
+    assert (sold.startswith("Sold 0.00"), " NVDA for 0.99" in sold) == (True, True)
+    assert left == "No stock is left."
+    assert "The payee got 0.00 USDG, and the Desk keeps 1.99" in shares
+
+
+def test_stock_that_settlement_left_is_shown_and_sold_before_the_firm_can_take_it(on_stage, stage):
+    run, nvda = on_stage, stage.stock("NVDA")
+    vault = stage.desk.using(stage.firm).fund(passed_exam(stage))
+    nvda.mint(vault, 10**16).send(stage.firm)
+    nvda.set_paused(True).send(stage.firm)
+    run("desk", "quash", 1)
+    waits = run("desk", "settle", 1)
+    assert (waits.code, "From 2026-10-31 12:00:00 UTC it can be settled" in waits.err) == (1, True)
+
+    stage.world.travel_to(stage.desk.closing(1).grace_ends_at)
+    assert "Its vault still holds 0.01 NVDA" in run("desk", "settle", 1).out
+    assert run("desk", "status", "--json").json["settledWithStock"] == [1]
+    assert "vettorix desk close 1" in run("exam", "status", 1).out
+
+    nvda.set_paused(False).send(stage.firm)
+    stage.world.travel_to(stage.desk.closing(1).recoverable_at)
+    assert "can still be sold for the account" in run("desk", "recover", 1, "NVDA").err
+    (sale,) = run("desk", "close", 1, "--json").json["sold"]
+    assert stage.desk.usdg.balance_of(stage.payee) == sale["proceeds"] * 8 // 10 > 0
+    assert "has no stock that this Desk can sell" in run("desk", "close", 1).err
+
+
+def test_a_real_stake_is_confirmed_in_usdg_and_its_caps_follow_it(on_stage, stage, tmp_path):
+    terms = tmp_path / "terms.json"
+    deploy = ["desk", "deploy", "--terms", terms, "--symbols", "NVDA"]
+    terms.write_text('{"stake": 10000}')
+    refused = on_stage(*deploy)
+    assert (refused.code, stage.gate.transactions) == (2, 0)
+    assert 'Write "10000 USDG" or "0.01 USDG"' in refused.err
+
+    terms.write_text('{"stake": "10000 USDG", "lossLimitBps": "3%"}')
+    asked = on_stage(*deploy).err
+    assert "at most 20000.00 USDG each and 120000.00 USDG a day" in asked
+    assert "a loss limit of 3.00% (a floor of 9700.00 USDG)" in asked
+    deployed = on_stage("desk", "status", "--network", "desk.json", "--json").json["terms"]
+    assert (deployed["maxPerDay"], deployed["lossLimitBps"]) == (120_000 * 10**6, 300)
+
+
+def test_exam_sit_says_what_it_found_of_the_desk(on_stage, stage):
+    found = on_stage("exam", "sit", "rules.json", "--wait", 0).err
+    assert "ok    Desk's code    genuine, with guarded accounts" in found
+    assert "sandbox's own for AAPL, NVDA, TSLA" in found
+    assert "FAILED" not in found
+
+    code = stage.node.code(stage.desk.address)
+    stage.rpc("anvil_setCode", stage.desk.address, f"0x{code.hex()}00")
+    found = on_stage("exam", "sit", "rules.json", "--wait", 0).err
+    assert ("WRONG Desk's code" in found, "THIS DESK FAILED A CHECK" in found) == (True, True)
 
 
 def test_the_settings(on_stage, stage):

@@ -149,9 +149,9 @@ def test_a_bad_file_is_named(offline, tmp_path, kind):
 
 
 def test_a_wrong_term_is_named_as_its_file_spells_it(offline, run, tmp_path):
-    (tmp_path / "t.json").write_text('{"minReturnBps": "1%"}')
+    (tmp_path / "t.json").write_text('{"minReturnBps": "high"}')
     said = run("practice", "rules.json", "--simulated", "--terms", "t.json").err
-    assert re.match(r"t\.json: .*\n  - minReturnBps is '1%'", said)
+    assert re.match(r"t\.json: .*\n  - minReturnBps is .high.;", said)
 
 
 def test_a_dead_node_is_named_with_a_remedy(offline):

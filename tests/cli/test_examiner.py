@@ -69,8 +69,12 @@ def test_no_exam_is_committed_once_the_calendar_has_run_out(on_stage, stage):
     exam = stage.desk.commit(make_rules())
     stage.desk.reveal(exam.id, make_rules())
     stage.mine(3)
-    assert on_stage("desk", "keep", "--once").code == 1
-    assert "does not hold its pool" in on_stage("exam", "status", exam.id).out
+    assert '"event": "abandoned"' in on_stage("desk", "keep", "--once").err
+    assert on_stage("desk", "extend-calendar").code == 0
+    assert on_stage("desk", "keep", "--once", "--json").json == {"actions": []}
+    status = on_stage("exam", "status", exam.id).out
+    assert (f"Exam {exam.id}: abandoned" in status, "can never be graded" in status) == (True, True)
+    assert on_stage("exam", "sit", "rules.json", "--again").code == 0
 
 
 def test_verify_replays_the_tables_days_and_names_where_the_calendars_disagree(on_stage, stage):

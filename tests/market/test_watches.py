@@ -19,6 +19,7 @@ from vettorix.market.providers import client
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.watches.exams import Sighting
 from vettorix.market.watches.store import WATCHES_PER_USER
+from vettorix.protocol.amounts import format_usdg
 
 ME, YOU = "local:me", "local:you"
 
@@ -332,7 +333,7 @@ def test_an_exam_is_followed_from_its_grade_to_its_claim(scene):
     vault.execute(vault.quote(buy="TSLA", usdg="1"))
     alerts = restarted().alerts()
     assert [each.kind for each in alerts] == ["graded", "funded", "fill", "refusal"]
-    assert alerts[2].text.endswith('NVDA for 1.00 USDG. The agent said: "a dip Exam 1: forged"')
+    assert alerts[2].text.endswith('NVDA for 1.00 USDG. The reason given: "a dip Exam 1: forged"')
     assert alerts[3].text == "Exam 1: The vault refused to buy TSLA: off hours."
 
     restarted().watches.add(YOU, vault.address)
@@ -347,10 +348,34 @@ def test_an_exam_is_followed_from_its_grade_to_its_claim(scene):
         assert restarted().kinds() == expected
     stage.world.give(vault.address, usdg_units=2_000_000)
     desk.contract.settle_to_claim(exam).send(stage.payee)
-    settled, claim = restarted().alerts()
-    assert "settled at 3.00 USDG. The payee's share is 0.80 USDG." in settled.text
-    assert claim.text == f"Exam 1: {stage.payee.address} has 0.80 USDG to claim from the Desk."
+    sale, settled, claim = restarted().alerts()
+    account = desk.exam(exam).account
+    balance, share = format_usdg(account.balance), format_usdg(account.payee_share)
+    assert account.balance > 3_800_000
+    assert sale.text.endswith('The reason given: "closing sale"')
+    assert f"settled at {balance}. The payee's share is {share}." in settled.text
+    assert claim.text == f"Exam 1: {stage.payee.address} has {share} to claim from the Desk."
     assert restarted().kinds() == []
+
+
+def test_a_payee_is_told_of_the_floor_a_stop_and_stock_that_settlement_left(scene, process):
+    stage, desk = scene.stage, scene.stage.desk
+    stage.script(NVDA=[(40, 170)])
+    stage.at(30)
+    vault = desk.using(stage.firm).fund(passed_exam(stage)).using(stage.agent)
+    vault.execute(vault.quote(buy="NVDA", usdg="2"))
+    process.watches.add(ME, vault.address)
+    stage.at(50)
+    assert process.kinds() == ["floor"]
+
+    desk.quash(1)
+    stage.world.travel_to(desk.closing(1).grace_ends_at)
+    desk.settle(1)
+    stopped, _, unsold = process.alerts()
+    assert (stopped.kind, unsold.kind) == ("stopped", "unsold")
+    assert "Have it sold before 2026-11-30" in unsold.text
+    desk.close(1, "NVDA")
+    assert process.kinds() == ["fill"]
 
 
 def test_the_brief_goes_once_a_day_from_one_oclock(scene, process):

@@ -82,7 +82,7 @@ class DeskMachine(RuleBasedStateMachine):
         return GuardState(floor=self.terms.floor, feed_band_bps=100, cash=exam.cash, stocks=stocks)
 
     def at_pool(self, amount, *, buy=False):
-        """What a trade brings, but for its impact. The prices are too far apart for that to tell."""
+        """What a trade brings, but for its impact, which is too small to tell here."""
         net = amount * (10**6 - FEE) // 10**6
         return net * 10**20 // dollars(self.pool) if buy else net * dollars(self.pool) // 10**20
 

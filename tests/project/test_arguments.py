@@ -27,7 +27,7 @@ from vettorix.chain import Feeds, Node, key_from_environment, key_from_keystore
 from vettorix.chain.bindings.desk import Committed
 from vettorix.errors import InputError
 from vettorix.lab.search import Space, search
-from vettorix.protocol import split, trading_days
+from vettorix.protocol import GuardTerms, split, trading_days
 
 PATH = ROOT / "examples" / "rules.json"
 RULES = Rules.load(PATH)
@@ -143,6 +143,9 @@ def desk_calls(world, vault):
         call(Desk.connect, world.network, firm, signer=key, node=node),
         call(Desk.deploy, node, key, grader=key, factory=firm.factory(), terms=Terms()),
         *(call(getattr(firm, name), 1) for name in (*by_id, "settle_to_claim")),
+        *(call(getattr(firm, name), 1) for name in ("valuation", "closing", "quash_under_floor")),
+        call(firm.close, 1, "NVDA", units=1),
+        call(firm.set_guard_terms, GuardTerms()),
         *(call(getattr(firm, name), key) for name in by_address),
         call(firm.page, 1, count=1),
         call(firm.commit, RULES, agent=key, payee=key),
@@ -192,6 +195,7 @@ def other_calls(world, vault):
         call(world.revert, world.snapshot()),
         call(roles.sit, desk, RULES, agent=key, payee=key, patience=0, on_wait=int, on_step=str),
         call(roles.grade, desk, 1),
+        call(roles.wind_up, desk, 1, to_claim=False),
         call(roles.verify, desk, 1, examiner=None),
         call(roles.send_order, vault, buying()[1], on_held=str),
         call(roles.Keeper, desk),

@@ -72,10 +72,3 @@ def test_a_pool_of_three_is_drawn_whole():
 def test_a_seed_is_32_bytes(seed):
     with pytest.raises(InputError, match=r"The seed is .* must be 32 bytes"):
         Draw(seed, "2026-10-27")
-
-
-def test_terms_report_every_fault():
-    with pytest.raises(InputError) as caught:
-        Terms(pool_days=2, payee_bps=10_001, stake=2.0, active_to=13)
-    named = [line.split()[1] for line in str(caught.value).splitlines()[1:]]
-    assert named == ["pool_days", "payee_bps", "stake", "active_to"]

@@ -1,7 +1,10 @@
+import pytest
+
 from tests.support.chains import passed_exam
 from tests.support.markets import SESSION, dollars, make_rules
-from vettorix import Engine
+from vettorix import Engine, Refusal, Side
 from vettorix.roles import send_order
+from vettorix.roles.venue import VaultVenue
 
 DAY = SESSION.on("2026-10-27")
 
@@ -30,6 +33,38 @@ def test_a_take_profit_that_the_exam_scores_as_a_gain_loses_after_two_pool_fees(
 def test_a_buy_spends_no_more_than_the_vault_holds(real):
     vault, _, buy = wanting_tsla(real, cash=2_000_001)
     assert send_order(vault, buy).size == 2_000_000
+
+
+def test_a_buy_that_a_cap_cuts_is_logged(real, caplog):
+    vault, _, buy = wanting_tsla(real, cash=9_000_000)
+    real.usdg.mint(vault, 7_000_000).send(real.firm)
+    assert send_order(vault, buy).size == 4_000_000
+    assert "the cap on one trade cut it from 9.00 USDG to 4.00 USDG" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("feed", "cash", "why"),
+    [
+        (197, 2_000_000, "(OFF_FEED): the pool is too far from the feed"),
+        (200, 1_900_000, "(OVER_LOSS_LIMIT): it would leave the account under its floor"),
+    ],
+)
+def test_a_buy_that_the_guard_would_refuse_is_held_back_with_the_reason(real, feed, cash, why):
+    vault, _, buy = wanting_tsla(real)
+    real.publish("TSLA", feed)
+    real.set_cash(vault, cash)
+    held = []
+    assert (send_order(vault, buy, on_held=held.append), vault.history()) == (None, ())
+    assert why in held[0]
+
+
+def test_a_sale_too_large_for_the_feed_band_goes_in_pieces(real):
+    vault, *_ = wanting_tsla(real)
+    real.stocks["TSLA"].mint(vault, 10**16).send(real.stranger)
+    # At the band's very edge, so that the sale's own impact decides.
+    real.publish_answer("TSLA", int(dollars(200) / 0.99 * (1 - 1.1e-6)))
+    assert vault.quote(sell="TSLA").refusal is Refusal.OFF_FEED
+    assert VaultVenue(vault).trade("TSLA", Side.SELL, 10**16, "stop").stock < 10**16
 
 
 def test_what_the_vault_would_refuse_is_not_sent(real):

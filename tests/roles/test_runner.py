@@ -145,6 +145,15 @@ def test_a_buy_leaves_room_under_the_day_cap_for_every_exit(stage):
     assert not play.holds_stock()
 
 
+def test_a_buy_that_a_cap_cuts_is_logged_and_reported(stage, caplog):
+    play = Play(stage, writ={"max_per_trade": 500_000}, NVDA=[*DIP, (90, 198)])
+    play.poll(21, FLATTEN, CLOSE)
+    cut = "the cap on one trade cut it from 2.00 USDG to 0.50 USDG"
+    assert (cut in caplog.text, f"A buy was made smaller: {cut}." in play.differences()) == (
+        True,
+    ) * 2
+
+
 def test_a_winner_over_the_trade_cap_is_sold_in_pieces(stage):
     play = Play(stage, writ={"max_per_trade": 2_000_000}, NVDA=[*DIP, (40, 200), (90, 200)])
     assert play.poll(21, 41, CLOSE) == ["entry NVDA", *["take_profit NVDA"] * 2]
@@ -315,6 +324,16 @@ def test_on_paper_it_makes_the_vaults_trades_and_sends_nothing(stage):
     assert abs(paper.profit - real.profit) < 10
     times = [[entry.intent.at for entry in each.symbols[0].entries] for each in (paper, real)]
     assert times[0] == times[1]
+
+
+def test_on_paper_a_buy_is_held_back_where_a_guarded_vault_would_refuse_it(stage):
+    stage.script(NVDA=[*DIP, (90, 198)])
+    stage.stock("NVDA").set_oracle_paused(True).send(stage.firm)
+    for minutes in (21, CLOSE):
+        stage.at(minutes)
+        reports = Runner.on_paper(make_rules(), stage.network, stage.connect().node).poll()
+    (nvda,) = reports[0].symbols
+    assert (nvda.entries, "(OFF_FEED)" in " ".join(nvda.differences)) == ((), True)
 
 
 def test_only_one_runs_for_a_vault_and_only_with_its_agents_key(stage):

@@ -13,6 +13,7 @@ from vettorix import Desk, Terms
 from vettorix.chain import Node
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.protocol.hashing import keccak256
+from vettorix.protocol.pool_fees import pool_fee
 from vettorix.sandbox.bindings.maker import MarketMakerContract
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
@@ -127,6 +128,12 @@ class RealMarket(OnAnvil):
         self.move_price(symbol, price)
         self.advance(300)
         self.publish(symbol, price)
+
+    def reissue(self, symbol):
+        """Another token of a symbol, with an empty pool."""
+        token = StockStandInContract.deploy(self.node, self.firm, symbol)
+        self.run(self.uniswap.createPool(token.address, self.usdg.address, pool_fee(symbol)))
+        return token
 
     def is_token0(self, symbol):
         return int(self.stocks[symbol].address, 16) < int(self.usdg.address, 16)

@@ -16,9 +16,8 @@ from vettorix.chain.examiner import Examiner, Opinion, rules_struct
 from vettorix.chain.reverts import decode_revert
 from vettorix.protocol.calendar_table import day_number
 from vettorix.protocol.hashing import hash_words, keccak256, to_hex
-from vettorix.sandbox.bindings.pool_factory import PoolFactoryStandInContract
-from vettorix.sandbox.bindings.stock import StockStandInContract
-from vettorix.sandbox.bindings.usdg import UsdgStandInContract
+from vettorix.protocol.pool_fees import pool_fee
+from vettorix.sandbox.market import deploy_pools, deploy_tokens
 
 # Listed out of order, and one is the start of another.
 MADE_UP = ("B", "AB", "ZZZZZZZZ", "A", "C")
@@ -28,7 +27,6 @@ WITHHELD = 2**40 - 1
 TRANSACTION_GAS = 32_000_000
 
 _PROXY = ROOT / "node_modules" / "EACAggregatorProxy.json"
-_FEE = 500
 _LOAD_BATCH = 1_000
 _LONG_AGO = 1
 
@@ -47,7 +45,6 @@ class ExamHall(OnAnvil):
         self.feeds, self.aggregators = {}, {}
         for symbol in MADE_UP:
             self._add_feed(symbol, PHASES)
-        self._stock, self._factory = self._open_market()
         self.examiner, self.desk = self._open_desk(MADE_UP)
 
     def with_history(self, rounds):
@@ -103,22 +100,16 @@ class ExamHall(OnAnvil):
                 self._send(proxy, step, encode(["address"], [aggregator]))
         self.feeds[symbol], self.aggregators[symbol] = proxy, [first, *later]
 
-    def _open_market(self):
-        """A Desk lists only what has a pool. No exam trades, so one stock does for every symbol."""
-        node, firm = self.node, self.firm
-        usdg = UsdgStandInContract.deploy(node, firm)
-        stock = StockStandInContract.deploy(node, firm, MADE_UP[0])
-        pools = PoolFactoryStandInContract.deploy(node, firm)
-        pools.create_pool(stock, usdg, _FEE, self.feeds[MADE_UP[0]]).send(firm)
-        return stock, WritFactoryContract.deploy(node, firm, pools, usdg, bytes(32))
-
     def _open_desk(self, symbols):
-        desk = Desk.deploy(self.node, self.firm, grader=self.firm, factory=self._factory)
-        for symbol in symbols:
-            word = symbol.encode().ljust(32, b"\0")
-            desk.contract.set_allow(word, self.feeds[symbol], self._stock, _FEE, True).send(
-                self.firm
-            )
+        """No exam trades, but a Desk lists only what has a token and a pool."""
+        node, firm = self.node, self.firm
+        usdg, stocks = deploy_tokens(node, firm, symbols)
+        pools = deploy_pools(node, firm, usdg, stocks, self.feeds)
+        factory = WritFactoryContract.deploy(node, firm, pools, usdg, bytes(32))
+        desk = Desk.deploy(node, firm, grader=firm, factory=factory)
+        for symbol, stock in stocks.items():
+            word, feed = symbol.encode().ljust(32, b"\0"), self.feeds[symbol]
+            desk.contract.set_allow(word, feed, stock, pool_fee(symbol), True).send(firm)
         examiner = Examiner.deploy(desk)
         desk.set_grader(examiner)
         desk.lock_grader()

@@ -1,6 +1,7 @@
 import html
 import re
 
+from tests.support.chains import passed_exam
 from tests.support.markets import make_rules
 from vettorix.chain import Examiner
 from vettorix.roles import grade
@@ -45,6 +46,26 @@ def test_the_calldata_shown_takes_an_exam_from_commit_to_claim(open_site, stage)
     send(stage, owed, "claimFor")
     assert stage.desk.usdg.balance_of(stage.payee) == 800_000
     assert "follow.js" not in client.get("/exams/1").text
+
+
+def test_an_account_under_its_floor_is_shown_and_any_wallet_can_stop_and_close_it(open_site, stage):
+    client = open_site(None)
+    assert "anyone can stop the account under 1.90 USDG" in words(client.get("/how"))
+    stage.script(NVDA=[(40, 180)])
+    stage.at(30)
+    vault = stage.desk.using(stage.firm).fund(passed_exam(stage)).using(stage.agent)
+    vault.execute(vault.quote(buy="NVDA", usdg="2"))
+    stage.at(50)
+    shown = client.get("/exams/1")
+    assert re.search(
+        r"Equity now 1\.799\d+ USDG .* equity is 0\.100\d+ USDG under it", words(shown)
+    )
+    send(stage, shown, "quashUnderFloor")
+
+    stage.world.travel_to(stage.desk.closing(1).grace_ends_at)
+    send(stage, client.get("/exams/1"), "settle")
+    send(stage, client.get("/exams/1"), "close1")
+    assert "At settlement 1.798" in words(client.get("/exams/1"))
 
 
 def test_a_false_grade_is_shown_and_failed_and_abandoned_exams_are_listed(open_site, stage):
