@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.chains import passed_exam
 from tests.support.markets import SESSION, dollars, make_rules
-from vettorix import Engine, Refusal, Side
+from vettorix import Desk, Engine, Refusal, Side, Terms
 from vettorix.roles import send_order
 from vettorix.roles.venue import VaultVenue
 
@@ -59,12 +59,19 @@ def test_a_buy_that_the_guard_would_refuse_is_held_back_with_the_reason(real, fe
 
 
 def test_a_sale_too_large_for_the_feed_band_goes_in_pieces(real):
-    vault, *_ = wanting_tsla(real)
-    real.stocks["TSLA"].mint(vault, 10**16).send(real.stranger)
-    # At the band's very edge, so that the sale's own impact decides.
-    real.publish_answer("TSLA", int(dollars(200) / 0.99 * (1 - 1.1e-6)))
-    assert vault.quote(sell="TSLA").refusal is Refusal.OFF_FEED
-    assert VaultVenue(vault).trade("TSLA", Side.SELL, 10**16, "stop").stock < 10**16
+    terms, held = Terms(stake=10_000 * 10**6), 50 * 10**18
+    desk = Desk.deploy(
+        real.node, real.firm, grader=real.grader, factory=real.desk.factory(), terms=terms
+    )
+    listing = real.desk.listings()[0]
+    desk.set_allow("NVDA", feed=listing.feed, token=listing.token, fee=500, trust_pool=True)
+    real.usdg.mint(desk, terms.stake).send(real.firm)
+    vault = desk.fund(passed_exam(real, desk=desk)).using(real.agent)
+    real.stocks["NVDA"].mint(vault, held).send(real.stranger)
+    # The whole sale moves the pool by 0.7%, which only the band finds too much.
+    real.publish("NVDA", 201)
+    assert vault.quote(sell="NVDA").refusal is Refusal.OFF_FEED
+    assert VaultVenue(vault).trade("NVDA", Side.SELL, held, "stop").stock == held // 2
 
 
 def test_what_the_vault_would_refuse_is_not_sent(real):

@@ -29,9 +29,9 @@ def bare_desk(node, firm):
     return Desk.deploy(node, firm, grader=firm, factory=factory)
 
 
-def passed_exam(world, payee=None):
+def passed_exam(world, payee=None, desk=None):
     """A pass on the Desk of `world` or `real`, by the grader's word alone."""
-    rules, desk = make_rules(), world.desk
+    rules, desk = make_rules(), desk or world.desk
     exam = desk.commit(rules, agent=world.agent, payee=payee or world.payee)
     desk.reveal(exam.id, rules)
     world.mine(3)

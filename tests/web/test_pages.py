@@ -50,7 +50,7 @@ def test_the_calldata_shown_takes_an_exam_from_commit_to_claim(open_site, stage)
 
 def test_an_account_under_its_floor_is_shown_and_any_wallet_can_stop_and_close_it(open_site, stage):
     client = open_site(None)
-    assert "anyone can stop the account under 1.90 USDG" in words(client.get("/how"))
+    assert "anyone can stop the account under 1.90 USDG" in words(client.get("/how-it-works"))
     stage.script(NVDA=[(40, 180)])
     stage.at(30)
     vault = stage.desk.using(stage.firm).fund(passed_exam(stage)).using(stage.agent)
