@@ -52,8 +52,8 @@ abstract contract TradeHandler is MarketHandler {
     function _bleedOnce(Record storage record) private {
         Order memory order = _side(record.vault);
         uint256 price = prices[order.which];
-        // Mostly at the edge of the band.
-        uint256 off = (price * (oneIn(4) ? roll(4000) : 92 + roll(10))) / BPS;
+        // Just inside the band, just outside it, or anywhere.
+        uint256 off = (price * [uint256(95), 98, 104, 150, roll(4000)][roll(5)]) / BPS;
         movePool(order.which, order.buying ? price + off : price - off);
         skip(5 minutes);
 
