@@ -18,7 +18,7 @@ test: .venv/.dev node_modules/.installed ## Run the Solidity and Python tests (n
 	$(MAKE) --no-print-directory --jobs 2 --keep-going test-contracts test-python
 
 # Forge checks gas against the snapshots that exist, and says nothing of one that is missing.
-SNAPSHOTS := solidity/snapshots/gas-stock-first.json solidity/snapshots/gas-usdg-first.json
+SNAPSHOTS := $(foreach name,stock usdg desk-stock desk-usdg,solidity/snapshots/gas-$(name)-first.json)
 
 test-contracts: node_modules/.installed $(SNAPSHOTS)
 	scripts/forge-test
@@ -49,7 +49,7 @@ mutants: .venv/.dev node_modules/.installed ## Plant bugs in the contracts, and 
 
 gas: .venv/.dev node_modules/.installed ## Rewrite the gas snapshots
 	UPDATE_GAS=1 $(BIN)/pytest --quiet tests/parity/examiner/test_exams.py
-	$(FORGE) test --match-path '*/vault/Gas.t.sol' --gas-snapshot-check=false --gas-snapshot-emit=true
+	$(FORGE) test --match-path '*/Gas.t.sol' --gas-snapshot-check=false --gas-snapshot-emit=true
 
 format: .venv/.dev node_modules/.installed ## Lay the code out
 	$(BIN)/ruff check --fix-only
