@@ -85,10 +85,49 @@ def test_a_file_meant_to_hold_rounds_is_never_skipped(tmp_path, name, text, caus
     [
         *("NVDA", "nvda_rounds.csv", "NVDA (1).csv", "NVDA-2026-10.csv", "Copy of NVDA.csv"),
         *("chainlink-nvda-usd.json", "NVDA_oct_v2.csv", "NVDA.csv.txt"),
+        *("RHNVDA _ USD.csv", "RHNVDA___USD_rounds.json", "RHNVDA : USD (1).csv", "RHNVDA.csv"),
+        *("rhnvda-usd-shared-svr.csv", "RHNVDAUSD.csv", "RHNVDA%20%2F%20USD.csv"),
+        *("Robinhood NVDA _ USD.csv", "Robinhood_NVDA-USD_2026-10.csv", "RobinhoodNVDAUSD.csv"),
     ],
 )
 def test_a_name_gives_the_symbol(tmp_path, name):
     assert read_round_files(fill(tmp_path, {name: FIRST}) / name).rounds == {"NVDA": ROUNDS[:1]}
+
+
+@pytest.mark.parametrize(
+    ("label", "symbol"),
+    [
+        ("RHNVDA / USD", "NVDA"),
+        ("RHMU / USD", "MU"),
+        ("Robinhood AAPL / USD", "AAPL"),
+        ("Robinhood SGOV-USD", "SGOV"),
+        # Companies whose own symbols start with RH.
+        ("RH / USD", "RH"),
+        ("RHI / USD", "RHI"),
+        ("Robinhood RHLD / USD", "RHLD"),
+    ],
+)
+def test_a_feeds_own_description_gives_the_symbol_wherever_it_is_put(tmp_path, label, symbol):
+    rows = "[[1, 5, 1792503000]]"
+    files = {
+        f"{label.replace('/', '_')}.csv": FIRST,
+        "rounds1.csv": f"pair,{HEADER}{label},1,5,1792503000",
+        "rounds2.csv": f"description,{HEADER}{label},1,5,1792503000",
+        "rounds3.json": f'{{"{label}": {rows}}}',
+        "rounds4.json": f'{{"symbol": "{label}", "rounds": {rows}}}',
+        "rounds5.json": f'{{"description": "{label}", "rounds": {rows}}}',
+    }
+    fill(tmp_path, files)
+    for name in files:
+        assert read_round_files(tmp_path / name).rounds == {symbol: ROUNDS[:1]}, name
+
+
+def test_a_description_that_names_no_feed_is_a_remark(tmp_path):
+    files = {
+        "NVDA.csv": f"description,{HEADER}first,1,5,1792503000\n,2,6,1792503060",
+        "RHLD.csv": f"{HEADER[:-1]},description\n1,5,1792503000\n2,6,1792503060,late",
+    }
+    assert read_round_files(fill(tmp_path, files)).rounds == {"NVDA": ROUNDS, "RHLD": ROUNDS}
 
 
 @pytest.mark.parametrize("name", ["rounds.csv", "Book1.csv", "NVDA_TSLA.csv", "2026-10.csv"])

@@ -53,6 +53,7 @@ def read_csv_rows(text: str, source: str) -> Iterator[Row]:
             raise note
         if len(cells) != len(names) and not _fits(cells, names, header):
             raise FileError(source, _describe_misfit(cells, names, separator), line)
+        cells.extend([""] * (len(names) - len(cells)))
         yield header, (line, None), header.pick(cells)
 
 

@@ -10,7 +10,7 @@ from vettorix.protocol.units import format_time
 from vettorix.rounds.files.answers import check_decimals, read_answers
 from vettorix.rounds.files.header import Header, Role
 from vettorix.rounds.files.ids import is_first, read_ids, refuse_rounded_ids
-from vettorix.rounds.files.names import read_symbols
+from vettorix.rounds.files.names import read_symbols, symbol_of_feed
 from vettorix.rounds.files.table import Place, Table, describe_place, fault_at
 from vettorix.rounds.files.times import read_times
 
@@ -33,18 +33,25 @@ def read_entries(header: Header, table: Table, symbol: str | None) -> Iterator[t
     first_rounds = [index for index, id_ in enumerate(ids) if is_first(id_)]
     rounds = [*map(Round, ids, read_answers(table[Role.ANSWER], header.label, first_rounds), times)]
     refuse_rounded_ids(column, rounds)
+    symbols = _read_owners(table, symbol)
+    for name, round_, place in zip(symbols, rounds, column.places, strict=True):
+        yield name, (round_, column.source, place)
+
+
+def _read_owners(table: Table, default: str | None) -> list[str]:
+    """Each row's symbol: from its own cell, or else its feed's description, or else `default`."""
     if Role.SYMBOL in table:
-        symbols = read_symbols(table[Role.SYMBOL])
-    elif symbol:
-        symbols = [symbol] * len(rounds)
-    else:
+        return read_symbols(table[Role.SYMBOL])
+    ids = table[Role.ID]
+    descriptions = table[Role.FEED].cells if Role.FEED in table else [""] * len(ids.cells)
+    known = {each: symbol_of_feed(each) or default or "" for each in set(descriptions)}
+    if not all(known.values()):
         raise FileError(
-            column.source,
+            ids.source,
             "it does not say whose rounds these are. "
             'Name it after the symbol, as in NVDA.csv, or add a "symbol" column or key.',
         )
-    for name, round_, place in zip(symbols, rounds, column.places, strict=True):
-        yield name, (round_, column.source, place)
+    return [known[each] for each in descriptions]
 
 
 def join(symbol: str, entries: Iterable[Entry]) -> list[Round]:

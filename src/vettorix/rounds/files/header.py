@@ -22,6 +22,8 @@ class Role(StrEnum):
     ANSWER = "answer"
     TIME = "time"
     SYMBOL = "symbol"
+    FEED = "feed"
+    """Any text. It counts only where it is a feed's description, such as `RHNVDA / USD`."""
     PHASE = "phase"
     DECIMALS = "decimals"
 
@@ -49,7 +51,7 @@ class Header:
     pick: Callable[[Sequence[str]], tuple[str, ...]] = field(eq=False)
     """Takes the cells of `roles` from a row."""
     width: int = field(eq=False)
-    """How many cells `pick` needs."""
+    """How many cells a row must have."""
     repeated: str | None = field(eq=False)
     """A name that two of the columns that matter share."""
 
@@ -76,6 +78,7 @@ _NAMES: Final[Mapping[Role, Sequence[str]]] = {
         "et est edt ny local",
     ),
     Role.SYMBOL: _spellings("symbol ticker sym stock asset pair", "symbol"),
+    Role.FEED: _spellings("description feed", "name description"),
     Role.PHASE: _spellings("phase", "id number"),
     Role.DECIMALS: ["decimals"],
 }
@@ -102,7 +105,7 @@ def find_header(names: tuple[str, ...]) -> Header | None:
         label=_label(folded[best[Role.ANSWER]]),
         in_utc=folded[best[Role.TIME]].endswith("utc"),
         pick=itemgetter(*best.values()),
-        width=max(best.values()) + 1,
+        width=max(at for role, at in best.items() if role is not Role.FEED) + 1,
         repeated=next((names[at] for at in best.values() if folded.count(folded[at]) > 1), None),
     )
 
