@@ -83,7 +83,13 @@ def test_a_passing_fault_is_never_taken_for_the_last_page(census, scout, fault):
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"), [(THROTTLE_IN_A_200, "limiting requests"), (gateway.CHALLENGE, "or a key")]
+    ("fault", "words"),
+    [
+        (THROTTLE_IN_A_200, "limiting requests"),
+        (gateway.CHALLENGE, "or a key"),
+        ((402, "{}"), "credits for the day are spent"),
+        ((401, "{}"), "does not accept"),
+    ],
 )
 def test_a_lasting_fault_gives_no_totals_and_the_next_run_resumes(census, scout, fault, words):
     whole, needed = census("clean.sqlite"), len(scout.requests)

@@ -8,7 +8,14 @@ from typing import Any, Final, NamedTuple, TypeVar
 import httpx
 
 from vettorix import _json
-from vettorix.errors import ChallengedError, FileError, InputError, ThrottledError, UnreachableError
+from vettorix.errors import (
+    ChallengedError,
+    FileError,
+    InputError,
+    NodeError,
+    ThrottledError,
+    UnreachableError,
+)
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.http import fetch, make_client, require_url
 
@@ -41,7 +48,7 @@ class Explorer:
         self._name, self._clock = f"The explorer at {parts.host}", clock
         self._base = str(parts).rstrip("/").removesuffix("/api/v2") + "/api/v2"
         self._client = make_client(parts, headers={"Authorization": f"Bearer {key}"} if key else {})
-        self._has_answered = False
+        self._has_key, self._has_answered = bool(key), False
 
     def close(self) -> None:
         """Let go of its connections."""
@@ -85,10 +92,7 @@ class Explorer:
             if status == 404:
                 return None
             if status in (401, 402, 403):
-                raise ChallengedError(
-                    f"{self._name} answered HTTP {status}: it wants a browser or a key. "
-                    "Use its keyed API, and set VETTORIX_EXPLORER_KEY."
-                )
+                raise self._refusal(status)
             try:
                 if status == 200:
                     found = read(_unless_refused(_json.parse(text, path)))
@@ -100,6 +104,19 @@ class Explorer:
             raise ThrottledError(f"{self._name} is limiting requests.")
         said = f"HTTP {status}, and nothing that can be read" if status else "nothing"
         raise UnreachableError(f"{self._name} answered {said}.")
+
+    def _refusal(self, status: int) -> NodeError:
+        answered = f"{self._name} answered HTTP {status}"
+        if self._has_key and status == 402:
+            return ThrottledError(
+                f"{answered}: the key's credits for the day are spent. Run this again tomorrow."
+            )
+        if self._has_key and status == 401:
+            return ChallengedError(f"{answered}: it does not accept VETTORIX_EXPLORER_KEY.")
+        return ChallengedError(
+            f"{answered}: it wants a browser or a key. "
+            "Use its keyed API, and set VETTORIX_EXPLORER_KEY."
+        )
 
     def _fetch(self, path: str, query: Mapping[str, Any]) -> tuple[int, str]:
         try:
