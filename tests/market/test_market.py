@@ -82,12 +82,19 @@ def test_a_halt_is_stale_and_a_price_from_before_a_split_gives_no_premium(scene)
     assert "multiplier has changed" in scene.market().ticker("CRWD").premium.why
     scene.price(scene.crwd.address, "990", depth=50)
     scene.providers.shares["CRWD"] = 1_000
-    assert scene.market().exposure(scene.stage.payee).stocks_value.value == 9_900
+    (holding,) = scene.market().exposure(scene.stage.payee).holdings
+    assert "multiplier has changed" in holding.value.why
 
 
 @pytest.mark.parametrize(
     ("multiplier", "before", "has_premium"),
-    [(16, 0, False), (16, 16 * 3_600, False), (16, 16 * 3_600 + 1, True), (4.01, 1, True)],
+    [
+        (16, 0, False),
+        (16, 16 * 3_600, False),
+        (16, 16 * 3_600 + 1, True),
+        (4.32, 1, False),
+        (4.01, 1, True),
+    ],
 )
 def test_a_share_that_may_be_ahead_of_the_chain_gives_no_premium(
     scene, multiplier, before, has_premium
@@ -113,6 +120,56 @@ def test_the_wall_is_ranked_by_size_and_summed_up(scene):
     assert "TSLA: Its deepest pool holds under $10,000." in to_sheet(wall).footnotes()
     scene.providers.pools[scene.crwd.address] = []
     assert "Volume in 24 hours, of 3 tokens in 4: $3,000" in str(to_sheet(scene.market().wall()))
+
+
+def test_a_distrusted_price_never_values_a_holding(scene):
+    stage, providers, aapl = scene.stage, scene.providers, scene.stage.stock("AAPL")
+    aapl.mint(stage.agent, 10 * ONE).send(stage.firm)
+    scene.price(aapl.address, "600", depth=900)
+    providers.shares["AAPL"] = 300
+    assert scene.market().exposure(stage.agent).stocks_value.value == 3_000
+    ticker = scene.market().ticker("AAPL")
+    assert ticker.cap.why == "Its deepest pool holds under $10,000."
+    assert "not to be relied on" in str(to_sheet(ticker))
+
+    del providers.shares["AAPL"]
+    exposure = scene.market().exposure(stage.agent)
+    assert not exposure.stocks_value
+    assert "under $10,000. Robinhood gives no price" in exposure.holdings[0].value.why
+
+    crwd = scene.crwd.address
+    providers.pools[crwd], providers.totals[crwd] = [], ("2000", "900", "0")
+    del providers.shares["CRWD"]
+    assert "No pool is known." in scene.market().exposure(stage.payee).holdings[0].value.why
+
+
+def test_a_partial_ranking_names_no_widest_and_leaves_calls_for_one_token(scene):
+    providers = scene.providers
+    for n in range(182):
+        scene.list(f"0x{1_000 + n:040d}", f"T{n:03d}", share=100, price=str(150 + n))
+    market = scene.market()
+    assert dict(to_sheet(market.wall()).facts)["Widest"].text == "T181 +120.67%"
+
+    providers.faults["robinhood"] = FAILURES["down"]
+    for _ in range(2):
+        scene.wait(30)
+        wall = market.wall()
+    assert (len(wall.rows), providers.calls["yahoo"]) == (30, 30)
+    assert "156 of 186 tokens could not be read" in wall.notes[0]
+    labels = dict(to_sheet(wall).facts).keys()
+    assert (labels & {"Widest", "Tightest"}, "Mean premium, of only 30 tokens" in labels) == (
+        set(),
+        True,
+    )
+    assert market.ticker("T181").share_price.source == "Yahoo"
+    assert "Widest" not in dict(to_sheet(scene.market().wall()).facts)
+
+
+def test_a_pool_that_could_not_be_read_makes_the_ranking_partial(scene):
+    scene.providers.pools[scene.crwd.address] = []
+    assert scene.market().wall().notes == ()
+    scene.providers.faults["dexscreener"] = FAILURES["down"]
+    assert "1 of 4 tokens could not be read" in scene.market().wall().notes[0]
 
 
 def test_look_alikes_are_found_by_interface_and_flagged(scene):

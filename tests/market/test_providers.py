@@ -132,7 +132,7 @@ def test_asking_again_for_what_was_empty_leaves_calls_for_the_rest():
     with serve(lambda asked: (200, [] if asked.url.path == "/empty" else [1])) as url:
         asker = client.Client(SERVICES["geckoterminal"], url, None, FakeClock(), lambda: 0)
         answers = [attempt(lambda: asker.get("/empty", lambda r, _: r, 60)) for _ in range(30)]
-        assert answers.count([]) == 11
+        assert answers.count([]) == 5
         assert asker.get("/candles", lambda reply, _: reply, 60) == [1]
 
 
@@ -195,7 +195,8 @@ def test_no_stretch_of_time_holds_more_calls_than_the_limit(service):
 
 
 def test_our_limits_are_within_the_documented_ones():
-    documented = {"robinhood": 60 * 60, "dexscreener": 300, "geckoterminal": 30, "finnhub": 60}
+    documented = {"robinhood": 60 * 60, "dexscreener": 300, "geckoterminal": 10, "finnhub": 60}
+    documented["blockscout"] = 5_000 / (24 * 60)
     for name, a_minute in documented.items():
         assert SERVICES[name].calls * 60 / SERVICES[name].seconds <= a_minute
 
@@ -219,6 +220,20 @@ def test_a_failing_provider_is_left_alone_for_a_while(fault, tries, rest):
             with pytest.raises(ProviderError, match="Yahoo"):
                 asker.get("/", lambda reply, _: reply, 0)
     assert len(asked) == tries + 1
+
+
+@pytest.mark.parametrize(
+    ("key", "words", "rest"),
+    [("k3y", "credits for the day are spent", 3_600), ("", "valid key", 300)],
+)
+def test_blockscouts_402_blames_no_key_that_was_given(scene, monkeypatch, key, words, rest):
+    monkeypatch.setenv("VETTORIX_EXPLORER_KEY", key)
+    scene.providers.faults["blockscout"] = 402, {}
+    market = scene.market()
+    for wait, calls in ((0, 1), (rest - 1, 1), (1, 2)):
+        scene.wait(wait)
+        assert words in market.profile("CRWD").holders.why
+        assert scene.providers.calls["blockscout"] == calls
 
 
 def test_a_huge_reply_is_refused(monkeypatch):
@@ -300,6 +315,40 @@ def test_announced_splits_are_matched_to_tokens_and_cost_a_pool_nothing(scene):
     assert [str(each.announcement.dividend) for each in agenda.dividends] == ["0.27", "0.28"]
     assert "costs a pool nothing" in str(to_sheet(agenda))
     assert scene.providers.calls["nasdaq"] == 7
+
+
+def test_no_kind_of_announced_action_vanishes(scene):
+    def action(symbol, kind, month=11, **details):
+        return {
+            "tokenSymbol": symbol,
+            "type": f"CORPORATE_ACTION_TYPE_{kind}",
+            "status": "CORPORATE_ACTION_STATUS_IN_PROGRESS",
+            "processDate": {"year": 2026, "month": month, "day": 9},
+        } | ({"details": details} if details else {})
+
+    scene.providers.actions = [
+        action("CRWD", "STOCK_DIVIDEND", stockDividend={"rate": "0.08"}),
+        action("AAPL", "CASH_DIVIDEND", cashDividend={"rate": "0.27"}),
+        action("AAPL", "CASH_DIVIDEND", cashDividend={"rate": "5"}),
+        action("NVDA", "FORWARD_SPLIT", 10, forwardSplit={"oldRate": "1", "newRate": "3"}),
+        action("NVDA", "SPIN_OFF", spinOff={"sourceRate": "4", "newRate": "1"}),
+        action("TSLA", "NEVER_SEEN"),
+        action("TSLA", "REVERSE_SPLIT", 0, reverseSplit={"oldRate": "0", "newRate": "1"}),
+        None,
+    ]
+    scene.providers.splits = [("CRWD", "8%", "11/09/2026"), ("AAPL", "3 for 2", "11/20/2026")]
+    sheet = to_sheet(scene.market().agenda())
+    assert [[cell.text for cell in row] for row in sheet.rows] == [
+        ["NVDA", "2026-10-09", "split 3:1", "3"],
+        ["CRWD", "2026-11-09", "stock dividend of 8%", "4.32"],
+        ["NVDA", "2026-11-09", "spin off", "-"],
+        ["TSLA", "2026-11-09", "never seen", "-"],
+        ["AAPL", "2026-11-20", "split", "-"],
+        ["TSLA", "undated", "split", "-"],
+        ["AAPL", "2026-11-09", "dividend of $0.2700 a share", ""],
+        ["AAPL", "2026-11-09", "dividend of $5.00 a share", ""],
+    ]
+    assert "Robinhood does not say which stock 1 of its actions are for." in sheet.notes
 
 
 def test_providers_are_on_by_default_only_for_their_own_chain(scene):

@@ -1,5 +1,6 @@
-"""Announced splits and dividends, matched to the stock tokens."""
+"""Announced corporate actions, matched to the stock tokens."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from functools import partial
@@ -17,35 +18,42 @@ _NEAR_DAYS = 4
 def read_agenda(
     calendars: Sequence[Calendar], assets: Sequence[Asset], today: date, notes: Sequence[str]
 ) -> Agenda:
-    """Where two calendars tell of one action, the first is believed."""
+    """Every action still to come. Where two calendars tell of one, the first is believed."""
     listed, notes = {each.symbol: each for each in assets}, list(notes)
-    found: dict[tuple[str, date | None, bool], Expected] = {}
+    found: list[Announcement] = []
     for calendar in calendars:
         if isinstance(told := attempt(partial(calendar.announcements, today)), Missing):
             notes.append(told.why)
             continue
-        for each in told:
-            is_over = each.done or (each.ratio and each.day and each.day < today)
-            if (asset := listed.get(each.symbol)) and not is_over:
-                key = each.symbol, each.day, each.ratio is None
-                found.setdefault(key, Expected(asset, each, _after(asset, each, today)))
+        known = {(each.symbol, each.day) for each in found if each.ratio}
+        found += [each for each in told if not (each.ratio and (each.symbol, each.day) in known)]
     if not calendars:
         notes.append("No calendar is turned on, so nothing announced is known.")
-    rows = sorted(found.values(), key=lambda e: (e.announcement.day or date.max, e.asset.symbol))
+    coming = sorted((e for e in found if not e.done), key=lambda e: (e.day or date.max, e.symbol))
+    for source, count in Counter(each.source for each in coming if not each.symbol).items():
+        notes.append(f"{source} does not say which stock {count} of its actions are for.")
+    rows = [
+        Expected(asset, each, _after(asset, each, today))
+        for each in coming
+        if (asset := listed.get(each.symbol))
+    ]
     return Agenda(
-        tuple(each for each in rows if each.announcement.ratio),
-        tuple(each for each in rows if each.announcement.dividend),
-        tuple(notes),
+        splits=tuple(each for each in rows if each.announcement.ratio),
+        dividends=tuple(each for each in rows if each.announcement.dividend),
+        others=tuple(e for e in rows if not (e.announcement.ratio or e.announcement.dividend)),
+        notes=tuple(notes),
     )
 
 
 def _after(asset: Asset, told: Announcement, today: date) -> Measure:
-    if told.ratio is None:
+    if told.dividend:
         return Missing("A dividend's step depends on the price at which it is reinvested.")
+    if told.ratio is None:
+        return Missing("What it does to the multiplier is not known.")
     if not (multiplier := asset.multiplier):
         return multiplier
     moved = asset.effective_at and not asset.pending and utc_day(asset.effective_at)
-    if moved and abs(((told.day or today) - moved).days) <= _NEAR_DAYS:
+    if moved and ((told.day or today) - moved).days <= _NEAR_DAYS:
         return Missing("The multiplier has just moved, and may hold this split already.")
     ratio = Figure(told.ratio, told.source, told.at)
     return multiplier.derive(multiplier.value * told.ratio, ratio)

@@ -7,12 +7,12 @@ from vettorix import erc8056
 from vettorix.chain import Address
 from vettorix.chain.address import to_address
 from vettorix.market.catalogue import Survey
-from vettorix.market.figures import Figure, Measure, Missing, total
-from vettorix.market.pricing import EXACT, MIN_DEPTH, from_units
+from vettorix.market.figures import Figure, Measure, Missing, all_missing, total
+from vettorix.market.pricing import EXACT, from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Authenticity
 from vettorix.market.reports import Exposure, Holding
-from vettorix.market.tickers import Ticker, in_step, product
+from vettorix.market.tickers import Ticker, in_step, product, trusted_price
 from vettorix.protocol.units import CASH_DECIMALS
 
 _UNREAD = Missing("The token did not give the balance.")
@@ -73,10 +73,10 @@ def _shares(asset: Asset, balance: Measure) -> Measure:
 
 
 def _value(ticker: Ticker | None, balance: Measure, shares: Measure) -> Measure:
-    """Tokens at the pool's price, or shares at the exchange's: the multiplier counts once."""
+    """Tokens at a deep pool's price, or shares at the exchange's: the multiplier counts once."""
     if ticker is None:
         return Missing("It is not known to be the issuer's, so it is given no value.")
-    in_pool = product(balance, ticker.price)
+    if in_pool := product(balance, trusted_price(ticker)):
+        return in_pool
     on_exchange = product(shares, in_step(ticker.asset, ticker.share_price))
-    is_deep = ticker.pool is not None and ticker.pool.depth.value >= MIN_DEPTH
-    return in_pool if is_deep else on_exchange or in_pool
+    return on_exchange or all_missing(in_pool, on_exchange)

@@ -152,7 +152,7 @@ class Market:
         return History(actions, in_all, (*notes, *unexplained(assets, updates, ledger.name)))
 
     def agenda(self) -> Agenda:
-        """Splits and dividends that are announced, and not yet on chain."""
+        """Splits, dividends and other actions that are announced, and not yet on chain."""
         assets, today = self.catalogue.listed(BOARD_SECONDS), utc_day(self.now())
         return read_agenda(self.sources.calendars, assets, today, self._roster_notes())
 

@@ -10,6 +10,10 @@ from attrs import frozen
 from vettorix.chain import Address
 from vettorix.market.figures import Figure, Measure
 
+SPLIT: Final = "split"
+STOCK_DIVIDEND: Final = "stock dividend"
+CASH_DIVIDEND: Final = "cash dividend"
+
 
 class Authenticity(StrEnum):
     """Whether a token is the issuer's."""
@@ -154,12 +158,15 @@ class PoolSwap:
 
 @frozen(kw_only=True)
 class Announcement:
-    """A split or a dividend that has been made known off chain."""
+    """A corporate action that has been made known off chain."""
 
     symbol: str
+    """Empty if the source's row did not say."""
+    kind: str
+    """`split`, `stock dividend`, `cash dividend`, or the source's own words, such as `spin off`."""
     day: date | None
     ratio: Decimal | None = None
-    """For a split, the shares after it to one before."""
+    """For a split or a stock dividend, the shares after it to one before."""
     dividend: Decimal | None = None
     """Dollars a share."""
     done: bool = False

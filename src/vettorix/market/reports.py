@@ -21,7 +21,7 @@ from vettorix.market.records import (
     Series,
     Span,
 )
-from vettorix.market.tickers import Ticker
+from vettorix.market.tickers import Ticker, is_unread
 
 
 @frozen
@@ -48,6 +48,7 @@ class Wall:
     volume: Measure
     """Of all listed tokens whose volume is known."""
     notes: tuple[str, ...]
+    """Why the ranking is partial. With any, a token that is left out may be wider than `rows`."""
 
     @classmethod
     def of(cls, tickers: Sequence[Ticker], is_open: bool, notes: Sequence[str]) -> Self:
@@ -61,6 +62,12 @@ class Wall:
         if premiums:
             mean = premiums[0].derive(sum(values, Decimal(0)) / len(values), *premiums)
             median_size = mean.derive(median(map(abs, values)))
+        if unread := sum(map(is_unread, tickers)):
+            partial = (
+                f"The ranking is partial: {unread} of {len(tickers)} tokens could not be read, "
+                "and any of them may be wider."
+            )
+            notes = [partial, *notes]
         return cls(
             is_open=is_open,
             rows=tuple(ticker for _, ticker in known),
@@ -157,11 +164,15 @@ class Expected:
 
 @frozen
 class Agenda:
-    """Splits and dividends of stock tokens that are announced and still to come."""
+    """Corporate actions of stock tokens that are announced and still to come."""
 
     splits: tuple[Expected, ...]
+    """With dividends in stock, which change the count of shares in the same way."""
     dividends: tuple[Expected, ...]
+    """Those in cash."""
     notes: tuple[str, ...]
+    others: tuple[Expected, ...] = ()
+    """Every other kind, such as a merger, and any action whose terms cannot be read."""
 
 
 @frozen(kw_only=True)

@@ -9,9 +9,9 @@ from attrs import evolve
 
 from vettorix.market import reports, words
 from vettorix.market.figures import Figure, Missing
-from vettorix.market.records import Asset, Authenticity, Series
+from vettorix.market.records import SPLIT, Asset, Authenticity, Series
 from vettorix.market.sheet import Cell, Sheet, cite
-from vettorix.market.tickers import Ticker
+from vettorix.market.tickers import Ticker, trusted_price
 from vettorix.protocol.units import format_time
 
 _WARNINGS: Final = {
@@ -41,7 +41,10 @@ def _ticker(ticker: Ticker) -> Sheet:
             ("Premium", Cell.of(ticker.premium, words.percent)),
         ]
     facts += [(f"Depth, {pool.name}", Cell.of(pool.depth, words.dollars))] if pool else []
-    return Sheet(title=_title(asset), facts=facts, notes=_cautions(asset))
+    notes = _cautions(asset)
+    if ticker.price and not (trusted := trusted_price(ticker)):
+        notes.append(f"The token's price is not to be relied on. {trusted.why}")
+    return Sheet(title=_title(asset), facts=facts, notes=notes)
 
 
 @to_sheet.register
@@ -63,14 +66,18 @@ def _wall(wall: reports.Wall) -> Sheet:
     tickers, volume = (*wall.rows, *wall.withheld), "Volume in 24 hours"
     if 0 < (counted := sum(bool(each.volume) for each in tickers)) < len(tickers):
         volume += f", of {counted} tokens in {len(tickers)}"
+    extent = f", of only {len(wall.rows)} tokens" if wall.notes and wall.rows else ""
     facts = [
         ("Exchange", Cell("open" if wall.is_open else "closed")),
-        ("Mean premium", Cell.of(wall.mean, words.percent)),
-        ("Median size", Cell.of(wall.median_size, lambda size: words.percent(size).lstrip("+"))),
+        (f"Mean premium{extent}", Cell.of(wall.mean, words.percent)),
+        (
+            f"Median size{extent}",
+            Cell.of(wall.median_size, lambda size: words.percent(size).lstrip("+")),
+        ),
         ("Above, below, withheld", Cell(f"{wall.above}, {wall.below}, {len(wall.withheld)}")),
         (volume, Cell.of(wall.volume, words.dollars)),
     ]
-    for label, place in (("Widest", 0), ("Tightest", -1)) if wall.rows else ():
+    for label, place in (("Widest", 0), ("Tightest", -1)) if wall.rows and not wall.notes else ():
         cell = Cell.of(wall.rows[place].premium, words.percent)
         facts.append((label, Cell(f"{wall.rows[place].asset.symbol} {cell.text}")))
     return Sheet(
@@ -166,22 +173,19 @@ def _history(history: reports.History) -> Sheet:
 def _agenda(agenda: reports.Agenda) -> Sheet:
     def row(each: reports.Expected) -> tuple[Cell, ...]:
         told = each.announcement
+        what = words.action(told)
         figure = Figure(told.ratio or told.dividend or Decimal(0), told.source, told.at)
-        what = (
-            f"split {words.ratio(told.ratio)}"
-            if told.ratio
-            else f"dividend of {words.price(figure.value)} a share"
-        )
-        after = Cell.of(each.multiplier_after, words.amount) if told.ratio else Cell("")
+        after = Cell("") if told.dividend else Cell.of(each.multiplier_after, words.amount)
         return Cell.naming(each.asset), Cell(str(told.day or "undated")), Cell(what, figure), after
 
+    has_split = agenda.splits or any(each.announcement.kind == SPLIT for each in agenda.others)
     free = "A split changes no balance and no token's price, so it costs a pool nothing."
     return Sheet(
         title="Announced splits and dividends",
         columns=("Token", "Date", "Action", "New multiplier"),
         labels=3,
-        rows=[row(each) for each in (*agenda.splits, *agenda.dividends)],
-        notes=[free if agenda.splits else "No split of a stock token is known.", *agenda.notes],
+        rows=[row(each) for each in (*agenda.splits, *agenda.others, *agenda.dividends)],
+        notes=[free if has_split else "No split of a stock token is known.", *agenda.notes],
     )
 
 

@@ -18,9 +18,11 @@ T = TypeVar("T")
 
 STALE_SECONDS: Final = 900
 
-# Shares trade at their price after a split from the evening before it. A dividend's step is small.
-_SPLIT_LEAD_SECONDS, _LEAST_SPLIT = 16 * 3_600, Decimal("0.1")
+# Shares trade at their new price from the evening before a split or a dividend in stock.
+# A cash dividend's step is smaller.
+_SPLIT_LEAD_SECONDS, _LEAST_SPLIT = 16 * 3_600, Decimal("0.03")
 _NO_POOL: Final = Missing("No pool is known.")
+_SHALLOW: Final = Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
 _NO_SHARE: Final = {
     Authenticity.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
     Authenticity.UNCHECKED: Missing("It could not be checked against the issuer's roster."),
@@ -68,6 +70,8 @@ def read_tickers(
     stocks = [
         each for each in assets if each.authenticity is Authenticity.LISTED and wants_share(each)
     ]
+    # If an allowance runs out, it has gone to the tokens that can have a premium.
+    stocks.sort(key=lambda each: not any(map(is_deep, pools[each.address] or ())))
     shares = _seek([partial(each.share_prices, max_age=max_age) for each in sources.shares], stocks)
     return [
         make_ticker(
@@ -95,6 +99,7 @@ def make_ticker(
     price = own.price or other.price or own.price
     if share is None:
         share = _NO_SHARE.get(asset.authenticity, Missing("The share's price was not asked for."))
+    is_unsound = asset.authenticity is Authenticity.LISTED and pool and not is_deep(pool)
     return Ticker(
         asset=asset,
         pool=pool,
@@ -102,10 +107,29 @@ def make_ticker(
         change=own.change or other.change or own.change,
         liquidity=own.liquidity or other.liquidity or own.liquidity,
         volume=own.volume or other.volume or own.volume,
-        cap=product(price, asset.supply),
+        cap=_SHALLOW if is_unsound else product(price, asset.supply),
         share_price=share,
         premium=_premium(asset, pool or own.price, share),
     )
+
+
+def is_deep(pool: Pool) -> bool:
+    """Whether a pool holds enough for other figures to rest on its price."""
+    return pool.depth.value >= MIN_DEPTH
+
+
+def trusted_price(ticker: Ticker) -> Measure:
+    """The token's price if it comes from a deep pool, or else why it is not to be relied on."""
+    if ticker.pool is None:
+        return _NO_POOL if ticker.price else ticker.price
+    return ticker.price if is_deep(ticker.pool) else _SHALLOW
+
+
+def is_unread(ticker: Ticker) -> bool:
+    """Whether it lacks a premium only because a source did not answer, and so may have any."""
+    if ticker.pool is None:
+        return ticker.premium != _NO_POOL
+    return is_deep(ticker.pool) and not (ticker.share_price and ticker.asset.multiplier)
 
 
 def product(first: Measure, second: Measure) -> Measure:
@@ -135,8 +159,8 @@ def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
         return _NO_SHARE[asset.authenticity]
     if not isinstance(pool, Pool):
         return pool
-    if pool.depth.value < MIN_DEPTH:
-        return Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
+    if not is_deep(pool):
+        return _SHALLOW
     if not (share := in_step(asset, share)):
         return share
     if not (multiplier := asset.multiplier):

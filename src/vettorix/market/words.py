@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Final
 
-from vettorix.market.records import Asset, Authenticity
+from vettorix.market.records import STOCK_DIVIDEND, Announcement, Asset, Authenticity
 
 _SCALES: Final = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
 _UNITS: Final = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
@@ -56,6 +56,15 @@ def duration(seconds: int) -> str:
 def ratio(new_to_old: Decimal) -> str:
     """A split, as `3:1` or `1:4`."""
     return f"{amount(new_to_old)}:1" if new_to_old >= 1 else f"1:{amount(1 / new_to_old)}"
+
+
+def action(told: Announcement) -> str:
+    """An announcement's kind, with its terms if they are known: `stock dividend of 8%`."""
+    if told.dividend:
+        return f"dividend of {price(told.dividend)} a share"
+    if told.ratio and told.kind == STOCK_DIVIDEND:
+        return f"{told.kind} of {amount((told.ratio - 1) * 100)}%"
+    return f"{told.kind} {ratio(told.ratio)}" if told.ratio else told.kind
 
 
 def name(asset: Asset) -> str:

@@ -86,6 +86,11 @@ def stock_tools(market: Market) -> list[Tool]:
             for key, value in (("splitRatio", said.ratio), ("dividendUsd", said.dividend))
             if value is not None
         ]
+        rows += [
+            {"token": name(each.asset), "date": said.day and str(said.day), "action": said.kind}
+            for each in agenda.others
+            for said in [each.announcement]
+        ]
         counts = {"splits": len(agenda.splits), "dividends": len(agenda.dividends)}
         return counts | {"notes": agenda.notes, "announced": rows}
 

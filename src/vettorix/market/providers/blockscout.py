@@ -11,12 +11,14 @@ from vettorix.market.providers.client import Client, Service
 from vettorix.market.providers.parsing import Stamp, address, label, readable
 from vettorix.market.records import Indexed, Summary
 
+# A free key has 5,000 calls a day, and 200 an hour stay within them.
 SERVICE: Final = Service(
     "Blockscout",
     "https://robinhoodchain.blockscout.com/api/v2",
-    60,
-    60,
+    200,
+    3_600,
     key_header=("Authorization", "Bearer {}"),
+    repeats=50,
 )
 KEYED_URL: Final = "https://api.blockscout.com/4663/api/v2"
 MOST_PAGES: Final = 20

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Final, TypeVar
@@ -47,6 +47,8 @@ class Service:
     repeats: int | None = None
     """How many of the calls may ask again for what was empty. Since that is never kept, each
     visitor asks anew, and a few of them could use up the allowance."""
+    bulk: int | None = None
+    """How many of the calls may go to reports on many tokens. The rest are for single ones."""
 
 
 class Client:
@@ -59,6 +61,7 @@ class Client:
         self._clock, self._now = clock, now
         self._base = require_url(url, f"The URL of {service.name}")
         headers = {"User-Agent": _AGENT, "Accept": "application/json"}
+        self._has_key = bool(key)
         if key and service.key_header:
             headers[service.key_header[0]] = service.key_header[1].format(key)
         self._http = make_client(self._base, headers=headers)
@@ -66,6 +69,7 @@ class Client:
         self._cache, self._lock = Cache(clock), threading.Lock()
         self._window = Window(service.calls, service.seconds)
         self._repeats = Window(service.repeats or service.calls, service.seconds)
+        self._bulk = Window(service.bulk or service.calls, service.seconds)
         self._failures, self._resting_until, self._resting_for = 0, 0.0, ""
 
     def get(
@@ -75,14 +79,19 @@ class Client:
         max_age: float,
         query: Mapping[str, str] | None = None,
         is_sound: Callable[[T], object] = bool,
+        *,
+        is_bulk: bool = False,
     ) -> T | None:
-        """What `read` makes of the reply and its time, or None if there is no such thing."""
+        """What `read` makes of the reply and its time, or None if there is no such thing.
+
+        With `is_bulk`, it counts against the part of the allowance for reports on many tokens.
+        """
         url = self._base.copy_with(path=self._base.path.rstrip("/") + path)
         url = url.copy_merge_params(query or {})
         return self._cache.get(
             str(url),
             max_age,
-            lambda: self._read(url, read),
+            lambda: self._read(url, read, is_bulk),
             lambda found: found is not None and is_sound(found),
         )
 
@@ -121,8 +130,9 @@ class Client:
             answers = threads.map(attempt, [partial(ask, key) for key in keys])
             return dict(zip(keys, answers, strict=True))
 
-    def _read(self, url: httpx.URL, read: Callable[[Any, int], T]) -> T | None:
-        self._take_turn(is_repeat=self._cache.was_empty(str(url)))
+    def _read(self, url: httpx.URL, read: Callable[[Any, int], T], is_bulk: bool) -> T | None:
+        quotas = [self._repeats] if self._cache.was_empty(str(url)) else []
+        self._take_turn([*quotas, self._bulk] if is_bulk else quotas)
         answer = self._ask(url)
         if answer.status == 404:
             return None
@@ -141,6 +151,8 @@ class Client:
         if is_throttled or answer.status == 429:
             wait = min(answer.retry_after or _THROTTLED_SECONDS, _LONGEST_REST)
             raise self._rest("is limiting requests", wait)
+        if answer.status == 402 and self._has_key:
+            raise self._rest("says that the key's credits for the day are spent", _LONGEST_REST)
         if answer.status in (401, 402, 403):
             cause = f"wants a browser or a valid key (HTTP {answer.status})"
             raise self._rest(cause, _REFUSED_SECONDS)
@@ -151,17 +163,18 @@ class Client:
             raise ProviderError(f"{self.name} refused the request (HTTP {answer.status}).")
         return answer
 
-    def _take_turn(self, *, is_repeat: bool) -> None:
+    def _take_turn(self, quotas: Sequence[Window]) -> None:
+        """Count a call against the allowance, and against those parts of it."""
+        windows = [self._window, *quotas]
         with self._lock:
             now = self._clock.monotonic()
             if now < self._resting_until:
                 raise ProviderError(self._resting_for)
-            wait = self._window.wait(now)
-            if wait > _LONGEST_WAIT or (is_repeat and self._repeats.wait(now) > _LONGEST_WAIT):
+            if any(each.wait(now) > _LONGEST_WAIT for each in windows):
                 raise ProviderError(f"Our allowance of calls to {self.name} is used up for now.")
-            self._window.take(now + wait)
-            if is_repeat:
-                self._repeats.take(now + wait)
+            wait = self._window.wait(now)
+            for each in windows:
+                each.take(now + wait)
         self._clock.sleep(wait)
 
     def _failed(self, cause: str) -> ProviderError:

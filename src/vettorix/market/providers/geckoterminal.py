@@ -20,8 +20,9 @@ from vettorix.market.providers.parsing import (
 )
 from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span, Summary
 
+# Its API's description gives about 10 calls a minute. Totals of the whole roster take 7.
 SERVICE: Final = Service(
-    "GeckoTerminal", "https://api.geckoterminal.com/api/v2", 25, 60, repeats=10
+    "GeckoTerminal", "https://api.geckoterminal.com/api/v2", 10, 60, repeats=4, bulk=7
 )
 
 _NETWORK: Final = f"/networks/{CHAIN_SLUG}"
@@ -55,10 +56,11 @@ class GeckoTerminal:
     def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Summary]:
         """Its liquidity counts every pool of a token, as base or as quote."""
         found: dict[Address, Summary] = {}
+        get = partial(self._client.get, is_bulk=len(assets) > _MOST_ASKED_APART)
         for batch in batches([each.address for each in assets]):
             path = f"/simple{_NETWORK}/token_price/{','.join(batch).lower()}"
             read = partial(_read_summaries, batch)
-            answer = attempt(partial(self._client.get, path, read, max_age, _TOTALS))
+            answer = attempt(partial(get, path, read, max_age, _TOTALS))
             found |= answer or {}
         return found
 

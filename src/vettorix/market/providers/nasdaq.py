@@ -5,9 +5,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Final
 
+from attrs import evolve
+
 from vettorix.market.providers.client import Client, Service
-from vettorix.market.providers.parsing import label, part, positive, readable
-from vettorix.market.records import Announcement
+from vettorix.market.providers.parsing import label, optional, part, positive, readable
+from vettorix.market.records import SPLIT, STOCK_DIVIDEND, Announcement
 
 SERVICE: Final = Service("Nasdaq", "https://api.nasdaq.com", 30, 60)
 
@@ -24,30 +26,37 @@ class Nasdaq:
 
     def announcements(self, today: date) -> Sequence[Announcement]:
         """The splits of about the next three months."""
-        found: dict[tuple[str, date | None], Announcement] = {}
+        found: dict[Announcement, Announcement] = {}
         check_time = self._client.patience()
         for step in range(_DATES):
             check_time()
             query = {"date": (today + step * _APART).isoformat()}
             for each in self._client.require("/api/calendar/splits", _read, _KEEP_SECONDS, query):
-                found[each.symbol, each.day] = each
+                # The answers overlap, and each has its own time.
+                found[evolve(each, at=0)] = evolve(each, done=(each.day or today) < today)
         return list(found.values())
 
 
 def _read(reply: Any, at: int) -> list[Announcement]:
     def read(row: Any) -> Announcement:
-        month, day, year = map(int, row["executionDate"].split("/"))
+        ratio = label(part(row, "ratio"))
         return Announcement(
-            symbol=label(row["symbol"], 16).replace("/", "."),
-            day=date(year, month, day),
-            ratio=_ratio(row["ratio"].strip()),
+            symbol=label(part(row, "symbol"), 16).replace("/", "."),
+            kind=STOCK_DIVIDEND if ratio.endswith("%") else SPLIT,
+            day=optional(_day, part(row, "executionDate")),
+            ratio=optional(_ratio, ratio),
             source=SERVICE.name,
             at=at,
         )
 
     if reply["status"]["rCode"] != 200:
         raise ValueError
-    return readable(part(reply, "data", "rows") or [], read, strict=False)
+    return readable(part(reply, "data", "rows") or [], read)
+
+
+def _day(text: str) -> date:
+    month, day, year = map(int, text.split("/"))
+    return date(year, month, day)
 
 
 def _ratio(text: str) -> Decimal:

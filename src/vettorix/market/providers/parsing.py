@@ -94,6 +94,11 @@ def readable(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> 
     return found
 
 
+def optional(read: Callable[[Any], T], given: object) -> T | None:
+    """What `read` makes of one value, or None if it cannot be read."""
+    return next(iter(readable([given], read, strict=False)), None)
+
+
 def part(node: Any, *path: str) -> Any:
     """What is at a path of keys, or None."""
     for key in path:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Any, Final
 
 from vettorix.chain import Address
@@ -15,11 +16,19 @@ from vettorix.market.providers.parsing import (
     address,
     label,
     moment,
+    optional,
     part,
     positive,
     readable,
 )
-from vettorix.market.records import Announcement, Asset, RosterEntry
+from vettorix.market.records import (
+    CASH_DIVIDEND,
+    SPLIT,
+    STOCK_DIVIDEND,
+    Announcement,
+    Asset,
+    RosterEntry,
+)
 
 SERVICE: Final = Service("Robinhood", "https://api.robinhood.com/rhj", 50, 1)
 
@@ -49,7 +58,7 @@ class Robinhood:
         return {each.address: (found or {}).get(each.symbol, lacking) for each in assets}
 
     def announcements(self, today: date) -> Sequence[Announcement]:
-        """Splits and cash dividends, past and coming."""
+        """Corporate actions of every kind, past and coming."""
         return self._client.require("/corporate-actions", _read_actions, _ACTIONS_SECONDS)
 
     def _read_roster(self, reply: Any, at: int) -> dict[Address, RosterEntry]:
@@ -58,7 +67,7 @@ class Robinhood:
         def read(row: Any) -> list[tuple[Address, RosterEntry]]:
             if not _SYMBOL.fullmatch(row["tokenSymbol"]):
                 raise ValueError
-            due = next(iter(readable([row], _effective_at, strict=False)), None)
+            due = optional(_effective_at, row)
             entry = RosterEntry(
                 row["tokenSymbol"],
                 label(row.get("tokenName")),
@@ -88,18 +97,40 @@ def _read_prices(reply: Any, _: int) -> dict[str, Measure]:
 
 
 def _read_actions(reply: Any, at: int) -> list[Announcement]:
+    """Every row gives one, however little of it can be read."""
+
     def read(row: Any) -> Announcement:
-        details, day = row["details"], row.get("processDate")
-        split = part(details, "forwardSplit") or part(details, "reverseSplit")
+        kind, terms = _kind_and_terms(row)
         return Announcement(
-            symbol=label(row["tokenSymbol"], 16),
-            day=date(day["year"], day["month"], day["day"]) if day else None,
-            ratio=positive(split["newRate"]) / positive(split["oldRate"]) if split else None,
-            dividend=None if split else positive(details["cashDividend"]["rate"]),
-            done=row["status"].endswith("COMPLETED"),
+            symbol=label(part(row, "tokenSymbol"), 16),
+            kind=kind,
+            day=optional(_day, part(row, "processDate")),
+            ratio=optional(partial(_ratio, kind), terms),
+            dividend=optional(positive, part(terms, "rate")) if kind == CASH_DIVIDEND else None,
+            done=str(part(row, "status")).endswith("_COMPLETED"),
             source=SERVICE.name,
             at=at,
         )
 
     # Its `id` names the asset and not the action, so only what is alike in all is a repeat.
-    return list(dict.fromkeys(readable(reply["corpActions"], read, strict=False)))
+    return list(dict.fromkeys(readable(reply["corpActions"], read)))
+
+
+def _kind_and_terms(row: Any) -> tuple[str, Any]:
+    """`details` has one key, such as `stockDividend`, which says what `type` does."""
+    details = part(row, "details")
+    given = details.items() if isinstance(details, dict) else ()
+    key, terms = next(((k, v) for k, v in given if isinstance(v, dict)), ("", None))
+    named = label(part(row, "type"), 80).removeprefix("CORPORATE_ACTION_TYPE_").replace("_", " ")
+    kind = label(re.sub(r"(?=[A-Z])", " ", key) or named, 40).lower() or "unnamed action"
+    return SPLIT if kind in ("forward split", "reverse split") else kind, terms
+
+
+def _day(given: Any) -> date:
+    return date(given["year"], given["month"], given["day"])
+
+
+def _ratio(kind: str, terms: Any) -> Decimal | None:
+    if kind == SPLIT:
+        return positive(terms["newRate"]) / positive(terms["oldRate"])
+    return 1 + positive(terms["rate"]) if kind == STOCK_DIVIDEND else None

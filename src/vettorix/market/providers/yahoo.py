@@ -9,7 +9,7 @@ from vettorix.market.providers.client import Client, Service
 from vettorix.market.providers.parsing import Stamp, moment
 from vettorix.market.records import Asset, Series, Span
 
-SERVICE: Final = Service("Yahoo", "https://query1.finance.yahoo.com", 60, 60)
+SERVICE: Final = Service("Yahoo", "https://query1.finance.yahoo.com", 60, 60, bulk=30)
 
 _RANGES: Final = {
     Span.DAY: {"range": "1d", "interval": "15m"},
@@ -29,7 +29,7 @@ class Yahoo:
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
         """The last trade of the regular session."""
         found = self._client.ask_each(
-            assets, lambda asset: self._chart(asset, Span.DAY, max_age)[0]
+            assets, lambda asset: self._chart(asset, Span.DAY, max_age, is_bulk=len(assets) > 1)[0]
         )
         return {asset.address: price for asset, price in found.items()}
 
@@ -37,9 +37,11 @@ class Yahoo:
         """See `ShareHistory`."""
         return self._chart(asset, span, _HISTORY_SECONDS)[1]
 
-    def _chart(self, asset: Asset, span: Span, max_age: float) -> tuple[Measure, Series | None]:
+    def _chart(
+        self, asset: Asset, span: Span, max_age: float, *, is_bulk: bool = False
+    ) -> tuple[Measure, Series | None]:
         path = f"/v8/finance/chart/{asset.symbol.replace('.', '-')}"
-        found = self._client.get(path, _read, max_age, _RANGES[span], all)
+        found = self._client.get(path, _read, max_age, _RANGES[span], all, is_bulk=is_bulk)
         return found or (Missing(f"{SERVICE.name} does not know the share."), None)
 
 
