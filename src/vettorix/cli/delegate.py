@@ -30,8 +30,13 @@ def delegate() -> None:
 @delegate.command()
 @_owner
 @number_option("--days", DEFAULT_DAYS, "How long the grant lasts.")
-@number_option("--calls", DEFAULT_CALLS, "How many defences it allows.")
-@click.option("--position", type=int, metavar="ID", help="The only position that it may touch.")
+@number_option("--calls", DEFAULT_CALLS, "How many defences of each position it allows.")
+@click.option(
+    "--position",
+    type=int,
+    metavar="ID",
+    help="The only position to cover. By default, each open one that you own now.",
+)
 @_execute
 @keystore_option
 @yes_option

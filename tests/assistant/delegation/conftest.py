@@ -6,6 +6,7 @@ from tests.support.delegation import CHAIN_ID, DelegationChain
 from vettorix.assistant.delegation import Delegations, DelegationStatus, Scope
 from vettorix.assistant.delegation.contracts import DELEGATOR
 from vettorix.assistant.delegation.owner import give_grant
+from vettorix.assistant.delegation.positions import read_open_ids
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
 
@@ -39,7 +40,10 @@ def prepare(chain, tmp_path):
         owner = chain.owner
         chain.rpc("anvil_setCode", owner.address, f"0xef0100{DELEGATOR.address[2:]}")
         status = DelegationStatus(owner.address, DELEGATOR.address, False, None)
-        grant = give_grant(chain.node, owner, status, Scope(**scope), chain.session.address)
+        chosen = Scope(**scope)
+        owned = read_open_ids(chain.node, chain.network, owner.address)
+        positions = (chosen.position,) if chosen.position else owned
+        grant = give_grant(chain.node, owner, status, chosen, positions, chain.session.address)
         GrantStore(tmp_path).save(grant)
         return grant
 

@@ -130,6 +130,29 @@ def test_a_senseless_grant_is_refused(chain, delegations, monkeypatch):
     assert chain.nonce(chain.owner) == 0
 
 
+def test_a_grant_covers_every_open_position_and_needs_one(chain, delegations, monkeypatch):
+    monkeypatch.setattr("vettorix.assistant.delegation.positions.PAGE", 2)
+    with pytest.raises(InputError, match="has no open Uniswap v3 position"):
+        delegations.plan_prepare(chain.session)
+    chain.mint(chain.owner)
+    chain.send(
+        chain.owner, "decreaseLiquidity", (2, delegations.position(2).liquidity, 0, 0, 2**64)
+    )
+    assert "shrink positions 1, 4 on" in str(delegations.plan_prepare(chain.owner))
+    assert delegations.prepare(chain.owner).to_dict()["grant"]["positions"] == ["1", "4"]
+
+
+def test_a_format_1_grant_for_any_position_defends_warns_and_is_revoked(
+    chain, delegations, tmp_path
+):
+    chain.node.set_code(chain.owner, DELEGATOR.address, chain.owner.address, b"")
+    with closing(sqlite3.connect(tmp_path / "delegation.sqlite")) as db:
+        db.executescript((ROOT / "tests" / "fixtures" / "delegation-v1-any.sql").read_text())
+    assert "Revoke it and prepare again" in str(delegations.inspect(chain.owner))
+    assert delegations.defend(delegations.plan_defend(chain.owner, 2)).verified
+    assert all(delegations.revoke(chain.owner).grant.disabled.values())
+
+
 def stored(folder, change=""):
     with closing(sqlite3.connect(folder / "delegation.sqlite")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "delegation-v1.sql").read_text() + change)
@@ -138,13 +161,21 @@ def stored(folder, change=""):
 
 def test_a_grant_of_format_1_still_has_the_caveats_that_were_signed(tmp_path):
     grant = stored(tmp_path)
-    assert (grant.position, grant.calls, grant.expiry) == (7, 50, 1_795_705_200)
+    assert (grant.positions, grant.calls, grant.expiry) == ((7,), 50, 1_795_705_200)
     assert grant.is_authentic()
-    assert len(grant.delegation(Method.COLLECT).caveats) == 8
+    assert len(grant.delegation(Method.COLLECT, 7).caveats) == 8
 
 
 @pytest.mark.parametrize(
-    "change", ["position = NULL", "calls = -1", "expiry = 'x'", "collect_signature = x'00'"]
+    "change",
+    [
+        "position = NULL",
+        "position = '7 8'",
+        "position = ''",
+        "calls = -1",
+        "expiry = 'x'",
+        "collect_signature = x'00'",
+    ],
 )
 def test_a_stored_grant_that_was_altered_is_refused(tmp_path, change):
     with pytest.raises(StorageError, match=r"is not what .* signed"):

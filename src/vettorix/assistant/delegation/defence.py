@@ -9,7 +9,7 @@ from attrs import frozen
 from vettorix.assistant.delegation.contracts import MANAGER, POSITION_MANAGER
 from vettorix.assistant.delegation.grant import Grant, Method
 from vettorix.assistant.delegation.positions import Position
-from vettorix.assistant.delegation.status import DelegationStatus, GrantState
+from vettorix.assistant.delegation.status import DelegationStatus, GrantState, name_positions
 from vettorix.chain.address import Address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.position_manager import Collect, PositionManagerContract
@@ -136,15 +136,20 @@ def require_power(status: DelegationStatus, position: Position) -> None:
         raise no_grant(status.owner)
     if grant.state is not GrantState.ACTIVE:
         raise InputError(f"The grant of {status.owner} is {grant.state.meaning}.")
-    if grant.position not in (None, position.id):
-        raise InputError(f"The grant covers position {grant.position} alone, not {position.id}.")
     require_owner(status, position)
+    if grant.positions is not None and position.id not in grant.positions:
+        raise InputError(
+            f"The grant covers {name_positions(grant.positions)} alone, not {position.id}. "
+            "To cover that too, revoke the grant and prepare again."
+        )
+    if position.id in grant.spent_positions:
+        raise InputError(f"The grant's calls on position {position.id} are used up or disabled.")
     if not position.liquidity:
         raise InputError(f"Position {position.id} has no liquidity left.")
 
 
 def require_owner(status: DelegationStatus, position: Position) -> None:
-    """The chain would let an operator's session key pay the operator another's tokens."""
+    """Refuse another's position: Uniswap would let its operator collect the owner's tokens."""
     if position.owner != status.owner:
         raise InputError(f"Position {position.id} belongs to {position.owner}, not {status.owner}.")
 
@@ -170,7 +175,7 @@ def redeem(node: Node, key: Signer, grant: Grant, plan: DefencePlan) -> Receipt:
     # A call is packed as its target, the ether that it carries, and its data.
     head = bytes.fromhex(POSITION_MANAGER[2:]) + bytes(32)
     redemption = DelegationManagerContract(node, MANAGER).redeem_delegations(
-        [encode_chain(grant.delegation(each)) for each in calls],
+        [encode_chain(grant.delegation(each, position_id)) for each in calls],
         [_SINGLE_CALL] * len(calls),
         [head + each.data for each in calls.values()],
     )

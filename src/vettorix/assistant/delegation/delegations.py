@@ -10,6 +10,7 @@ from vettorix.assistant.delegation.owner import Plan
 from vettorix.assistant.delegation.positions import (
     Position,
     Positions,
+    read_open_ids,
     read_position,
     read_positions,
 )
@@ -56,15 +57,22 @@ class Delegations:
 
     def plan_prepare(self, account: AddressLike, scope: Scope = _DEFAULT_SCOPE) -> Plan:
         """What `prepare` would do, once every contract has been checked."""
-        return owner.plan_grant(self._checked_for_grant(account, scope), scope)
+        status = self._checked_for_grant(account)
+        return owner.plan_grant(status, scope, self._covered(status, scope))
 
     def prepare(self, key: Signer, scope: Scope = _DEFAULT_SCOPE) -> DelegationStatus:
-        """Delegate the key's account if it is not yet, and sign and store a grant."""
+        """Delegate the key's account if it is not yet, and sign and store a grant.
+
+        The grant covers `scope.position`, or else each open position that the account owns now.
+        Raises `InputError` if there is none, or if an earlier grant could still act.
+        """
         # Two at once would each sign a grant, and only one would be stored.
         with lock(self._node.folder / "locks" / f"grant-{to_address(key, 'owner')}"):
-            status = self._checked_for_grant(key, scope)
+            status = self._checked_for_grant(key)
+            positions = self._covered(status, scope)
             delegator, session = to_delegator(key), self._keys.make()
-            self._store.save(owner.give_grant(self._node, delegator, status, scope, session))
+            grant = owner.give_grant(self._node, delegator, status, scope, positions, session)
+            self._store.save(grant)
         return self.inspect(key)
 
     def plan_revoke(self, account: AddressLike) -> Plan:
@@ -111,14 +119,22 @@ class Delegations:
         """Open the key to which an account's stored grant was given."""
         return self._keys.open(self._required(account).session)
 
-    def _checked_for_grant(self, account: AddressLike, scope: Scope) -> DelegationStatus:
+    def _checked_for_grant(self, account: AddressLike) -> DelegationStatus:
         status = self.inspect(account)
         owner.require_free(status)
         contracts.require_code(self._node, *contracts.FRAMEWORK)
         contracts.position_manager(self._node, self._network)
+        return status
+
+    def _covered(self, status: DelegationStatus, scope: Scope) -> tuple[int, ...]:
         if scope.position is not None:
             defence.require_owner(status, self.position(scope.position))
-        return status
+            return (scope.position,)
+        if positions := read_open_ids(self._node, self._network, status.owner):
+            return positions
+        raise InputError(
+            f"{status.owner} has no open Uniswap v3 position for a grant to cover. Open one first."
+        )
 
     def _checked_for_revocation(self, account: AddressLike) -> DelegationStatus:
         if (status := self.inspect(account)).is_contract:

@@ -1,11 +1,12 @@
-"""What an owner signs: two delegations to a session key, and the caveats that bind it.
+"""What an owner signs: two delegations for each position, and the caveats that bind them.
 
-There are two because a pin on calldata binds every method of its delegation, and only `collect`
-has a recipient to pin.
+A pin on calldata allows one value and binds every method of its delegation. So each position has
+its own delegations, and so has `collect`, which alone has a recipient to pin.
 """
 
 from collections.abc import Mapping
 from enum import StrEnum
+from itertools import product
 from typing import Final, Self
 
 from attrs import evolve, field, frozen
@@ -47,12 +48,12 @@ _SELECTORS: Final = {Method.DECREASE: "0c49ccbe", Method.COLLECT: "fc6f7865"}
 
 @frozen(kw_only=True)
 class Scope:
-    """How long a session key lasts, how often it may call each method, and on what."""
+    """How long a session key lasts, and how often it may call each method on each position."""
 
     days: int = DEFAULT_DAYS
     calls: int = DEFAULT_CALLS
     position: int | None = None
-    """The only one that it may touch. With None, any that the account may, now or later."""
+    """The only one that it may touch. With None, each open one that the account owns now."""
 
     def __attrs_post_init__(self) -> None:
         whole(self.days, "The number of days", least=1, most=MAX_DAYS)
@@ -63,46 +64,57 @@ class Scope:
 
 @frozen(kw_only=True)
 class Grant:
-    """The terms of both delegations, and the owner's signatures. It holds no secret."""
+    """The terms of the delegations, and the owner's signatures. It holds no secret."""
 
     chain_id: int
     owner: Address
     session: Address
-    position: int | None
+    positions: tuple[int, ...] | None
+    """None only in a grant of storage format 1 that named no position, and so reaches any."""
     start: int
     expiry: int
     """It holds strictly between the two times."""
     calls: int
     nonce: int
     salt: int
-    signatures: Mapping[Method, bytes] = field(factory=dict, repr=False)
+    signatures: Mapping[tuple[Method, int | None], bytes] = field(factory=dict, repr=False)
+
+    @property
+    def parts(self) -> list[tuple[Method, int | None]]:
+        """The method and the position of each delegation."""
+        return list(product(Method, (None,) if self.positions is None else self.positions))
 
     def signed_by(self, owner: Delegator) -> Self:
-        """The same, with both signatures."""
-        signatures = {m: bytes(owner.sign_message(self._message(m)).signature) for m in Method}
+        """The same, with every signature."""
+        signatures = {
+            part: bytes(owner.sign_message(self._message(*part)).signature) for part in self.parts
+        }
         return evolve(self, signatures=signatures)
 
     def is_authentic(self) -> bool:
         """Whether the owner signed exactly these terms."""
-        return all(
-            Account.recover_message(self._message(m), signature=self.signatures[m]) == self.owner
-            for m in Method
-        )
+        signers = {
+            Account.recover_message(self._message(*part), signature=self.signatures[part])
+            for part in self.parts
+        }
+        return signers == {self.owner}
 
-    def delegation(self, method: Method) -> Delegation:
-        """What the DelegationManager takes."""
-        caveats, signature = self._caveats(method), self.signatures.get(method, b"")
+    def delegation(self, method: Method, position: int | None) -> Delegation:
+        """What the DelegationManager takes, to call a method on a position."""
+        pinned = None if self.positions is None else position
+        caveats = self._caveats(method, pinned)
+        signature = self.signatures.get((method, pinned), b"")
         return Delegation(self.session, self.owner, ROOT_AUTHORITY, caveats, self.salt, signature)
 
-    def hash(self, method: Method) -> bytes:
+    def hash(self, method: Method, position: int | None) -> bytes:
         """What the chain knows a delegation by."""
-        return hash_delegation(self.delegation(method))
+        return hash_delegation(self.delegation(method, position))
 
-    def _message(self, method: Method) -> SignableMessage:
-        return to_message(self.delegation(method), self.chain_id)
+    def _message(self, method: Method, position: int | None) -> SignableMessage:
+        return to_message(self.delegation(method, position), self.chain_id)
 
-    def _caveats(self, method: Method) -> tuple[Caveat, ...]:
-        pins = {} if self.position is None else {_POSITION_AT: self.position}
+    def _caveats(self, method: Method, position: int | None) -> tuple[Caveat, ...]:
+        pins = {} if position is None else {_POSITION_AT: position}
         if method is Method.COLLECT:
             pins[_RECIPIENT_AT] = int(self.owner, 16)
         terms = [

@@ -10,6 +10,7 @@ from vettorix.assistant.delegation.grant import Grant, Method, Scope
 from vettorix.assistant.delegation.status import (
     DelegationStatus,
     describe_power,
+    read_disabled,
     read_nonce,
     read_status,
 )
@@ -52,19 +53,24 @@ def require_free(status: DelegationStatus) -> None:
         )
 
 
-def plan_grant(status: DelegationStatus, scope: Scope) -> Plan:
+def plan_grant(status: DelegationStatus, scope: Scope, positions: tuple[int, ...]) -> Plan:
     """The steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
     steps.append(
-        f"Let a session key {describe_power(scope.position)}. "
-        f"Days: {scope.days}; calls of each method: {scope.calls}."
+        f"Let a session key {describe_power(positions)}. "
+        f"Days: {scope.days}; calls of each method on each position: {scope.calls}."
     )
     return Plan(status.owner, tuple(steps))
 
 
 def give_grant(
-    node: Node, key: Delegator, status: DelegationStatus, scope: Scope, session: Address
+    node: Node,
+    key: Delegator,
+    status: DelegationStatus,
+    scope: Scope,
+    positions: tuple[int, ...],
+    session: Address,
 ) -> Grant:
     """Delegate the account, and only then sign, so that a failure leaves no grant behind."""
     owner = status.owner
@@ -78,7 +84,7 @@ def give_grant(
         chain_id=node.chain_id,
         owner=owner,
         session=session,
-        position=scope.position,
+        positions=positions,
         start=block.timestamp - _HEAD_START,
         expiry=block.timestamp + scope.days * _DAY,
         calls=scope.calls,
@@ -98,7 +104,11 @@ def plan_revocation(status: DelegationStatus) -> Plan:
         steps.append("Clear the account's code, in the same transaction.")
     elif status.delegate:
         steps.append(f"Leave the account delegated to {status.delegate}, which was set elsewhere.")
-    steps += (f"Disable the stored delegation of {each}." for each in _enabled(status))
+    if grant := status.grant:
+        count = len(grant.positions or ())
+        on_each = f" for each of {count} positions, in a transaction each" * (count > 1)
+        enabled = (each for each in Method if not grant.disabled[each])
+        steps += (f"Disable the stored delegation of {each}{on_each}." for each in enabled)
     return Plan(status.owner, tuple(steps))
 
 
@@ -112,12 +122,9 @@ def revoke(node: Node, key: Delegator, status: DelegationStatus, grant: Grant | 
     # This is the flag that wallets read, and it holds whatever nonce a node gave when signing.
     manager = DelegationManagerContract(node, MANAGER)
     if grant:
-        for method in _enabled(status):
-            manager.disable_delegation(grant.delegation(method)).send(key)
-
-
-def _enabled(status: DelegationStatus) -> list[Method]:
-    return [each for each in Method if status.grant and not status.grant.disabled[each]]
+        for part, is_disabled in read_disabled(node, grant).items():
+            if not is_disabled:
+                manager.disable_delegation(grant.delegation(*part)).send(key)
 
 
 def _set_code(

@@ -7,6 +7,7 @@ from attrs import field, frozen
 from vettorix.assistant.delegation.contracts import position_manager
 from vettorix.assistant.delegation.grant import MAX_POSITION
 from vettorix.chain.address import Address
+from vettorix.chain.bindings.position_manager import PositionManagerContract
 from vettorix.chain.bindings.types import PositionRecord
 from vettorix.chain.multicall import read_all
 from vettorix.chain.node import Node
@@ -131,10 +132,20 @@ def read_positions(node: Node, network: Network, owner: Address, skip: int) -> P
         manager = position_manager(node, network)
         total = manager.balance_of(owner).call()
         places = range(skip, min(skip + PAGE, total))
-        ids, _ = read_all(node, [manager.token_of_owner_by_index(owner, at) for at in places])
-        records, _ = read_all(node, [manager.positions(each) for each in ids])
-        found = _priced(node, network, owner, dict(zip(ids, records, strict=True)))
+        found = _priced(node, network, owner, _read_records(node, manager, owner, places))
     return Positions(owner, total, found)
+
+
+def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ...]:
+    """The ids of all the positions that an account owns and that hold liquidity, in order."""
+    found: list[int] = []
+    with node.pinned():
+        manager = position_manager(node, network)
+        places = range(manager.balance_of(owner).call())
+        for skip in places[::PAGE]:
+            records = _read_records(node, manager, owner, places[skip : skip + PAGE])
+            found += (position_id for position_id, each in records.items() if each.liquidity)
+    return tuple(sorted(found))
 
 
 def read_position(node: Node, network: Network, position_id: int) -> Position:
@@ -148,6 +159,14 @@ def read_position(node: Node, network: Network, position_id: int) -> Position:
             raise InputError(f"There is no Uniswap v3 position {position_id}.") from None
         owner = manager.owner_of(position_id).call()
         return _priced(node, network, owner, {position_id: record})[0]
+
+
+def _read_records(
+    node: Node, manager: PositionManagerContract, owner: Address, places: range
+) -> dict[int, PositionRecord]:
+    ids, _ = read_all(node, [manager.token_of_owner_by_index(owner, at) for at in places])
+    records, _ = read_all(node, [manager.positions(each) for each in ids])
+    return dict(zip(ids, records, strict=True))
 
 
 def _priced(

@@ -12,6 +12,7 @@ from vettorix.chain.address import DELEGATION_PREFIX, Address, to_address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.limited_calls import LimitedCallsEnforcerContract
 from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
+from vettorix.chain.multicall import read_all
 from vettorix.chain.node import Node
 from vettorix.protocol.amounts import format_units
 from vettorix.protocol.units import format_time
@@ -42,7 +43,7 @@ _MEANINGS: Final = {
     GrantState.REVOKED: "revoked",
     GrantState.EXPIRED: "expired",
     GrantState.DORMANT: "dormant: it is not revoked, and would wake if the account delegated again",
-    GrantState.SPENT: "spent: one of its two methods is used up or disabled",
+    GrantState.SPENT: "spent: on each position, one of its two methods is used up or disabled",
     GrantState.PAUSED: "paused: MetaMask has paused its DelegationManager",
     GrantState.ACTIVE: "active",
 }
@@ -57,10 +58,18 @@ class GrantStatus:
     session_balance: int
     """The key's ether for gas, in wei."""
     position: int | None
+    """The position that it covers, if it covers exactly one."""
     expiry: int
     max_calls: int
+    """Of each method, on each position."""
     calls_used: Mapping[Method, int]
+    """The most on any one position."""
     disabled: Mapping[Method, bool]
+    """Whether a method is disabled on every position."""
+    positions: tuple[int, ...] | None = None
+    """All that it covers. None for an old grant that named no position, and so reaches any."""
+    spent_positions: tuple[int, ...] = ()
+    """Those on which a method is used up or disabled."""
 
     def to_dict(self) -> dict[str, Any]:
         """Its JSON form."""
@@ -69,6 +78,8 @@ class GrantStatus:
             "session": self.session,
             "sessionBalance": str(self.session_balance),
             "position": self.position and str(self.position),
+            "positions": self.positions and list(map(str, self.positions)),
+            "spentPositions": list(map(str, self.spent_positions)),
             "expiry": self.expiry,
             "maxCalls": self.max_calls,
             "methods": {
@@ -84,10 +95,12 @@ class GrantStatus:
             for each in Method
         )
         needs_gas = self.state is GrantState.ACTIVE and not self.session_balance
+        is_too_wide = self.positions is None and not self.state.is_over
+        advice = " Revoke it and prepare again, to limit it to the owner's positions." * is_too_wide
         return (
-            f"The grant is {self.state.meaning}.\n"
+            f"The grant is {self.state.meaning}.{advice}\n"
             f"  Session key  {self.session}\n"
-            f"  Scope        {describe_power(self.position)}\n"
+            f"  Scope        {describe_power(self.positions)}\n"
             f"  Expiry       {format_time(self.expiry)}\n"
             f"  Calls used   {', '.join(used)}\n"
             f"  Gas          {format_units(self.session_balance, 18)} ETH"
@@ -136,10 +149,23 @@ class DelegationStatus:
         return f"{self.code}\n{self.grant or 'No grant of it is stored here.'}"
 
 
-def describe_power(position: int | None) -> str:
+def name_positions(positions: tuple[int, ...] | None) -> str:
+    """The positions of a grant, in words."""
+    if positions is None:
+        return "any position that the account owns or operates"
+    return f"position{'s' * (len(positions) > 1)} {', '.join(map(str, positions))}"
+
+
+def describe_power(positions: tuple[int, ...] | None) -> str:
     """What a session key may do."""
-    which = "any Uniswap v3 position" if position is None else f"Uniswap v3 position {position}"
-    return f"shrink {which}, and pay only the owner"
+    return f"shrink {name_positions(positions)} on Uniswap v3, and pay only the owner"
+
+
+def read_disabled(node: Node, grant: Grant) -> dict[tuple[Method, int | None], bool]:
+    """Whether the owner has disabled each of a grant's delegations."""
+    manager = DelegationManagerContract(node, MANAGER)
+    flags, _ = read_all(node, [manager.disabled_delegations(grant.hash(*p)) for p in grant.parts])
+    return dict(zip(grant.parts, flags, strict=True))
 
 
 def read_nonce(node: Node, owner: Address) -> int:
@@ -159,22 +185,27 @@ def read_status(node: Node, owner: Address, grant: Grant | None) -> DelegationSt
 def _read_grant(node: Node, grant: Grant, delegate: Address | None, now: int) -> GrantStatus:
     manager = DelegationManagerContract(node, MANAGER)
     counter = LimitedCallsEnforcerContract(node, CALLS)
-    used = {each: counter.call_counts(manager, grant.hash(each)).call() for each in Method}
-    disabled = {each: manager.disabled_delegations(grant.hash(each)).call() for each in Method}
+    counts, _ = read_all(node, [counter.call_counts(manager, grant.hash(*p)) for p in grant.parts])
+    used, disabled = dict(zip(grant.parts, counts, strict=True)), read_disabled(node, grant)
+    covered = {position for _, position in grant.parts}
+    spent = {part[1] for part in grant.parts if disabled[part] or used[part] >= grant.calls}
+    positions = grant.positions or ()
     holds = {
         GrantState.REVOKED: all(disabled.values()) or read_nonce(node, grant.owner) > grant.nonce,
         GrantState.EXPIRED: now >= grant.expiry,
         GrantState.DORMANT: delegate != DELEGATOR.address,
-        GrantState.SPENT: any(disabled.values()) or max(used.values()) >= grant.calls,
+        GrantState.SPENT: spent == covered,
         GrantState.PAUSED: manager.paused().call(),
     }
     return GrantStatus(
         state=next((state for state in holds if holds[state]), GrantState.ACTIVE),
         session=grant.session,
         session_balance=node.balance(grant.session),
-        position=grant.position,
+        position=positions[0] if len(positions) == 1 else None,
         expiry=grant.expiry,
         max_calls=grant.calls,
-        calls_used=used,
-        disabled=disabled,
+        calls_used={method: max(used[method, each] for each in covered) for method in Method},
+        disabled={method: all(disabled[method, each] for each in covered) for method in Method},
+        positions=grant.positions,
+        spent_positions=tuple(each for each in positions if each in spent),
     )

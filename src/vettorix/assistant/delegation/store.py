@@ -4,6 +4,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Final
 
+from attrs import evolve
+
 from vettorix.assistant.delegation.grant import Grant, Method
 from vettorix.chain.address import Address, to_address
 from vettorix.errors import StorageError
@@ -19,8 +21,11 @@ _MIGRATIONS: Final = [
             decrease_signature BLOB NOT NULL, collect_signature BLOB NOT NULL,
             PRIMARY KEY (chain_id, owner)
         )"""
-    ]
+    ],
+    # Ids with spaces between. Each column of signatures holds one for each id, end to end.
+    ["ALTER TABLE grants RENAME COLUMN position TO positions"],
 ]
+_SIGNATURE_BYTES: Final = 65
 
 
 class GrantStore:
@@ -32,9 +37,13 @@ class GrantStore:
     def save(self, grant: Grant) -> None:
         """Keep a signed grant in place of its owner's last."""
         parties = grant.chain_id, grant.owner, grant.session
-        terms = grant.position and str(grant.position), grant.start, grant.expiry, grant.calls
-        words = str(grant.nonce), str(grant.salt), *(grant.signatures[each] for each in Method)
-        row = (*parties, *terms, *words)
+        positions = grant.positions and " ".join(map(str, grant.positions))
+        terms = positions, grant.start, grant.expiry, grant.calls, str(grant.nonce), str(grant.salt)
+        signatures = (
+            b"".join(grant.signatures[part] for part in grant.parts if part[0] is method)
+            for method in Method
+        )
+        row = (*parties, *terms, *signatures)
         with self._database.transaction(write=True) as db:
             db.execute("INSERT OR REPLACE INTO grants VALUES (?,?,?,?,?,?,?,?,?,?,?)", row)
 
@@ -56,20 +65,25 @@ class GrantStore:
 # Recovering a signer takes longer than all the reads of a status.
 @lru_cache(maxsize=64)
 def _authentic(row: tuple[Any, ...]) -> Grant | None:
-    chain_id, owner, session, position, start, expiry, calls, nonce, salt, *signatures = row
+    chain_id, owner, session, positions, start, expiry, calls, nonce, salt, *columns = row
     try:
         grant = Grant(
             chain_id=chain_id,
             owner=owner,
             session=to_address(session),
-            position=None if position is None else int(position),
+            positions=None if positions is None else tuple(map(int, positions.split())),
             start=start,
             expiry=expiry,
             calls=calls,
             nonce=int(nonce),
             salt=int(salt),
-            signatures=dict(zip(Method, signatures, strict=True)),
         )
+        signatures = (
+            column[at : at + _SIGNATURE_BYTES]
+            for column in columns
+            for at in range(0, len(column), _SIGNATURE_BYTES)
+        )
+        grant = evolve(grant, signatures=dict(zip(grant.parts, signatures, strict=True)))
         return grant if grant.is_authentic() else None
     # The signature libraries have errors of their own, with no common base, for a damaged one.
     except Exception:  # noqa: BLE001
