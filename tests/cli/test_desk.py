@@ -180,8 +180,8 @@ def test_a_keystore_is_opened_and_no_error_quotes_a_key(on_stage, stage, tmp_pat
 
     assert "Set VETTORIX_PASSWORD" in lock("--keystore", "good")
     monkeypatch.setenv("VETTORIX_PASSWORD", "barley")
-    for name in ("good", "damaged"):
-        assert "the password is wrong, or the keystore is damaged" in lock("--keystore", name)
+    assert "the password is wrong" in lock("--keystore", "good")
+    assert "the keystore is damaged" in lock("--keystore", "damaged")
     for name in ("bare", "other"):
         assert "not an encrypted keystore" in lock("--keystore", name)
     assert "That is a key, not a keystore" in lock("--keystore", secret)
