@@ -166,3 +166,42 @@ def test_a_budget_of_format_1_still_counts_each_client(tmp_path):
 def test_a_stop_that_a_model_writes_as_negative_is_a_loss(server, model):
     server.replies.append(reading(rules=RULES | {"exit": {"takeProfitPct": 2, "stopPct": -1}}))
     assert parse_english("Stop at a 1% loss", model).rules == Rules.parse(RULES)
+
+
+def limits_sent(server):
+    common = {"model", "messages", "response_format", "provider"}
+    return [{key: sent[key] for key in sent.keys() - common} for _, _, sent in server.requests]
+
+
+def test_the_default_model_is_told_not_to_reason(server):
+    parse_english("Buy dips", Model(url=server.url, routed=True))
+    assert server.requests[0][2]["model"] == "openai/gpt-6-luna"
+    assert limits_sent(server) == [{"max_tokens": 1_000, "reasoning": {"effort": "none"}}]
+
+
+@pytest.mark.parametrize(
+    ("name", "routed", "limits"),
+    [
+        ("gpt-6-luna", False, {"max_completion_tokens": 1_000, "reasoning_effort": "none"}),
+        ("openai/gpt-6-luna", False, {"max_tokens": 1_000, "reasoning_effort": "none"}),
+        ("gpt-6-astra", False, {"max_completion_tokens": 1_000}),
+        ("openai/gpt-6-astra", True, {"max_tokens": 1_000}),
+        ("gpt-oss:20b", False, {"max_tokens": 1_000}),
+        ("llama3.2", False, {"max_tokens": 1_000}),
+    ],
+)
+def test_a_named_model_gets_only_the_parameters_that_it_takes(server, name, routed, limits):
+    parse_english("Buy dips", Model(name, url=server.url, routed=routed))
+    assert limits_sent(server) == [limits]
+
+
+def test_a_model_that_spends_its_tokens_on_reasoning_gets_more_once(server, model):
+    hosted = completion(None, finish="length")
+    hosted[1]["usage"]["completion_tokens_details"] = {"reasoning_tokens": 1_000}
+    local = completion("", finish="length", reasoning_content="Let me think")
+    server.replies += [hosted, reading(), local, local]
+    assert parse_english("Buy dips", model).rules == Rules.parse(RULES)
+    with pytest.raises(ModelError, match="ran out of tokens"):
+        parse_english("Buy dips", model)
+    assert [each["max_tokens"] for each in limits_sent(server)] == [1_000, 8_000] * 2
+    assert model.budget.spent() == 4 * COST

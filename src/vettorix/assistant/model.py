@@ -16,11 +16,16 @@ from vettorix.infra.events import Events
 from vettorix.infra.http import OversizeError, fetch, make_client, require_url
 
 OPENROUTER: Final = "https://openrouter.ai/api/v1"
-DEFAULT_MODEL: Final = "openai/gpt-4.1-mini"
+DEFAULT_MODEL: Final = "openai/gpt-6-luna"
 TIMEOUT_SECONDS: Final = 60
 MAX_REPLY_BYTES: Final = 1 << 20
 
 _MAX_TOKENS: Final = 1_000
+_MAX_TOKENS_WITH_REASONING: Final = 8_000
+# Other models may refuse an effort of "none", or have no provider that takes one.
+_NEEDS_NO_REASONING: Final = re.compile(r"(openai/)?gpt-6-luna([:-].*)?")
+# Under OpenAI's own names, its reasoning models refuse `max_tokens`.
+_OPENAI_REASONING_MODEL: Final = re.compile(r"(gpt-[5-9]|o[1-9])([.-].*)?")
 _TRIES: Final = 3
 _LONGEST_WAIT: Final = 5
 _LONGEST_TIMEOUT: Final = 3_600
@@ -108,22 +113,40 @@ class Model:
                 "type": "json_schema",
                 "json_schema": {"name": "answer", "strict": True, "schema": schema},
             },
-            # Each parameter narrows the providers, and `max_completion_tokens` can leave none.
-            "max_tokens": _MAX_TOKENS,
             **({"provider": {"require_parameters": True}} if self._routed else {}),
         }
-        reply = self._call(request, client, is_new)
-        for tried in range(1, _TRIES):
-            if not reply.is_worth_retrying or reply.retry_after > _LONGEST_WAIT:
-                break
-            self._clock.sleep(reply.retry_after or tried / 2)
-            reply = self._call(request, client, False)
+        reply = self._call_with_retries(request | self._limits(_MAX_TOKENS), client, is_new)
+        if reply.ran_out_while_reasoning:
+            roomier = request | self._limits(_MAX_TOKENS_WITH_REASONING)
+            reply = self._call_with_retries(roomier, client, False)
         if client and (why := reply.failure(quoting=True)):
             _events.log(logging.WARNING, "model_failed", why=why)
         return reply.answer(quoting=client is None)
 
     def __repr__(self) -> str:
         return f"<Model {self.name} at {self._url.host}>"
+
+    def _limits(self, tokens: int) -> dict[str, Any]:
+        """The request's limits on output. Reasoning counts against the same tokens."""
+        # On OpenRouter, `max_completion_tokens` can leave no provider.
+        is_openai = not self._routed and _OPENAI_REASONING_MODEL.fullmatch(self.name)
+        limits: dict[str, Any] = {"max_completion_tokens" if is_openai else "max_tokens": tokens}
+        if _NEEDS_NO_REASONING.fullmatch(self.name):
+            limits |= (
+                {"reasoning": {"effort": "none"}} if self._routed else {"reasoning_effort": "none"}
+            )
+        return limits
+
+    def _call_with_retries(
+        self, request: dict[str, Any], client: str | None, is_new: bool
+    ) -> Reply:
+        reply = self._call(request, client, is_new)
+        for tried in range(1, _TRIES):
+            if not reply.is_worth_retrying or reply.retry_after > _LONGEST_WAIT:
+                break
+            self._clock.sleep(reply.retry_after or tried / 2)
+            reply = self._call(request, client, False)
+        return reply
 
     def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Reply:
         call = self.budget.open(client, is_new=is_new)

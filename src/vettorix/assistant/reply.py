@@ -60,6 +60,18 @@ class Reply:
         """Whether it is a fault of the kind that passes."""
         return self._code in _PASSING
 
+    @property
+    def ran_out_while_reasoning(self) -> bool:
+        """Whether the answer was cut short after tokens were spent on reasoning."""
+        choice = _at(self.document, "choices", 0)
+        # Hosted models count their reasoning, and local servers return it under either name.
+        signs = (
+            _at(self.document, "usage", "completion_tokens_details", "reasoning_tokens"),
+            _at(choice, "message", "reasoning"),
+            _at(choice, "message", "reasoning_content"),
+        )
+        return _at(choice, "finish_reason") == "length" and any(signs)
+
     def failure(self, *, quoting: bool) -> str | None:
         """Why the request failed, if it did."""
         if self.status == 200 and not self._error:
