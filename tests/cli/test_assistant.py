@@ -5,6 +5,7 @@ import pytest
 from tests.support.model_server import RULES, answer, call, model_server
 from tests.support.workshop import Workshop
 from vettorix.assistant import Assistant
+from vettorix.market import Watches
 
 VALIDATE = call(("validate_rules", {"rules": RULES}))
 CLOSE = call(("close", {"position": 1}))
@@ -78,6 +79,20 @@ def test_schedules_and_tracks_report_through_the_outbox(run, shop, monkeypatch):
     assert [run("mission", *each).code for each in (("unschedule", 1), ("untrack", 2))] == [0, 0]
     left = run("mission", "schedules", "--json").json | run("mission", "tracks", "--json").json
     assert left == {"schedules": [], "tracks": []}
+
+
+@pytest.mark.parametrize("first", ["mission", "market watch"])
+def test_each_service_delivers_only_its_own_messages(run, shop, first):
+    mailbox = Watches(shop.watches.market).mailbox
+    # More alerts than a cycle takes, so that a report behind them must not wait for its turn.
+    for key, kind in enumerate(["move"] * 11 + ["track", "schedule"]):
+        mailbox.post("local:me", str(key), kind, "text")
+    expected = {"mission": ["track", "schedule"], "market watch": ["move"] * 10}
+    for service in (first, *expected.keys() - {first}):
+        lines = run(*service.split(), "run", "--once", "--json").out.splitlines()
+        assert [json.loads(each)["kind"] for each in lines] == expected[service]
+    assert run("mission", "run", "--once").out == ""
+    assert mailbox.waiting("local:me") == 1
 
 
 @pytest.mark.parametrize(

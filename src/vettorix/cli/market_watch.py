@@ -128,7 +128,7 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
             try:
                 return watcher.cycle()
             finally:
-                watches.mailbox.deliver(CHANNEL, sink, stop)
+                watches.mailbox.deliver(CHANNEL, sink, stop, only="watches")
 
         if not once:
             repeat(lambda: cycle() or True, seconds, stop)

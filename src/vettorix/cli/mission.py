@@ -138,14 +138,15 @@ def untrack(front: Front, number: int) -> None:
 def run(front: Front, webhook: str | None, once: bool, seconds: float) -> None:
     """Take every local user's schedules and tracks as they fall due, until stopped.
 
-    Reports are delivered as alerts are. With --json, each is a line of JSON.
+    It delivers their reports, and leaves alerts to `market watch run`. With --json, each report is
+    a line of JSON.
     """
     sink = open_sink(webhook, front.as_json)
     with service() as stop:
 
         def step() -> bool:
             front.assistant.run_due(f"{CHANNEL}:", stop=stop)
-            front.watches.mailbox.deliver(CHANNEL, sink, stop)
+            front.watches.mailbox.deliver(CHANNEL, sink, stop, only="reports")
             return True
 
         if once:

@@ -3,12 +3,12 @@
 import logging
 import sqlite3
 import threading
-from collections.abc import Callable
-from typing import Final, TypeAlias
+from collections.abc import Callable, Collection
+from typing import Final, Literal, TypeAlias
 
 from attrs import frozen
 
-from vettorix.errors import ProviderError
+from vettorix.errors import InputError, ProviderError
 from vettorix.infra.database import Database
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
@@ -18,6 +18,8 @@ ALERTS_PER_CYCLE: Final = 10
 """For each user. The rest wait for the next cycle."""
 KEPT_SECONDS: Final = 30 * 86_400
 
+_IS_REPORT: Final = "kind IN ('schedule', 'track')"
+_SELECTIONS: Final = {None: "1", "reports": _IS_REPORT, "watches": f"NOT {_IS_REPORT}"}
 _FAILURES_TO_STOP: Final = 3
 _FIRST_WAIT, _LONGEST_WAIT = 15, 3_600
 
@@ -70,14 +72,28 @@ class Mailbox:
         with self._database.transaction(write=True) as db:
             db.execute("DELETE FROM alerts WHERE user = ? AND sent_at IS NULL", (user,))
 
-    def deliver(self, channel: str, sink: Sink, stop: threading.Event | None = None) -> int:
-        """Send what is due to a channel's users, who take turns. Returns how many were sent."""
+    def deliver(
+        self,
+        channel: str,
+        sink: Sink,
+        stop: threading.Event | None = None,
+        *,
+        only: Literal["watches", "reports"] | None = None,
+        users: Collection[str] | None = None,
+    ) -> int:
+        """Send what is due to a channel's users, who take turns. Returns how many were sent.
+
+        `only` takes just the watcher's alerts, or just the reports of schedules and tracks, and
+        `users` just those users'. Whatever is left out keeps waiting.
+        """
+        if only not in _SELECTIONS:
+            raise InputError(f'`only` must be "watches", "reports" or None, not {only!r}.')
         sent, failures, failed = 0, 0, set()
         with lock(self._database.path.with_suffix(f".{channel}.sending")):
-            for alert, tries in self._due(channel):
+            for alert, tries in self._due(channel, _SELECTIONS[only]):
                 if failures == _FAILURES_TO_STOP or (stop and stop.is_set()):
                     break
-                if alert.user in failed:
+                if alert.user in failed or (users is not None and alert.user not in users):
                     continue
                 try:
                     sink(alert)
@@ -92,12 +108,12 @@ class Mailbox:
                     sent, failures = sent + 1, 0
         return sent
 
-    def _due(self, channel: str) -> list[tuple[Alert, int]]:
+    def _due(self, channel: str, selection: str) -> list[tuple[Alert, int]]:
         now = int(self._now())
         query = f"""
             SELECT id, user, kind, text, at, tries FROM (
                 SELECT *, ROW_NUMBER() OVER (PARTITION BY user ORDER BY id) AS turn FROM alerts
-                WHERE sent_at IS NULL AND due_at <= :now AND {IN_CHANNEL}
+                WHERE sent_at IS NULL AND due_at <= :now AND {IN_CHANNEL} AND {selection}
             ) WHERE turn <= {ALERTS_PER_CYCLE} ORDER BY turn, id"""
         with self._database.transaction(write=True) as db:
             db.execute("DELETE FROM alerts WHERE at < ?", (now - KEPT_SECONDS,))
