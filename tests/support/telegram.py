@@ -24,9 +24,9 @@ _METHODS = {
     "getMe": (set(), set()),
     "getUpdates": (set(), {"offset", "limit", "timeout", "allowed_updates"}),
     "setMyCommands": ({"commands"}, set()),
-    "sendMessage": ({"chat_id", "text"}, _SHOWN),
+    "sendMessage": ({"chat_id", "text"}, _SHOWN | {"message_thread_id"}),
     "editMessageText": ({"chat_id", "message_id", "text"}, _SHOWN),
-    "sendPhoto": ({"chat_id", "photo"}, {"caption", "caption_entities"}),
+    "sendPhoto": ({"chat_id", "photo"}, {"caption", "caption_entities", "message_thread_id"}),
     "answerCallbackQuery": ({"callback_query_id"}, {"text"}),
 }
 _TEXTS = ("text", "caption", "callback_query_id", "parse_mode")
@@ -57,6 +57,7 @@ class Telegram:
     def __init__(self, clock):
         self.clock, self.violations, self.commands = clock, [], []
         self.faults, self.blocked, self.notices = defaultdict(deque), set(), queue.Queue()
+        self._topics = set()
         self.updates, self.next_id, self.polls = [], 100, 0
         self._inbox, self._messages = defaultdict(queue.Queue), {}
         self._changed, self._closing = threading.Condition(), False
@@ -66,6 +67,8 @@ class Telegram:
 
     def write(self, user, text, chat=None, **more):
         message = self._message(chat or user, text) | {"from": self._user(user)}
+        if more.get("is_topic_message"):
+            self._topics.add((chat or user, more["message_thread_id"]))
         self._push({"message": message | more})
 
     def press(self, user, message, data):
@@ -153,8 +156,9 @@ class Telegram:
         self.commands = [each["command"] for each in commands]
         return True
 
-    def _send_message(self, chat_id, text, **shown):
-        return self._deliver(self._message(chat_id, text) | self._shown(text, 4_096, **shown))
+    def _send_message(self, chat_id, text, message_thread_id=None, **shown):
+        message = self._message(chat_id, text) | self._topic(chat_id, message_thread_id)
+        return self._deliver(message | self._shown(text, 4_096, **shown))
 
     def _edit_message_text(self, chat_id, message_id, text, **shown):
         old = self._messages.get((chat_id, message_id))
@@ -164,13 +168,16 @@ class Telegram:
         _require(new != old, "message is not modified")
         return self._deliver(new)
 
-    def _send_photo(self, chat_id, photo, caption=None, caption_entities=()):
+    def _send_photo(
+        self, chat_id, photo, caption=None, caption_entities=(), message_thread_id=None
+    ):
         image = Image.open(io.BytesIO(photo))
         image.load()
         _require(len(photo) <= 10 << 20 and sum(image.size) <= 10_000, "photo too large")
         shown = self._shown(caption, 1_024, caption_entities) if caption else {}
         size = {"file_id": "f", "file_unique_id": "u", "width": image.width, "height": image.height}
         message = self._message(chat_id, None) | {"caption": caption, "photo": [size]}
+        message |= self._topic(chat_id, message_thread_id)
         return self._deliver(message | {"caption_entities": shown.get("entities", [])})
 
     def _answer_callback_query(self, callback_query_id, text=""):
@@ -191,6 +198,10 @@ class Telegram:
         for key in itertools.chain(*(reply_markup or {}).get("inline_keyboard", ())):
             _require(key["text"] and 1 <= len(key["callback_data"].encode()) <= 64, "button data")
         return {"entities": [*entities]} | ({"reply_markup": reply_markup} if reply_markup else {})
+
+    def _topic(self, chat, thread):
+        _require(thread is None or (chat, thread) in self._topics, "message thread not found")
+        return {"message_thread_id": thread, "is_topic_message": True} if thread else {}
 
     def _deliver(self, message):
         chat, now = message["chat"]["id"], self.clock.monotonic()

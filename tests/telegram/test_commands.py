@@ -167,6 +167,20 @@ def test_a_private_bot_serves_only_those_allowed(idle):
         assert f"your id, {BOB}" in idle.say("/watch CRWD", BOB)
         assert "Watching" in idle.say("/watch CRWD")
     assert idle.watches.of(f"telegram:{BOB}") == []
+    with idle.running():
+        assert idle.server.read(BOB)["text"] == "from before"
+
+
+def test_an_answer_goes_to_the_topic_that_it_was_asked_in(chats):
+    def topic_of_answer(text, chat=GROUP, **place):
+        chats.server.write(ANN, text, chat, **place)
+        return chats.server.read(chat).get("message_thread_id")
+
+    for text in ("/price CRWD", "/chart CRWD day", "/watches"):
+        assert topic_of_answer(text, message_thread_id=7, is_topic_message=True) == 7
+    assert topic_of_answer("/status", ANN, message_thread_id=8, is_topic_message=True) == 8
+    # A reply in General carries the id of the message that began its thread.
+    assert topic_of_answer("/price CRWD", message_thread_id=9) is None
 
 
 def test_chat_shows_a_chart_and_withholds_what_no_tool_returned(idle, model):

@@ -18,6 +18,7 @@ from vettorix.telegram.dispatch import REQUESTS_PER_MINUTE
 from vettorix.telegram.messages import MAX_MESSAGES, MAX_TEXT, Reply, length, to_parts
 
 PIECES = ["\n", " ", "word ", "\U0001f680" * 700, "x" * 1_500, " evil.com ", "\ud800", "a.b\n" * 40]
+CONFLICT = failure(409, "Conflict: terminated by other getUpdates request")
 
 
 @pytest.fixture
@@ -97,6 +98,16 @@ def test_polling_outlives_faults_and_ids_that_start_again_and_repeats_nothing(id
     assert server.updates == []
 
 
+def test_the_conflicts_of_a_restart_do_not_end_the_bot_however_often_they_come(idle):
+    server = idle.server
+    with idle.running():
+        for _ in range(2):
+            server.faults["getUpdates"] += [CONFLICT] * 20
+            server.until(lambda: not server.faults["getUpdates"])
+            assert "Network" in idle.say("/status")
+            server.clock.sleep(3_600)
+
+
 def test_an_alert_that_telegram_fails_to_take_is_sent_later(chats, scene):
     server, user = chats.server, f"telegram:{ANN}"
     server.faults["sendMessage"].append(failure(500, "Internal Server Error"))
@@ -115,7 +126,7 @@ def test_the_token_is_in_no_log_and_no_error(idle, caplog):
         server.write(ANN, "/help")
         server.write(ANN, "/help")
         idle.say("/status")
-    server.faults["getUpdates"].append(failure(409, "Conflict: terminated by other getUpdates"))
+    server.faults["getUpdates"] += [CONFLICT, (200, {"ok": True, "result": []})] * 31
     for token, kind in ((wrong, InputError), (TOKEN, BusyError), ("nonsense", InputError)):
         with pytest.raises(kind) as raised, idle.running(token=token) as ended:
             ended.result(60)

@@ -12,6 +12,7 @@ from vettorix.assistant import Assistant
 from vettorix.errors import BusyError, InputError, LimitError, ProviderError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.events import Events
+from vettorix.infra.pace import Window
 from vettorix.market import Alert, Watcher, Watches
 from vettorix.market.watches.preferences import OFF
 from vettorix.market.watches.watcher import CYCLE_SECONDS
@@ -26,6 +27,8 @@ from vettorix.telegram.dispatch import CHANNEL, Dispatcher
 from vettorix.telegram.messages import Reply
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
+# After a restart, Telegram may hold the old process's poll open for a while, and answer 409.
+_CONFLICT_WAIT, _MOST_CONFLICTS, _CONFLICT_WINDOW = 2, 30, 600
 
 _events = Events(__name__)
 
@@ -56,7 +59,7 @@ class Bot:
         ]
 
     def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set. It raises if the token is refused, or another process has it."""
+        """Until `stop` is set. It raises if the token is refused, or stays in use elsewhere."""
         watcher = Watcher(self._watches, CHANNEL)
         with watcher.alone(), self._open() as api:
             courier = Courier(api, self._clock)
@@ -69,7 +72,7 @@ class Bot:
             _events.log(logging.INFO, "bot_started", username=api.username)
             try:
                 with self._chores(watcher, courier, stop):
-                    _poll(api, dispatcher.take, stop)
+                    _poll(api, dispatcher.take, stop, self._clock)
             finally:
                 dispatcher.close()
 
@@ -77,8 +80,11 @@ class Bot:
     def _chores(self, watcher: Watcher, courier: Courier, stop: threading.Event) -> Iterator[None]:
         """Each has a thread, so that a slow provider holds up no delivery."""
 
+        allowed = {f"{CHANNEL}:{each}" for each in self._allowed} or None
+
         def deliver() -> None:
-            self._watches.mailbox.deliver(CHANNEL, partial(self._send, courier), stop)
+            send = partial(self._send, courier)
+            self._watches.mailbox.deliver(CHANNEL, send, stop, users=allowed)
 
         def take_turns() -> None:
             if self._assistant:
@@ -93,11 +99,10 @@ class Bot:
             yield
 
     def _send(self, courier: Courier, alert: Alert) -> None:
-        user = int(alert.user.partition(":")[2])
-        if (self._allowed and user not in self._allowed) or self._is_off(alert.user):
+        if self._is_off(alert.user):
             return
         try:
-            courier.send(user, Reply(alert.text))
+            courier.send(int(alert.user.partition(":")[2]), Reply(alert.text))
         except BlockedError:
             self._watches.change(alert.user, "alerts", OFF)
 
@@ -105,11 +110,21 @@ class Bot:
         return self._watches.settings(user)["alerts"] == OFF
 
 
-def _poll(api: Api, take: Callable[[telegram.Update], None], stop: threading.Event) -> None:
-    offset, failures = None, 0
+def _poll(
+    api: Api, take: Callable[[telegram.Update], None], stop: threading.Event, clock: Clock
+) -> None:
+    offset, failures, conflicts = None, 0, Window(_MOST_CONFLICTS, _CONFLICT_WINDOW)
     while not stop.is_set():
         try:
             updates = api.updates(offset, stop)
+        except BusyError as error:
+            # Counted over time and not in a row, since two live pollers each win some polls.
+            if conflicts.wait(clock.monotonic()):
+                raise
+            conflicts.take(clock.monotonic())
+            _events.log(logging.WARNING, "poll_failed", why=str(error))
+            clock.sleep(_CONFLICT_WAIT)
+            continue
         except (ProviderError, LimitError) as error:
             _events.log(logging.WARNING, "poll_failed", why=str(error))
             backoff = min(_FIRST_WAIT * 2 ** min(failures, 10), _LONGEST_WAIT)

@@ -36,14 +36,18 @@ class Courier:
         self._chat = lru_cache(_MOST_CHATS)(lambda _id: _Chat())
         self._all = Window(_ALL_IN_A_SECOND, 1)
 
-    def send(self, chat_id: int, reply: Reply) -> None:
-        """In as many messages as it takes. The buttons go on the last."""
+    def send(self, chat_id: int, reply: Reply, topic: int | None = None) -> None:
+        """Send a reply to a chat, or to one of its topics, in as many messages as it takes.
+
+        The buttons go on the last.
+        """
         parts = to_parts(reply)
         if reply.picture:
             fits = len(parts) == 1 and length(parts[0].text) <= MAX_CAPTION and not reply.buttons
-            self._send_picture(chat_id, reply.picture, parts.pop() if fits else Part("", ()))
+            caption = parts.pop() if fits else Part("", ())
+            self._send_picture(chat_id, topic, reply.picture, caption)
         for part in parts:
-            self._send_text(chat_id, part, _keyboard(reply) if part is parts[-1] else None)
+            self._send_text(chat_id, topic, part, _keyboard(reply) if part is parts[-1] else None)
 
     def edit(self, chat_id: int, message_id: int, reply: Reply) -> None:
         """Put a short reply in place of a message. One that is the same, or is gone, stays so."""
@@ -66,7 +70,9 @@ class Courier:
         with suppress(ProviderError, LimitError):
             self._api.call(lambda bot: bot.answer_callback_query(query_id, notice[:_MAX_NOTICE]))
 
-    def _send_text(self, chat_id: int, part: Part, keys: InlineKeyboardMarkup | None) -> None:
+    def _send_text(
+        self, chat_id: int, topic: int | None, part: Part, keys: InlineKeyboardMarkup | None
+    ) -> None:
         self._paced(
             chat_id,
             lambda bot: bot.send_message(
@@ -74,11 +80,12 @@ class Courier:
                 part.text,
                 entities=_entities(part),
                 reply_markup=keys,
+                message_thread_id=topic,
                 link_preview_options=_NO_PREVIEW,
             ),
         )
 
-    def _send_picture(self, chat_id: int, picture: bytes, caption: Part) -> None:
+    def _send_picture(self, chat_id: int, topic: int | None, picture: bytes, caption: Part) -> None:
         self._paced(
             chat_id,
             lambda bot: bot.send_photo(
@@ -87,6 +94,7 @@ class Courier:
                 caption.text or None,
                 caption_entities=_entities(caption),
                 filename="chart.png",
+                message_thread_id=topic,
             ),
         )
 

@@ -63,7 +63,9 @@ class Dispatcher:
         if not (chosen := self._within_rate(sender.id, command)):
             return
         request = Request(f"{CHANNEL}:{sender.id}", text.strip())
-        job = partial(self._serve, chosen, request, chat.id, update.callback_query)
+        job = partial(
+            self._serve, chosen, request, chat.id, _topic_of(update), update.callback_query
+        )
         if not (self._slow if chosen.is_slow else self._quick).add(chat.id, job):
             _events.log(logging.WARNING, "update_dropped", why="Too many are waiting.")
 
@@ -106,7 +108,12 @@ class Dispatcher:
         return None
 
     def _serve(
-        self, command: Command, request: Request, chat: int, query: telegram.CallbackQuery | None
+        self,
+        command: Command,
+        request: Request,
+        chat: int,
+        topic: int | None,
+        query: telegram.CallbackQuery | None,
     ) -> None:
         try:
             if query and not command.is_personal:
@@ -118,11 +125,19 @@ class Dispatcher:
             if query and query.message and replies[0].buttons and not replies[0].picture:
                 self._courier.edit(chat, query.message.message_id, replies.pop(0))
             for reply in replies:
-                self._courier.send(chat, reply)
+                self._courier.send(chat, reply, topic)
         # One user's message must never stop the bot.
         except Exception as error:  # noqa: BLE001
             _events.log(logging.WARNING, "reply_unsent", kind=type(error).__name__, why=str(error))
         return None
+
+
+def _topic_of(update: telegram.Update) -> int | None:
+    """A reply outside any topic has a thread's id too, but Telegram refuses to send to that."""
+    message = update.callback_query.message if update.callback_query else update.message
+    if isinstance(message, telegram.Message) and message.is_topic_message:
+        return message.message_thread_id
+    return None
 
 
 def _answer(run: Callable[[], Sequence[Reply]]) -> Sequence[Reply]:
