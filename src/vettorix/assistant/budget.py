@@ -7,6 +7,7 @@ from typing import Final
 
 from vettorix.errors import LimitError
 from vettorix.infra.database import Database, data_folder
+from vettorix.infra.integrity import check_database
 from vettorix.protocol.amounts import Amount, format_units, to_units
 from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import whole
@@ -55,6 +56,10 @@ class Budget:
         query = "SELECT COALESCE(SUM(cost), 0) FROM calls WHERE day = ?"
         with self._database.transaction() as db:
             return int(db.execute(query, (str(utc_day(int(self._now()))),)).fetchone()[0])
+
+    def check_storage(self) -> None:
+        """Raise `StorageError` if its file is damaged, or cannot be written."""
+        check_database(self._database)
 
     def open(self, client: str | None = None, *, is_new: bool = True) -> int:
         """Book a call before it is made, or raise `LimitError`. Returns its id, for `close`.

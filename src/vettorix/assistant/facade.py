@@ -22,6 +22,7 @@ from vettorix.assistant.routines.turns import LEAST_SECONDS, Turns, read_interva
 from vettorix.assistant.storage import open_database
 from vettorix.errors import InputError
 from vettorix.infra.events import Events
+from vettorix.infra.integrity import check_database
 
 if TYPE_CHECKING:
     from vettorix.market import Watches
@@ -63,7 +64,7 @@ class Assistant:
             always_ask=always_ask,
             now=now,
         )
-        database = open_database(path)
+        self._database = database = open_database(path)
         self._missions, self._routines = MissionStore(database), RoutineStore(database)
         self._chat, self._control = Chat(setting, self._missions), Control(setting, self._missions)
         self._turns, self._watches, self._now = Turns(registry, Pages(hosts)), watches, now
@@ -158,6 +159,11 @@ class Assistant:
             self._routines.hand_over(prefix, post)
             turns += 1
         return turns
+
+    def check_storage(self) -> None:
+        """Raise `StorageError` if its file or its model's is damaged, or cannot be written."""
+        check_database(self._database)
+        self.model.budget.check_storage()
 
 
 def _owner(owner: str) -> str:

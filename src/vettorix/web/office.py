@@ -75,6 +75,11 @@ class Office:
         if self._relay:
             self._relay.poll(self._mine)
 
+    def check_storage(self) -> None:
+        """Raise `StorageError` if there is a relay, and it cannot use its files."""
+        if self._relay:
+            self._relay.check_storage()
+
     def _recent(self, key: Hashable, read: Callable[[], T]) -> T:
         slot = self._slot(key)
         with slot.lock:

@@ -10,6 +10,8 @@ from starlette.exceptions import HTTPException
 
 from vettorix import errors
 
+UNUSABLE_RECORDS: Final = "The site cannot use its records. Its log says why."
+
 # The first that fits.
 _STATUSES: Final = (
     (errors.GateError, 403),
@@ -57,7 +59,7 @@ def to_problem(error: Exception) -> ProblemError:
         causes = {str(each["loc"][-1]): each["msg"] for each in error.errors()}
         return invalid({field: f"{field}: {cause}." for field, cause in causes.items()})
     if isinstance(error, errors.StorageError):
-        return ProblemError(503, "The site cannot use its records. Its log says why.")
+        return ProblemError(503, UNUSABLE_RECORDS)
     # Their own texts name the operator's node, key or account.
     if isinstance(error, errors.UnconfirmedError):
         return ProblemError(

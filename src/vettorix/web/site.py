@@ -1,5 +1,6 @@
 """What a site serves: an office, prices, a market and a model, under some settings."""
 
+import logging
 import secrets
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -7,17 +8,21 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
 from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
 from typing import Final, Self
 
 from attrs import evolve, field, frozen
 
 from vettorix import lab
 from vettorix.assistant import Assistant, Model, Reading, parse_english
+from vettorix.assistant.delegation import store as grants
 from vettorix.chain import Address, Desk
 from vettorix.chain.address import to_address
-from vettorix.errors import InputError
+from vettorix.errors import InputError, StorageError
 from vettorix.infra import Network
-from vettorix.market import Market
+from vettorix.infra.events import Events
+from vettorix.infra.integrity import check_file
+from vettorix.market import Market, Watches
 from vettorix.protocol import Engine, RoundSource, Rules, Session, Terms
 from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.protocol.hashing import keccak256, to_hex
@@ -28,12 +33,15 @@ from vettorix.protocol.writ import Writ
 from vettorix.roles import RelayLimits
 from vettorix.roles.background import in_background
 from vettorix.rounds import Rounds
+from vettorix.rounds.archive import Archive
 from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.choices import start_of_term, symbols_to_list
 from vettorix.sandbox.keys import key_of
+from vettorix.scoreboard import default_index
 from vettorix.web.apart import apart
 from vettorix.web.office import Office
 from vettorix.web.prices import SharedFeeds
+from vettorix.web.problems import UNUSABLE_RECORDS
 from vettorix.web.sandbox_office import SandboxOffice
 
 _HOUR: Final = 3_600
@@ -41,6 +49,9 @@ _HOUR: Final = 3_600
 _SIMULATED_AHEAD: Final = timedelta(days=365)
 _LOCAL_SECONDS, _REMOTE_SECONDS = 1, 5
 _READS_MISSED: Final = 30
+_STORAGE_SECONDS: Final = 5
+
+_events = Events(__name__)
 
 
 @frozen(kw_only=True)
@@ -64,6 +75,7 @@ class Site:
     """Open one with `on_sandbox` or `on_desk`.
 
     Practice reads `overview`, a copy that a thread keeps fresh, so it never waits for the office.
+    Opening raises `StorageError` if a file that the site would use is damaged.
     """
 
     def __init__(
@@ -92,6 +104,8 @@ class Site:
         self._refresh_seconds = self.poll_seconds * (1 if self.is_sandbox else 4)
         self._prices, self._salt = prices, secrets.token_bytes()
         self.refresh()
+        self._check_storage()
+        self._is_storage_usable = True
 
     @classmethod
     @contextmanager
@@ -112,7 +126,7 @@ class Site:
             start = int(start_of_term(rounds, symbols_to_list(rounds, None), terms).timestamp())
         with apart(partial(SandboxOffice, rounds, start, terms, settings.relay, pace)) as office:
             site = cls(office, rounds, office.market, settings)
-            with in_background(site.refresh, site._refresh_seconds):
+            with site._monitoring():
                 yield site
 
     @classmethod
@@ -134,7 +148,7 @@ class Site:
         prices = SharedFeeds(desk.node)
         market = market or Market(evolve(network, desk=desk.address), desk.node)
         site = cls(office, prices, market, settings, network=network, has_relay=bool(desk.signer))
-        with in_background(site.refresh, site._refresh_seconds), in_background(office.tend, 1):
+        with site._monitoring(), in_background(office.tend, 1):
             yield site
 
     def refresh(self) -> None:
@@ -143,8 +157,15 @@ class Site:
 
     @property
     def is_healthy(self) -> bool:
-        """Whether the chain has answered lately."""
-        return time.monotonic() - self._read_at < _READS_MISSED * self.poll_seconds
+        """Whether the chain has answered lately, and the site's files can be used."""
+        return self.fault is None
+
+    @property
+    def fault(self) -> str | None:
+        """Why the site is unhealthy, in words fit for a visitor; or None."""
+        if time.monotonic() - self._read_at >= _READS_MISSED * self.poll_seconds:
+            return "The chain has stopped answering."
+        return None if self._is_storage_usable else UNUSABLE_RECORDS
 
     @property
     def today(self) -> date:
@@ -199,6 +220,44 @@ class Site:
         """Refuse a symbol that the Desk does not have."""
         require_known(rules.universe, "this Desk", self.overview.symbols)
         return rules
+
+    @contextmanager
+    def _monitoring(self) -> Iterator[None]:
+        with (
+            in_background(self.refresh, self._refresh_seconds),
+            in_background(self._recheck_storage, _STORAGE_SECONDS),
+        ):
+            yield
+
+    def _recheck_storage(self) -> None:
+        try:
+            self._check_storage()
+        except StorageError as error:
+            if self._is_storage_usable:
+                _events.log(logging.ERROR, "storage_failed", why=str(error))
+            self._is_storage_usable = False
+        else:
+            self._is_storage_usable = True
+
+    def _check_storage(self) -> None:
+        self.office.check_storage()
+        if self.settings.model.is_ready:
+            self.settings.model.budget.check_storage()
+        if self.settings.assistant:
+            self.settings.assistant.check_storage()
+        for path in self._network_files():
+            check_file(path)
+
+    def _network_files(self) -> Iterator[Path]:
+        """The files that the pages and the missions' tools read, on a deployed Desk."""
+        if self.network is None:
+            return
+        yield default_index(self.network, self.overview.desk)
+        if archive := Archive.of(self.network.chain_id):
+            yield archive.path
+        if self.settings.assistant:
+            yield Watches(self.market).database.path
+            yield self.market.node.folder / grants.FILE_NAME
 
     def _pool(self, commit_day: date) -> list[Session]:
         return [*map(Session.on, trading_days_before(commit_day, self.overview.terms.pool_days))]

@@ -26,13 +26,14 @@ _MIGRATIONS: Final = [
     ["ALTER TABLE grants RENAME COLUMN position TO positions"],
 ]
 _SIGNATURE_BYTES: Final = 65
+FILE_NAME: Final = "delegation.sqlite"
 
 
 class GrantStore:
     """`delegation.sqlite` in a folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "delegation.sqlite", _MIGRATIONS)
+        self._database = Database(folder / FILE_NAME, _MIGRATIONS)
 
     def save(self, grant: Grant) -> None:
         """Keep a signed grant in place of its owner's last."""

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from vettorix.errors import LimitError
 from vettorix.infra.database import Database
+from vettorix.infra.integrity import check_database
 from vettorix.protocol.terms import DRAW_DEADLINE_SECONDS
 from vettorix.protocol.units import whole
 
@@ -153,6 +154,12 @@ class Ledger:
         """The wei paid or set aside today."""
         with self._database.transaction() as db:
             return sum(wei for _, wei, _ in self._today(db))
+
+    def check_storage(self) -> None:
+        """Raise `StorageError` if the file cannot be used, or holds a row that cannot be read."""
+        check_database(self._database)
+        self.spent()
+        self.unfinished()
 
     def _sittings(self, condition: str, *values: object) -> list[Sitting]:
         with self._database.transaction() as db:

@@ -23,6 +23,7 @@ from vettorix.errors import (
 )
 from vettorix.infra.database import data_folder
 from vettorix.infra.events import Events
+from vettorix.infra.integrity import check_file
 from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
 from vettorix.protocol.arguments import expect
@@ -119,6 +120,11 @@ class Relay:
     def spent(self) -> int:
         """The wei that it has paid today, or set aside for exams under way."""
         return self._ledger.spent()
+
+    def check_storage(self) -> None:
+        """Raise `StorageError` if the file of its limits, or of its transactions, is unusable."""
+        self._ledger.check_storage()
+        check_file(self._node.folder / "outbox.sqlite")
 
     # Letting in
 

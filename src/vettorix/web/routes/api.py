@@ -102,7 +102,7 @@ async def terms(site: TheSite) -> JSONResponse:
 
 @router.get("/healthz")
 async def health(site: TheSite) -> JSONResponse:
-    """200 while the chain answers, and 503 once it has not for a while."""
-    if not site.is_healthy:
-        raise ProblemError(503, "The chain has stopped answering.")
+    """200, or 503 if the chain has been silent for a while or the site cannot use its files."""
+    if fault := site.fault:
+        raise ProblemError(503, fault)
     return JSONResponse({"ok": True, "sandbox": site.is_sandbox, "simulated": site.is_simulated})
