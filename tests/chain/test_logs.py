@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support import gateway as faults
-from tests.support.gateway import rpc_error
 from tests.support.markets import make_rules
 from vettorix.chain.bindings.desk import Committed
 from vettorix.errors import ChallengedError, LaggingError, TooLargeError
@@ -35,7 +34,7 @@ def on_logs(stage, choose):
     stage.gate.choose = lambda request: request["method"] == "eth_getLogs" and choose(request)
 
 
-def test_only_a_limit_of_size_shrinks_the_range_and_no_fault_becomes_no_logs(stage, desk):
+def test_one_throttle_does_not_shrink_the_range_and_no_fault_becomes_no_logs(stage, desk):
     answers = [faults.RANGE_IN_A_500, faults.THROTTLE, faults.CHALLENGE]
     on_logs(stage, lambda request: answers and answers.pop(0))
     with pytest.raises(ChallengedError):
@@ -46,18 +45,11 @@ def test_only_a_limit_of_size_shrinks_the_range_and_no_fault_becomes_no_logs(sta
     assert ids(desk) == [1, 2, 3]
 
 
-@pytest.mark.parametrize("words", ["ranges over 10 blocks", "Missing or invalid parameters"])
-def test_ranges_settle_under_a_limit_and_widen_when_it_lifts(stage, desk, words):
-    on_logs(stage, lambda r: size(r) > 10 and len(sizes(stage)) < 12 and (200, rpc_error(words)))
-    assert ids(desk) == [1, 2, 3]
-    assert min(sizes(stage)[:12]) > 5
-    assert max(sizes(stage)[12:]) > 10
-
-
 def test_one_block_that_is_too_large_is_an_error(stage, desk):
     on_logs(stage, lambda request: faults.RANGE_IN_A_500)
-    with pytest.raises(TooLargeError, match="blocks 0 to 0"):
+    with pytest.raises(TooLargeError, match="range over 100000 blocks"):
         ids(desk)
+    assert sizes(stage)[-1] == 1
 
 
 def test_a_scan_resumes_from_its_last_range(stage, desk):

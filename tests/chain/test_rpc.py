@@ -1,13 +1,15 @@
 """The transport, against a real node behind a gateway that injects faults."""
 
+import json
 import logging
+import re
 
 import pytest
 
 from tests.support import gateway as faults
 from tests.support.gateway import gateway, rpc_error
 from vettorix import errors
-from vettorix.chain import Node, rpc
+from vettorix.chain import Node, endpoint, failover, rpc
 from vettorix.chain.endpoint import Endpoint
 from vettorix.chain.inspection import check_endpoints
 from vettorix.infra import FakeClock, Network
@@ -28,6 +30,7 @@ def connect(*gates, **options):
         ((200, '{"id": 1, "result": null}'), errors.UnreachableError, "answer is empty"),
         ((200, "[" * 300_000), errors.UnreachableError, "not JSON-RPC"),
         ((200, rpc_error("header not found")), errors.LaggingError, "header not found"),
+        ((200, rpc_error("unsupported block number 9")), errors.LaggingError, "number 9"),
         (faults.RANGE_IN_A_500, errors.TooLargeError, "range over 100000 blocks"),
         ((413, ""), errors.TooLargeError, "HTTP 413"),
         *[
@@ -51,7 +54,7 @@ def test_each_fault_is_told_apart_and_only_a_passing_one_is_retried(gate, fault,
     assert "SECRET" not in str(caught.value)
     is_final = kind in (errors.TooLargeError, errors.ChallengedError, errors.NodeError)
     assert len(gate.requests) == (1 if is_final else 8)
-    assert node.clock.now <= rpc.PATIENCE_SECONDS
+    assert node.clock.now <= failover.PATIENCE_SECONDS
 
 
 def test_it_backs_off_twice_as_long_each_time_and_honours_retry_after(gate):
@@ -64,6 +67,62 @@ def test_it_backs_off_twice_as_long_each_time_and_honours_retry_after(gate):
     node = connect(gate)
     assert (node.chain_id, node.clock.now) == (31_337, 0.25 + 0.5 + 1 + 9)
     assert {agent.partition("/")[0] for agent in gate.agents} == {"vettorix"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "seconds"),
+    [
+        ((429, rpc_error("Rate Limit Hit, limit will reset in 60 seconds", 429)), 60),
+        ((200, rpc_error("Rate Limit Hit, limit will reset in 60 seconds")), 60),
+        ((429, "Slow down. Try again in 2 minutes."), 120),
+        ((200, rpc_error("credits exhausted, retry after 1500ms")), 1.5),
+        ((503, "", ("Retry-After", "45")), 45),
+    ],
+)
+def test_a_wait_that_a_node_names_is_kept_and_patience_starts_after_it(gate, fault, seconds):
+    gate.faults += [fault, faults.DROP]
+    node = connect(gate)
+    assert (node.chain_id, node.clock.now, len(gate.requests)) == (31_337, seconds + 0.5, 3)
+
+
+def test_a_wait_that_is_too_long_fails_at_once_and_endless_waits_end(gate):
+    gate.faults.append((429, "", ("Retry-After", "3600")))
+    node = connect(gate)
+    with pytest.raises(errors.ThrottledError):
+        node.block()
+    assert node.clock.now == 0
+    gate.choose, node = lambda _: (429, "", ("Retry-After", "60")), connect(gate)
+    with pytest.raises(errors.ThrottledError):
+        node.block()
+    assert node.clock.now == 120
+
+
+@pytest.mark.parametrize("status", [200, 401, 500])
+def test_a_node_that_quotes_its_url_does_not_give_the_key_away(gate, status, caplog):
+    caplog.set_level(logging.DEBUG, "web3")
+    said = "no route /v2/PathKey123?apikey=query%2BKey456 (query+key456) for UserKey789"
+    error = {"code": 1, "message": said, "data": said}
+    gate.choose = lambda _: (status, json.dumps({"id": 1, "error": error}))
+    url = gate.url.replace("//", "//me:UserKey789@") + "/v2/PathKey123?apikey=query%2BKey456"
+    node = Node.connect(url, clock=FakeClock())
+    with pytest.raises(errors.NodeError, match="no route /v2/") as caught:
+        node.block()
+    assert not re.search("key123|key456|key789", f"{caught.value}{caplog.text}", re.IGNORECASE)
+
+
+def test_lag_in_words_never_seen_is_told_by_the_nodes_height(gate):
+    node, behind = connect(gate), []
+
+    def choose(request):
+        if len(behind) == 3:
+            return None
+        behind.append(request)
+        return (200, rpc_error("no can do")) if len(behind) % 2 else max(gate.height() - 1, 1)
+
+    node.web3.provider.make_request("anvil_mine", [3])
+    height, gate.choose = gate.height(), choose
+    assert node.call(None, b"", block=height) == b""
+    assert node.clock.now == 0.25
 
 
 def test_it_falls_back_at_once_and_returns_when_the_first_has_rested(gate, anvil_url):
@@ -85,7 +144,7 @@ def test_a_node_on_another_chain_is_asked_nothing_else(gate):
 
 
 def test_requests_to_another_machine_are_paced(gate):
-    assert Endpoint.at("https://node.invalid").gap == 0.25
+    assert Endpoint("https://node.invalid", FakeClock()).gap == 0.25
     node = connect(gate)
     node.web3.provider._endpoints[0].gap = 0.25
     for _ in range(5):
@@ -100,7 +159,7 @@ def test_a_revert_that_speaks_of_limits_is_still_a_revert(gate):
 
 
 def test_an_endless_answer_is_cut_off(gate, monkeypatch):
-    monkeypatch.setattr(rpc, "MAX_REPLY_BYTES", 100)
+    monkeypatch.setattr(endpoint, "MAX_REPLY_BYTES", 100)
     with pytest.raises(errors.TooLargeError, match="over the limit"):
         connect(gate).block()
 
@@ -117,6 +176,16 @@ def test_an_error_of_one_endpoints_own_falls_back_and_a_revert_does_not(gate, se
     with pytest.raises(errors.ContractError):
         node.call(None, b"")
     assert (node.call(None, b""), len(second.requests)) == (b"", 1)
+    assert (node.call(None, b""), len(second.requests)) == (b"", 1)
+
+
+def test_an_error_is_not_held_up_by_a_fallback_that_is_down(gate, second):
+    gate.choose = lambda _: (200, rpc_error("state is gone"))
+    second.choose, node = lambda _: faults.BAD_GATEWAY, connect(gate, second)
+    for _ in range(3):
+        with pytest.raises(errors.NodeError, match="state is gone"):
+            node.call(None, b"")
+    assert node.clock.now == 0.25 + 0.5
 
 
 def test_a_fallback_on_another_chain_is_dropped_and_a_check_finds_it_first(gate, second, caplog):
@@ -124,7 +193,7 @@ def test_a_fallback_on_another_chain_is_dropped_and_a_check_finds_it_first(gate,
     node = connect(gate, second, chain_id=31_337)
     assert [each.ok for each in check_endpoints(node)] == [True, False]
     gate.faults.append(faults.THROTTLE)
-    assert node.block().number >= 0
+    assert node.block().number == gate.height()
     assert "is on chain 46630" in caplog.text
 
 

@@ -13,11 +13,11 @@ from web3.exceptions import BlockNotFound
 from web3.types import BlockIdentifier, FilterParams, TxParams
 
 from vettorix.chain.address import Address, AddressLike, to_address
-from vettorix.chain.records import Block, Log, to_log
+from vettorix.chain.records import Block, Log, parse_log, to_log
 from vettorix.chain.rpc import Rpc
-from vettorix.chain.stride import Stride
+from vettorix.chain.size_limit import SizeLimit
 from vettorix.chain.web3_errors import typed_errors
-from vettorix.errors import LaggingError, TooLargeError
+from vettorix.errors import LaggingError
 from vettorix.infra.clock import Clock
 from vettorix.infra.events import Events
 from vettorix.infra.network import LOCAL_CHAIN_ID
@@ -55,6 +55,9 @@ class Connection:
         self._height, self._height_at = 0, 0.0
         self._moved, self._warned_at = (-1, 0.0), -1
         self._pin = _Pin()
+        self._log_range = SizeLimit()
+        self.multicall_size = SizeLimit()
+        """How many reads the node takes in one call of Multicall3."""
 
     @cached_property
     def chain_id(self) -> int:
@@ -148,7 +151,7 @@ class Connection:
     ) -> Iterator[tuple[int, tuple[Log, ...]]]:
         """The same, a range at a time, each with its last block: resume from the one after it.
 
-        Ranges shrink only for a limit of size. Against a limit of rate, small ones are worse.
+        Ranges are as wide as the node takes.
         """
         expect(Sequence, topics=topics)
         for topic in topics:
@@ -156,20 +159,11 @@ class Connection:
         first = whole(first, "The first block", least=0)
         head = self._pin.number or self.block().number
         last = head if last is None else min(whole(last, "The last block"), head)
-        stride = Stride(last - first + 1)
         query: dict[str, object] = {"topics": [topic and to_hex(topic) for topic in topics]}
         query |= {} if address is None else {"address": to_address(address)}
         while first <= last:
-            end = stride.end(first, last)
-            try:
-                with typed_errors(self.name, f"the logs of blocks {first} to {end}"):
-                    asked = cast("FilterParams", query | {"fromBlock": first, "toBlock": end})
-                    logs = tuple(map(to_log, self.web3.eth.get_logs(asked)))
-            except TooLargeError as error:
-                stride.refused(first, end, error)
-                continue
+            end, logs = self._first_logs(query, first, last)
             yield end, logs
-            stride.served()
             first = end + 1
 
     def present(self) -> BlockIdentifier:
@@ -184,6 +178,24 @@ class Connection:
             if count:
                 self.clock.sleep(LAG_WAIT_SECONDS)
             yield count
+
+    def _first_logs(
+        self, query: dict[str, object], first: int, last: int
+    ) -> tuple[int, tuple[Log, ...]]:
+        """The logs of as many blocks from `first` as the node takes, after the last of those."""
+        what = f"the logs of blocks {first} to {last}"
+        if isinstance(provider := self.web3.provider, Rpc):
+            with typed_errors(self.name, what):
+                end, found = next(provider.log_parts(query, first, last))
+                return end, tuple(map(parse_log, found))
+
+        def ask(size: int) -> tuple[Log, ...]:
+            asked = cast("FilterParams", query | {"fromBlock": first, "toBlock": first + size - 1})
+            with typed_errors(self.name, what):
+                return tuple(map(to_log, self.web3.eth.get_logs(asked)))
+
+        size, logs = self._log_range.ask_most(last - first + 1, ask)
+        return first + size - 1, logs
 
     def _fresh_block(self) -> Block:
         """The latest, from another endpoint if this one has stopped."""

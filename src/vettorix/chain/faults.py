@@ -1,7 +1,11 @@
-"""Telling apart the ways in which a node fails to answer, since each wants another remedy."""
+"""Telling apart the ways in which a node fails to answer, since each wants another remedy.
+
+Providers share no codes and reword their limits, so the words here are only shortcuts. A failure
+in words that are not known takes `Rpc` a few more requests to understand.
+"""
 
 import re
-from typing import Any
+from typing import Any, Final
 
 from vettorix._text import printable
 from vettorix.errors import (
@@ -12,59 +16,101 @@ from vettorix.errors import (
     TooLargeError,
     UnreachableError,
 )
+from vettorix.infra.http import Answer
 
-# Providers share no codes, and reword their limits, so the words that each has used are matched.
-_THROTTLED = r"rate.?limit|too many requests|request rate"
-_LAGGING = (
-    r"(header|block) not found|unknown block|beyond current head|invalid block range"
-    r"|block height is"
+_WAIT: Final = re.compile(
+    r"(?:retry|reset|again|wait)\D{0,20}?(\d{1,5}(?:\.\d+)?) ?(ms|milli|m|s)", re.IGNORECASE
 )
-_TOO_LARGE = (
-    r"block range|ranges? over|exceeds limit of|returned more than|query timed out|too (large|big)"
-)
-_WORDS = {ThrottledError: _THROTTLED, LaggingError: _LAGGING, TooLargeError: _TOO_LARGE}
+_UNIT_SECONDS: Final = {"ms": 0.001, "milli": 0.001, "m": 60, "s": 1}
+_WORDS: Final = {
+    ThrottledError: rf"rate.?limit|too many requests|request rate|{_WAIT.pattern}",
+    LaggingError: (
+        r"(header|block) not found|unknown block|unsupported block number|beyond current head"
+        r"|invalid block range|block height is"
+    ),
+    TooLargeError: (
+        r"block range|ranges? over|exceeds limit of|returned more than|query timed out"
+        r"|too (large|big)|batch of more than"
+    ),
+}
 
 
-def find_fault(status: int, text: str, reply: Any) -> NodeError | None:
-    """What went wrong with an HTTP exchange, given its body as `text` and, if JSON, as `reply`.
+class ErrorReplyError(NodeError):
+    """The node answered with a JSON-RPC error of no known kind. `reply` is that answer."""
 
-    None means a JSON-RPC answer for the caller to read, which may be an error such as a revert.
-    """
-    if isinstance(reply, list) and reply:
-        doubtful = (each for each in reply if status != 200 or not _is_result(each))
-        return next(filter(None, (find_fault(status, text, each) for each in doubtful)), None)
-    error = reply.get("error") if isinstance(reply, dict) else None
-    code, message = (
-        (error.get("code"), error.get("message")) if isinstance(error, dict) else (0, "")
-    )
-    # A revert's text is the contract's, and may hold any of the words above.
+    reply: Any = None
+
+
+class TimedOutError(UnreachableError):
+    """The node took the request, and did not answer in time."""
+
+
+class BehindError(LaggingError):
+    """The node's own height is under the block that was asked for."""
+
+
+def check_response(answer: Answer, reply: Any) -> None:
+    """Raise if an HTTP exchange failed as a whole. `reply` is its body, if that is JSON."""
+    status, error = answer.status, _first_error(reply)
+    if status == 200 and isinstance(reply, dict | list):
+        return
     if is_revert(reply):
-        return None
-    said = f"it said {printable(str(message)[:200]).rstrip('.')}"
-    if 429 in (status, code):
-        return ThrottledError("it is limiting requests")
-    # The body comes before the status: one provider reports its range limit inside an HTTP 500.
-    for kind, words in _WORDS.items():
-        if re.search(words, str(message), re.IGNORECASE):
-            return kind(said)
+        return
+    if status == 429:
+        raise ThrottledError("it is limiting requests")
+    # The body comes before the status: providers report limits of size inside an HTTP 500.
+    _raise_if_known(error)
     if status == 413:
-        return TooLargeError("it answered HTTP 413, request too large")
-    if status < 500 and text.lstrip()[:1] == "<":
-        return ChallengedError(f"it answered HTTP {status} with a web page, as a bot check does")
-    if status != 200:
-        return UnreachableError(f"it answered HTTP {status}" + (f", and {said}" if message else ""))
-    if not isinstance(reply, dict) or not (error or "result" in reply):
-        return UnreachableError("its answer is not JSON-RPC")
-    return None
+        raise TooLargeError("it answered HTTP 413, request too large")
+    if status < 500 and answer.text.lstrip()[:1] == "<":
+        raise ChallengedError(f"it answered HTTP {status} with a web page, as a bot check does")
+    if status == 200:
+        raise UnreachableError("its answer is not JSON-RPC")
+    raise UnreachableError(
+        f"it answered HTTP {status}" + (f", and {_quote(error)}" if error else "")
+    )
 
 
-def _is_result(reply: Any) -> bool:
-    return isinstance(reply, dict) and "result" in reply and "error" not in reply
+def check_reply(reply: Any) -> None:
+    """Raise unless one JSON-RPC reply is a result or a revert."""
+    if not isinstance(reply, dict) or not (reply.get("error") or "result" in reply):
+        raise UnreachableError("its answer is not JSON-RPC")
+    # A revert's text is the contract's, and may hold any words.
+    if (error := _first_error(reply)) and not is_revert(reply):
+        _raise_if_known(error)
+        unknown = ErrorReplyError(_quote(error))
+        unknown.reply = reply
+        raise unknown
 
 
 def is_revert(reply: Any) -> bool:
-    """Whether a JSON-RPC answer says that a call reverted."""
-    error = reply.get("error") if isinstance(reply, dict) else None
-    return isinstance(error, dict) and (
-        error.get("code") == 3 or "revert" in str(error.get("message")).lower()
-    )
+    """Whether a JSON-RPC reply says that a call reverted."""
+    error = _first_error(reply) if isinstance(reply, dict) else {}
+    return error.get("code") == 3 or "revert" in str(error.get("message")).lower()
+
+
+def named_wait(answer: Answer, reply: Any) -> float:
+    """The seconds that a node asks a client to wait, in a header or in words; or 0."""
+    said = _first_error(reply).get("message") or (answer.text if answer.status == 429 else "")
+    if not is_revert(reply) and (found := _WAIT.search(str(said)[:1_000])):
+        return max(float(found[1]) * _UNIT_SECONDS[found[2].lower()], answer.retry_after or 0)
+    return answer.retry_after or 0
+
+
+def _first_error(reply: Any) -> dict[str, Any]:
+    for each in reply if isinstance(reply, list) else [reply]:
+        if isinstance(each, dict) and (error := each.get("error")):
+            return error if isinstance(error, dict) else {"message": error}
+    return {}
+
+
+def _raise_if_known(error: dict[str, Any]) -> None:
+    if error.get("code") == 429:
+        raise ThrottledError("it is limiting requests")
+    for kind, words in _WORDS.items():
+        if re.search(words, str(error.get("message"))[:1_000], re.IGNORECASE):
+            raise kind(_quote(error))
+
+
+def _quote(error: dict[str, Any]) -> str:
+    return f"it said {printable(str(error.get('message'))[:200]).rstrip('.')}"

@@ -37,16 +37,17 @@ def read_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T], int]:
     if node.multicall is None:
         now = node.block().timestamp
         return [each.call() for each in calls], now
-    first_part = batch_size(node)
-    if len(calls) <= first_part:
-        try:
-            return _aggregate(Multicall3Contract(node, node.multicall), calls)
-        except TooLargeError:
-            if not (first_part := len(calls) // 2):
-                raise
-    first, then = read_all(node, calls[:first_part])
-    rest, now = read_all(node, calls[first_part:])
-    return first + rest, min(then, now)
+    multicall = Multicall3Contract(node, node.multicall)
+    results: list[T] = []
+    times: list[int] = []
+    while len(results) < len(calls) or not times:
+        part = calls[len(results) : len(results) + batch_size(node)]
+        _, (found, now) = node.multicall_size.ask_most(
+            len(part), partial(_aggregate, multicall, part)
+        )
+        results += found
+        times.append(now)
+    return results, min(times)
 
 
 def read_after(node: Node, calls: Sequence[Call[T]], after: int) -> tuple[list[T], int]:
@@ -73,10 +74,18 @@ def try_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T | None], int]:
     times, splits = [], 0
     while waiting:
         batch = waiting.popleft()
-        if (found := _or_none(partial(_try_aggregate, multicall, batch))) is not None:
+        can_split = len(batch) > 1 and splits < MAX_SPLITS
+        try:
+            found = _or_none(partial(_try_aggregate, multicall, batch))
+        except NodeError:
+            if not can_split:
+                raise
+            # If the node answers with no calls at all, the fault was the batch's.
+            found, _ = None, read_all(node, [])
+        if found is not None:
             results += found[0]
             times.append(found[1])
-        elif len(batch) > 1 and splits < MAX_SPLITS:
+        elif can_split:
             half, splits = len(batch) // 2, splits + 1
             waiting.extendleft([batch[half:], batch[:half]])
         else:
@@ -111,8 +120,10 @@ def _try_aggregate(
     return results, clock.decode(last.return_data)
 
 
-def _aggregate(multicall: Multicall3Contract, calls: Sequence[Call[T]]) -> tuple[list[T], int]:
-    clock = multicall.get_current_block_timestamp()
+def _aggregate(
+    multicall: Multicall3Contract, calls: Sequence[Call[T]], count: int
+) -> tuple[list[T], int]:
+    calls, clock = calls[:count], multicall.get_current_block_timestamp()
     # Failure is allowed only so that its reason comes back: Multicall3 would replace it.
     batch = [Call3(multicall.address, True, clock.data)]
     batch += (Call3(each.contract.address, True, each.data) for each in calls)

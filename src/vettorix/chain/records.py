@@ -1,5 +1,8 @@
 """What a node reports: blocks, logs and receipts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from attrs import frozen
 from hexbytes import HexBytes
 from web3.types import LogReceipt, TxReceipt
@@ -52,6 +55,18 @@ def to_log(log: LogReceipt) -> Log:
         log["blockNumber"],
         bytes(log["transactionHash"]),
         log["logIndex"],
+    )
+
+
+def parse_log(log: Mapping[str, Any]) -> Log:
+    """Read JSON-RPC's own form of a log."""
+    return Log(
+        to_address(log["address"]),
+        tuple(bytes(HexBytes(topic)) for topic in log["topics"]),
+        bytes(HexBytes(log["data"])),
+        int(log["blockNumber"], 16),
+        bytes(HexBytes(log["transactionHash"])),
+        int(log["logIndex"], 16),
     )
 
 

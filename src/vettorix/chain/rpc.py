@@ -1,55 +1,33 @@
-"""JSON-RPC over HTTP that is paced, backs off, and falls back from one endpoint to the next."""
+"""A web3 provider for public endpoints: paced, patient, and within each one's limits."""
 
-import logging
-import re
-import threading
-import weakref
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, Final, TypeVar, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Final, cast
 
-import httpx
-from pydantic_core import from_json
-from web3 import Web3
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint, RPCResponse
 
-from vettorix.chain.endpoint import Endpoint
-from vettorix.chain.faults import find_fault, is_revert
-from vettorix.errors import (
-    InputError,
-    LaggingError,
-    NodeError,
-    TooLargeError,
-    UnreachableError,
-    WrongChainError,
-)
+from vettorix.chain.endpoint import SEND, Endpoint, Request
+from vettorix.chain.failover import Failover
+from vettorix.chain.faults import ErrorReplyError
+from vettorix.errors import InputError, NodeError, TooLargeError, UnreachableError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
-from vettorix.infra.events import Events
-from vettorix.infra.http import OversizeError, cause_of, fetch, make_client
 
-T = TypeVar("T")
-
-TIMEOUT_SECONDS: Final = 20
-PATIENCE_SECONDS: Final = 30
-"""No new try of a request starts later than this."""
-MAX_REPLY_BYTES: Final = 32 << 20
-
-_DOUBT_SECONDS: Final = 300
-_MAY_BE_NULL: Final = re.compile(r"(?!eth_)|eth_get(Block|Transaction)(By|Receipt)")
-
-_events = Events(__name__)
-
-
-class _Thread(threading.local):
-    last: Endpoint | None = None
-
-
-_thread = _Thread()
+# The public endpoint throttles a larger batch at once.
+_BATCH: Final = 20
+# A node of one's own does not, and each request has a fixed cost. Geth and Nitro take 1,000.
+_LOCAL_BATCH: Final = 200
+_BLOCK_PARAMETER: Final = {
+    "eth_getBlockByNumber": 0,
+    "eth_call": 1,
+    "eth_estimateGas": 1,
+    "eth_getBalance": 1,
+    "eth_getCode": 1,
+    "eth_getTransactionCount": 1,
+}
 
 
 class Rpc(JSONBaseProvider):
-    """A web3 provider. Each request goes to the first endpoint that is not resting after a fault.
+    """JSON-RPC over HTTP. A request goes to the first endpoint that is not resting after a fault.
 
     With `chain_id`, an endpoint must report that id before it is asked anything else.
     """
@@ -60,15 +38,9 @@ class Rpc(JSONBaseProvider):
         super().__init__()
         if not urls:
             raise InputError("A node needs at least one URL.")
-        self._endpoints = [Endpoint.at(url) for url in urls]
-        self._all = tuple(self._endpoints)
+        self._endpoints = tuple(Endpoint(url, clock) for url in urls)
         self._chain_id = chain_id
-        self._clock = clock
-        self._lock = threading.Lock()
-        self._client = make_client(
-            *(each.url for each in self._all), headers={"Content-Type": "application/json"}
-        )
-        weakref.finalize(self, self._client.close)
+        self._failover = Failover(self._endpoints, chain_id, clock)
 
     @property
     def hosts(self) -> str:
@@ -78,190 +50,102 @@ class Rpc(JSONBaseProvider):
     @property
     def is_local(self) -> bool:
         """Whether every endpoint is on this machine, and so is not paced."""
-        return not any(endpoint.gap for endpoint in self._all)
+        return not any(endpoint.gap for endpoint in self._endpoints)
 
     def make_request(self, method: RPCEndpoint, params: Any) -> RPCResponse:
-        """Ask until there is an answer or patience runs out, and then raise the last fault."""
-        if method == "eth_sendRawTransaction":
-            # One that got no answer may still have arrived, which its sender must know.
-            return self._patiently(lambda to: self._ask(to, method, params), (UnreachableError,))
-        for _ in range(len(self._endpoints)):
-            if method == "eth_getLogs":
-                reply = self._patiently(lambda endpoint: self._logs(endpoint, params))
-            else:
-                reply = self._patiently(lambda endpoint: self._ask(endpoint, method, params))
-            # An error that is not the contract's may be this endpoint's alone, as pruned state is.
-            if "error" not in reply or is_revert(reply) or not self.doubt():
-                break
-        return reply
+        """Answer web3. A fault that outlasts every try raises its kind of `NodeError`."""
+        try:
+            if method == SEND:
+                # One that got no answer may still have arrived, which its sender must know.
+                final = (UnreachableError, ErrorReplyError, TooLargeError)
+                return self._failover.ask(lambda to: to.ask(method, params), final=final)
+            if method == "eth_getLogs" and (span := _numbered_span(params[0])):
+                logs = [log for _, part in self.log_parts(params[0], *span) for log in part]
+                return {"jsonrpc": "2.0", "id": 1, "result": logs}
+            return self._failover.ask(lambda endpoint: _read(endpoint, method, params))
+        except ErrorReplyError as error:
+            return cast("RPCResponse", {"jsonrpc": "2.0", "id": 1, "error": error.reply["error"]})
+
+    def log_parts(
+        self, query: Mapping[str, Any], first: int, last: int
+    ) -> Iterator[tuple[int, list[Any]]]:
+        """The raw logs of blocks `first` to `last`, in parts as wide as an endpoint takes.
+
+        `query` has JSON-RPC's `address` and `topics`. Each part comes with its last block.
+        """
+
+        def ask(endpoint: Endpoint, size: int) -> list[Any]:
+            end = first + size - 1
+            span = {"fromBlock": hex(first), "toBlock": hex(end)}
+            return list(_result(endpoint.ask_at(end, "eth_getLogs", [{**query, **span}])))
+
+        while first <= last:
+            size, logs = self._failover.ask_most(_shape(query), last - first + 1, ask)
+            first += size
+            yield first - 1, logs
+
+    def ask_many(self, requests: Sequence[Request]) -> Iterator[Any]:
+        """The raw results of any number of reads, in batches as large as an endpoint takes."""
+
+        def ask(endpoint: Endpoint, size: int) -> list[Any]:
+            return [*map(_result, endpoint.ask_batch(requests[done : done + size]))]
+
+        done, most = 0, _LOCAL_BATCH if self.is_local else _BATCH
+        while done < len(requests):
+            size, results = self._failover.ask_most("batch", min(len(requests) - done, most), ask)
+            done += size
+            yield from results
+
+    def ask_together(self, requests: Sequence[Request]) -> list[Any]:
+        """The raw results of one batch, all from one node. Some endpoints take only three."""
+        return self._failover.ask(lambda endpoint: [*map(_result, endpoint.ask_batch(requests))])
 
     def doubt(self) -> bool:
         """Put the endpoint that this thread last heard from behind the others, if there are any."""
-        if _thread.last and len(self._endpoints) > 1:
-            _thread.last.doubted_until = max(
-                self._now() + _DOUBT_SECONDS, *(e.doubted_until + 1e-3 for e in self._endpoints)
-            )
-        return len(self._endpoints) > 1
+        return self._failover.doubt()
 
     def check_endpoints(self) -> list[tuple[str, NodeError | None]]:
         """Ask each one for its chain, once, and give each one's host with its fault."""
         found: list[tuple[str, NodeError | None]] = []
-        for endpoint in self._all:
+        for endpoint in self._endpoints:
             try:
-                self._check_chain(endpoint)
+                endpoint.require_chain(self._chain_id)
                 found.append((endpoint.host, None))
             except NodeError as error:
                 found.append((endpoint.host, error))
         return found
 
-    def ask_together(self, requests: Sequence[tuple[str, Any]]) -> list[Any]:
-        """The raw results of one batch, which a load balancer hands to one node."""
-        replies = self._patiently(lambda endpoint: self._batch(endpoint, requests))
-        if any("error" in reply for reply in replies):
-            raise NodeError("it refused a part of the batch")
-        return [reply["result"] for reply in replies]
 
-    def _patiently(self, ask: Callable[[Endpoint], T], final: tuple[type, ...] = ()) -> T:
-        deadline = self._now() + PATIENCE_SECONDS
-        fault: NodeError | None = None
-        while endpoint := self._take_turn(deadline):
-            try:
-                self._check_chain(endpoint)
-                answer = ask(endpoint)
-            except WrongChainError as error:
-                if not (others := [each for each in self._endpoints if each is not endpoint]):
-                    raise
-                self._endpoints = others
-                _events.log(logging.WARNING, "endpoint_dropped", why=str(error))
-            except NodeError as error:
-                if isinstance(error, (TooLargeError, *final)):
-                    raise
-                fault = error
-            else:
-                endpoint.failures, _thread.last = 0, endpoint
-                return answer
-        if fault is None and self._is_absent():
-            raise UnreachableError("it could not be reached")
-        raise fault or UnreachableError("it failed a moment ago, and is being left to recover")
-
-    def _is_absent(self) -> bool:
-        return all(each.is_absent for each in self._endpoints)
-
-    def _logs(self, endpoint: Endpoint, params: Any) -> RPCResponse:
-        """A node that is behind gives too few logs and no error, so ask its height with them."""
-        height, logs = self._batch(endpoint, [("eth_blockNumber", []), ("eth_getLogs", params)])
-        # The public endpoint has used these words for too many matches.
-        if "Missing or invalid parameters" in str(logs.get("error")):
-            raise TooLargeError("it said Missing or invalid parameters")
-        last = str(params[0].get("toBlock"))
-        if "error" not in logs and not isinstance(logs.get("result"), list):
-            raise self._rest(endpoint, UnreachableError("its answer is empty"))
-        if "result" in logs and last.startswith("0x") and _quantity(height) < int(last, 16):
-            raise self._rest(endpoint, LaggingError(f"it has not reached block {int(last, 16)}"))
-        return logs
-
-    def _ask(self, endpoint: Endpoint, method: str, params: Any) -> RPCResponse:
-        reply = self._post(endpoint, self.encode_rpc_request(RPCEndpoint(method), params))
-        if not isinstance(reply, dict):
-            raise self._rest(endpoint, UnreachableError("its answer is not JSON-RPC"))
-        if reply.get("result", "") is None and not (
-            reply.get("error") or _MAY_BE_NULL.match(method)
-        ):
-            raise self._rest(endpoint, UnreachableError("its answer is empty"))
-        return cast("RPCResponse", reply)
-
-    def _batch(self, endpoint: Endpoint, requests: Sequence[tuple[str, Any]]) -> list[RPCResponse]:
-        asked = [
-            {"jsonrpc": "2.0", "method": name, "params": params, "id": next(self.request_counter)}
-            for name, params in requests
-        ]
-        replies = self._post(endpoint, Web3.to_json(cast("Any", asked)).encode())
-        if isinstance(replies, dict) and "error" in replies:
-            return [cast("RPCResponse", replies)] * len(asked)
-        by_id = {str(each.get("id")): each for each in replies if isinstance(each, dict)}
-        try:
-            return [cast("RPCResponse", by_id[str(each["id"])]) for each in asked]
-        except KeyError:
-            raise self._rest(endpoint, UnreachableError("it does not answer a batch")) from None
-
-    def _now(self) -> float:
-        return self._clock.monotonic()
-
-    def _wait_until(self, moment: float) -> None:
-        # Even a sleep of no time gives the processor away.
-        if (seconds := moment - self._now()) > 0:
-            self._clock.sleep(seconds)
-
-    def _take_turn(self, deadline: float) -> Endpoint | None:
-        """The endpoint that can be asked soonest, once it can; None if that is too long to wait."""
-        now = self._now()
-        endpoint = min(
-            self._endpoints,
-            key=lambda each: (max(each.resting_until, now), max(each.doubted_until, now)),
-        )
-        if max(endpoint.resting_until, now) > (now if self._is_absent() else deadline):
-            return None
-        self._wait_until(endpoint.resting_until)
-        return endpoint
-
-    def _check_chain(self, endpoint: Endpoint) -> None:
-        if self._chain_id is None or endpoint.checked:
-            return
-        if (chain_id := _quantity(self._ask(endpoint, "eth_chainId", []))) < 0:
-            raise self._rest(endpoint, UnreachableError("it would not tell its chain id"))
-        if chain_id != self._chain_id:
-            raise WrongChainError(
-                f"{endpoint.host} is on chain {chain_id}, not on {self._chain_id}"
-            )
-        endpoint.checked = True
-
-    def _post(self, endpoint: Endpoint, body: bytes) -> Any:
-        with self._lock:
-            turn = max(endpoint.next_turn, self._now())
-            endpoint.next_turn = turn + endpoint.gap
-        self._wait_until(turn)
-        try:
-            answer = fetch(
-                self._client,
-                "POST",
-                endpoint.url,
-                content=body,
-                limit=MAX_REPLY_BYTES,
-                seconds=TIMEOUT_SECONDS,
-            )
-        except OversizeError:
-            limit = MAX_REPLY_BYTES >> 20
-            raise TooLargeError(f"its answer is over the limit of {limit} MiB") from None
-        except httpx.HTTPError as error:
-            endpoint.reached |= not isinstance(error, httpx.ConnectError)
-            raise self._rest(endpoint, UnreachableError(f"it {cause_of(error)}")) from None
-
-        endpoint.reached = True
-        text = answer.text
-        reply = _parse(text)
-        fault = find_fault(answer.status, text, reply)
-        if fault and not isinstance(fault, TooLargeError):
-            self._rest(endpoint, fault, answer.retry_after)
-        if fault:
-            raise fault
-        return reply
-
-    def _rest(
-        self, endpoint: Endpoint, fault: NodeError, retry_after: int | None = None
-    ) -> NodeError:
-        endpoint.rest(self._now(), fault, retry_after)
-        return fault
+def _read(endpoint: Endpoint, method: str, params: Any) -> RPCResponse:
+    try:
+        return endpoint.ask(method, params)
+    except ErrorReplyError:
+        place = _BLOCK_PARAMETER.get(method)
+        if place is None or len(params) <= place or (block := _number(params[place])) is None:
+            raise
+    # The words may be a node's own for lag, which its height will show.
+    return endpoint.ask_at(block, method, params)
 
 
-def _quantity(reply: RPCResponse) -> int:
-    """A reply's number, or -1 if it has none."""
-    with suppress(KeyError, TypeError, ValueError):
-        return int(reply["result"], 16)
-    return -1
+def _result(reply: RPCResponse) -> Any:
+    if "error" in reply:
+        raise NodeError("it reported a revert, where no contract was called")
+    return reply["result"]
 
 
-def _parse(text: str) -> Any:
-    # Unlike `json`, it has its own limit of depth, so a hostile reply cannot overflow the stack.
-    with suppress(ValueError):
-        return from_json(text)
-    return None
+def _number(block: object) -> int | None:
+    return int(block, 16) if isinstance(block, str) and block.startswith("0x") else None
+
+
+def _numbered_span(query: Mapping[str, Any]) -> tuple[int, int] | None:
+    first, last = _number(query.get("fromBlock")), _number(query.get("toBlock"))
+    return None if first is None or last is None else (first, last)
+
+
+def _shape(query: Mapping[str, Any]) -> str:
+    """Nodes allow a different range for each of these."""
+    if not query.get("address"):
+        return "logs of any contract"
+    positions = (query["address"], *(query.get("topics") or ()))
+    has_list = any(isinstance(each, list | tuple) and len(each) > 1 for each in positions)
+    return "logs by a list" if has_list else "logs of one contract"

@@ -20,7 +20,8 @@ def typed_errors(node: str, what: str) -> Iterator[None]:
     try:
         yield
     except NodeError as error:
-        raise type(error)(f"Asking {node} for {what} failed: {error}.") from None
+        kind = next(each for each in type(error).__mro__ if each.__module__ == NodeError.__module__)
+        raise kind(f"Asking {node} for {what} failed: {error}.") from None
     except VettorixError:
         raise
     except Exception as error:

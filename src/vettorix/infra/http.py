@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import ssl
 import threading
 import time
@@ -9,6 +10,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any, Final
+from urllib.parse import unquote
 
 import httpx
 from attrs import frozen
@@ -17,6 +19,8 @@ from vettorix.errors import InputError
 
 USER_AGENT: Final = f"vettorix/{version('vettorix')}"
 """Some public endpoints turn away the default agents of HTTP libraries."""
+
+_SHORTEST_KEY: Final = 6
 
 
 class OversizeError(httpx.HTTPError):
@@ -62,6 +66,17 @@ def require_url(text: str, what: str) -> httpx.URL:
     except (httpx.InvalidURL, ValueError):
         pass
     raise InputError(f"{what} must start with http:// or https:// and name a host.")
+
+
+def redact(text: str, url: str) -> str:
+    """Hide each part of a URL that may be a key, in what its server said."""
+    parts = httpx.URL(url)
+    after_host = b"/".join([parts.userinfo, parts.raw_path]).decode()
+    pieces = {piece for each in re.split("[/?&=:;]", after_host) for piece in (each, unquote(each))}
+    for piece in sorted(pieces, key=len, reverse=True):
+        if len(piece) >= _SHORTEST_KEY:
+            text = re.sub(re.escape(piece), "[hidden]", text, flags=re.IGNORECASE)
+    return text
 
 
 def read_key(variable: str) -> str | None:

@@ -11,7 +11,6 @@ from attrs import Factory, define, evolve
 
 from vettorix.chain import Desk, Node
 from vettorix.chain.desk import require_desk
-from vettorix.chain.stride import Stride
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
@@ -19,6 +18,7 @@ from vettorix.scoreboard.index.reader import ForkedError, Reader
 from vettorix.scoreboard.index.rows import Header, RawEvent
 from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source
 from vettorix.scoreboard.index.store import Store
+from vettorix.scoreboard.index.stride import Stride
 from vettorix.scoreboard.scope import Scope
 
 CONFIRMATIONS: Final = 64

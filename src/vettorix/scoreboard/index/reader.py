@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final
 
 from vettorix.chain.bindings.desk import Committed, Funded, Graded, Rearmed
-from vettorix.chain.stride import MOST_LOGS
 from vettorix.errors import TooLargeError
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index import rows
@@ -13,6 +12,7 @@ from vettorix.scoreboard.index.rows import Header, Json, RawEvent, Transfer
 from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source, chunks
 from vettorix.scoreboard.index.state import Pools, RoundReader
 from vettorix.scoreboard.index.store import Range, Store
+from vettorix.scoreboard.index.stride import MOST_LOGS
 from vettorix.scoreboard.scope import Scope
 
 # Without `Funded`, which would open an account whose first trades the index does not hold.

@@ -5,20 +5,17 @@ from typing import Any, Final, TypeVar
 
 from vettorix.chain import Node
 from vettorix.chain.rpc import Rpc
-from vettorix.chain.stride import Stride
 from vettorix.chain.web3_errors import typed_errors
 from vettorix.errors import InputError, LaggingError, TooLargeError
 from vettorix.scoreboard.index.rows import Header, Json
+from vettorix.scoreboard.index.stride import MOST_LOGS
 
 T = TypeVar("T")
 
 WALLETS_A_QUERY: Final = 50
 
 _CONTRACTS_A_QUERY: Final = 100
-# The public endpoint throttles a larger batch at once.
-_BATCH: Final = 20
-# A node of one's own does not, and each request has a fixed cost. Geth and Nitro take 1,000.
-_LOCAL_BATCH: Final = 200
+_REQUESTS_A_QUERY: Final = 32
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -40,30 +37,25 @@ class Source:
     def logs(
         self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
     ) -> list[Json]:
-        """These contracts' logs in a range, whole or not at all. No contracts give no logs."""
-        query = {"topics": topics, "fromBlock": hex(first), "toBlock": hex(last)}
+        """These contracts' logs in a range, whole or not at all. No contracts give no logs.
+
+        Raises `TooLargeError` if a narrower range would be better: one with fewer logs to hold,
+        or fewer requests to lose in a kill.
+        """
         found: list[Json] = []
-        for part in chunks(addresses, _CONTRACTS_A_QUERY):
-            with typed_errors(self.node.name, f"the logs of blocks {first} to {last}"):
-                found += self.node.web3.manager.request_blocking(
-                    "eth_getLogs",  # type: ignore[arg-type]
-                    [query | {"address": part}],
-                )
+        for start, end, logs in self._log_parts(addresses, topics, first, last):
+            found += logs
+            is_slow = last - end > _REQUESTS_A_QUERY * (end - start + 1)
+            if end < last and (is_slow or len(found) > MOST_LOGS):
+                raise TooLargeError(f"Blocks {first} to {last} are too many to read in one step.")
         return found
 
     def all_logs(
         self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
     ) -> Iterator[Json]:
-        """The same, in as many parts as the node's limits call for."""
-        stride = Stride(last - first + 1)
-        while first <= last:
-            end = stride.end(first, last)
-            try:
-                yield from self.logs(addresses, topics, first, end)
-            except TooLargeError as error:
-                stride.refused(first, end, error)
-            else:
-                first = end + 1
+        """The same, however many they are, as they arrive."""
+        for _, _, logs in self._log_parts(addresses, topics, first, last):
+            yield from logs
 
     def header(self, number: int) -> Header:
         """One block."""
@@ -89,22 +81,28 @@ class Source:
         replies = self._each("code", "eth_getCode", [[each, "latest"] for each in addresses])
         return (bytes.fromhex(each[2:]) for each in replies)
 
-    def _each(self, what: str, method: str, requests: Sequence[list[Any]]) -> Iterator[Any]:
-        for part in chunks(requests, _LOCAL_BATCH if self._rpc.is_local else _BATCH):
-            with typed_errors(self.node.name, f"a {what}"):
-                replies = self._batch(what, [(method, params) for params in part])
-            yield from replies
+    def _log_parts(
+        self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
+    ) -> Iterator[tuple[int, int, list[Json]]]:
+        for part in chunks(addresses, _CONTRACTS_A_QUERY):
+            query, start = {"address": part, "topics": topics}, first
+            with typed_errors(self.node.name, f"the logs of blocks {first} to {last}"):
+                for end, logs in self._rpc.log_parts(query, first, last):
+                    yield start, end, logs
+                    start = end + 1
 
-    def _batch(self, what: str, requests: Sequence[tuple[str, list[Any]]]) -> list[Any]:
+    def _each(self, what: str, method: str, requests: Sequence[list[Any]]) -> Iterator[Any]:
+        with typed_errors(self.node.name, f"a {what}"):
+            results = self._rpc.ask_many([(method, params) for params in requests])
+            for params, result in zip(requests, results, strict=True):
+                yield self._wait_for(what, method, params) if result is None else result
+
+    def _wait_for(self, what: str, method: str, params: list[Any]) -> Any:
+        """Ask again for something that a node which is behind does not have."""
         for _ in self.node.tries():
-            try:
-                replies = self._rpc.ask_together(requests)
-            except TooLargeError:
-                if not (half := len(requests) // 2):
-                    raise
-                return self._batch(what, requests[:half]) + self._batch(what, requests[half:])
-            if None not in replies:
-                return replies
-        missing = requests[replies.index(None)][1][0]
-        name = int(missing, 16) if what == "block" else missing
-        raise LaggingError(f"it has no {what} {name}")
+            if (result := self._rpc.ask_together([(method, params)])[0]) is not None:
+                return result
+            self._rpc.doubt()
+        raise LaggingError(
+            f"it has no {what} {int(params[0], 16) if what == 'block' else params[0]}"
+        )

@@ -1,4 +1,4 @@
-"""Ranges of blocks that adapt to a node's limits."""
+"""How many blocks the index reads and commits in one step."""
 
 from typing import Final
 
@@ -11,7 +11,7 @@ _SUCCESSES_TO_WIDEN: Final = 4
 
 
 class Stride:
-    """How many blocks to ask for at once. It shrinks for a limit of size, never for one of rate."""
+    """It shrinks when a step would hold too many logs, or take too many requests."""
 
     def __init__(self, most: int) -> None:
         self._size = self._most = most
