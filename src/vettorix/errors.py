@@ -20,6 +20,7 @@ VettorixError
     │   ├── ChallengedError     a web page that asks for a browser
     │   ├── TooLargeError       the request must be made smaller
     │   ├── LaggingError        the node is behind the chain
+    │   ├── RejectedError       a transaction was refused, and its nonce is still free
     │   ├── UnconfirmedError    a transaction has no receipt, and may yet be mined
     │   └── WrongChainError     the node is on another chain
     └── ContractError           a revert; the bindings hold a subclass for each custom error
@@ -46,6 +47,7 @@ __all__ = [
     "ModelError",
     "NodeError",
     "ProviderError",
+    "RejectedError",
     "RulesError",
     "StorageError",
     "ThrottledError",
@@ -190,6 +192,10 @@ class TooLargeError(NodeError):
 
 class LaggingError(NodeError):
     """The node has not reached the block that the request needs."""
+
+
+class RejectedError(NodeError):
+    """A node refused a transaction, as for too little ether or by the chain's policy."""
 
 
 class UnconfirmedError(NodeError):

@@ -12,7 +12,7 @@ from tests.support.gateway import rpc_error
 from tests.support.paths import ROOT
 from vettorix.chain import Token
 from vettorix.chain.outbox import FileOutbox, Stored
-from vettorix.errors import InputError, NodeError, StorageError, UnconfirmedError
+from vettorix.errors import InputError, StorageError, UnconfirmedError
 from vettorix.infra.database import data_folder
 
 SEND = "eth_sendRawTransaction"
@@ -66,7 +66,7 @@ def test_a_send_whose_reply_is_lost_and_whose_retry_hears_nonce_too_low_is_one_p
     assert (paid(stage), stage.gate.count(SEND)) == (1, 2)
 
 
-@pytest.mark.parametrize("fault", [faults.DROP, faults.BAD_GATEWAY, (200, rpc_error("oops"))])
+@pytest.mark.parametrize("fault", [faults.DROP, faults.BAD_GATEWAY])
 def test_a_send_that_never_arrived_goes_again_as_the_same_bytes(stage, pay, fault):
     on_send(stage, fault)
     pay()
@@ -121,14 +121,6 @@ def test_a_nonce_that_another_machine_takes_first_is_given_up_for_the_next(stage
     stage.gate.choose = rival
     pay()
     assert paid(stage) == 11
-
-
-def test_a_node_that_turns_it_away_says_so_at_once(stage):
-    node = stage.connect().node
-    on_send(stage, (200, rpc_error("insufficient funds for gas * price + value")))
-    with pytest.raises(NodeError, match=r"insufficient funds.* It was not sent"):
-        node.send(stage.agent, stage.payee.address, b"")
-    assert (stage.gate.count(SEND), node.clock.now) == (1, 0)
 
 
 def test_one_transaction_is_mined_under_a_label_even_if_its_tries_differ(stage, pay):

@@ -285,10 +285,10 @@ def test_three_positions_are_flattened_through_a_node_that_is_mostly_a_block_beh
 
 
 def test_with_its_journal_lost_it_sells_what_is_held_and_buys_no_more_that_day(stage):
-    play = Play(stage, NVDA=DIP)
+    play = Play(stage, NVDA=[*DIP, (27, 197.8)])
     play.poll(21)
     shutil.rmtree(data_folder())
-    assert play.poll(22, 23, CLOSE) == ["entry NVDA", "leftover NVDA"]
+    assert play.poll(26, 28, CLOSE) == ["entry NVDA", "leftover NVDA"]
     assert "trades today that this journal does not hold" in play.differences()
 
 

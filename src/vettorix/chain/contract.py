@@ -100,7 +100,8 @@ class Contract:
     def _deploy(cls, node: Node, signer: Signer, types: Sequence[str], *args: object) -> Self:
         expect(Node, node=node)
         code = bytes.fromhex(cls.artifact()["bytecode"][2:])
-        receipt = node.send(signer, None, code + encode(cls.NAME, types, args))
+        data = code + encode(cls.NAME, types, args)
+        receipt = node.send(signer, None, data, same_call=lambda mined: mined.startswith(code))
         return cls(node, str(receipt.contract_address))
 
     def _own(self, logs: Iterable[Log], kind: type[E]) -> tuple[E, ...]:
@@ -157,7 +158,27 @@ class Transaction(Call[T]):
     def send(self, signer: Signer, *, gas_floor: int = 0, idempotent: bool = False) -> Receipt:
         """Sign it, send it and wait for it. A revert raises its typed error."""
         return self.contract.node.send(
-            signer, self.contract.address, self.data, gas_floor=gas_floor, idempotent=idempotent
+            signer,
+            self.contract.address,
+            self.data,
+            gas_floor=gas_floor,
+            idempotent=idempotent,
+            same_call=self._is_same_call,
+        )
+
+    def _is_same_call(self, data: bytes) -> bool:
+        """Whether `data` asks the same thing as this call, though perhaps for other amounts.
+
+        The first argument, such as an exam's id, and every address, hash and symbol must match.
+        """
+        own = self.data
+        if data[:4] != own[:4]:
+            return False
+        theirs, ours = (_decode(self._types, each[4:], self.name) for each in (data, own))
+        return all(
+            theirs[place] == ours[place]
+            for place, kind in enumerate(self._types)
+            if place == 0 or kind.startswith(("address", "bytes32"))
         )
 
 

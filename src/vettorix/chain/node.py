@@ -1,7 +1,7 @@
 """The one way to a chain: reads, logs and transactions."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -102,14 +102,19 @@ class Node(Connection):
         *,
         gas_floor: int = 0,
         idempotent: bool = False,
+        same_call: Callable[[bytes], bool] | None = None,
     ) -> Receipt:
         """Simulate a transaction, send it and wait for it. One that would revert is not sent.
 
         After an `UnconfirmedError` or a crash, the same call cannot send it twice. Threads that
         share a key take turns, as do processes if the node is to `remember`. An
         `idempotent` call, such as a setter, is sent anew: what it set may have changed since.
+
+        Under `once`, `same_call` says whether the data that was mined under the label is that of
+        this call. By default it must name the same function, or deploy the very same bytes.
         """
-        return self._send(self._sender(signer), to, data, gas_floor, idempotent)
+        expect(Callable | None, same_call=same_call)
+        return self._send(self._sender(signer), to, data, gas_floor, idempotent, same_call)
 
     def set_code(self, signer: Signer, delegate: Address, to: Address, data: bytes) -> Receipt:
         """Make a call, in a transaction that first points the signer's account at `delegate`.
@@ -123,32 +128,40 @@ class Node(Connection):
     def once(self, label: str) -> Iterator[None]:
         """Label the transaction that this thread sends in the block.
 
-        For 30 days, a key gets only one transaction mined under a label, even if its tries differ.
-        A later one returns the first one's receipt.
+        For 30 days, a key gets only one transaction mined under a label. A retry returns the first
+        one's receipt, even if its amounts or texts differ, as after a fresh quote. A call with
+        another contract, function, first argument, address or hash raises `InputError`.
         """
         expect(str, label=label)
-        self._label.text, self._label.used = f"label {label}", False
+        outer = self._label.text, self._label.used
+        self._label.text, self._label.used = label, False
         try:
             yield
         finally:
-            self._label.text = None
+            self._label.text, self._label.used = outer
 
     def recall(self, signer: Signer, label: str) -> Receipt | None:
         """The receipt of what was sent under a label, if it has been mined. Nothing is sent."""
         expect(str, label=label)
-        return self._sender(signer).recall(f"label {label}")
+        return self._sender(signer).recall(label)
 
     def _sender(self, signer: Signer, delegate: Address | None = None) -> Sender:
         require_signer(signer)
         return Sender(self, self._outbox, signer, self._gas_limit, delegate)
 
     def _send(
-        self, sender: Sender, to: Address | None, data: bytes, gas_floor: int, idempotent: bool
+        self,
+        sender: Sender,
+        to: Address | None,
+        data: bytes,
+        gas_floor: int,
+        idempotent: bool,
+        same_call: Callable[[bytes], bool] | None = None,
     ) -> Receipt:
         label = self._label
-        if label.text and label.used:
+        if label.text is not None and label.used:
             raise InputError(f"Only one transaction can be sent under the label {label.text!r}.")
         label.used = True
-        receipt = sender.send(to, data, gas_floor, label.text, idempotent)
+        receipt = sender.send(to, data, gas_floor, label.text, idempotent, same_call)
         self.last_mined = receipt.transaction_hash
         return receipt

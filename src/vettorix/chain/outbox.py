@@ -1,19 +1,31 @@
 """Signed transactions, kept from before they leave until their sender knows what came of them."""
 
+import logging
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
 from attrs import field, frozen
+from eth_account.typed_transactions import TypedTransaction
+from hexbytes import HexBytes
 
+from vettorix.chain.address import Address, to_address
+from vettorix.errors import BusyError
 from vettorix.infra.database import Database
+from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
 from vettorix.protocol.hashing import keccak256
 
+SHORT_WAIT_SECONDS: Final = 3
+"""A wait for a key's lock is logged after so long, and an urgent send waits no longer."""
+LONG_WAIT_SECONDS: Final = 300
+"""Any other send gives up after so long. It outlasts a holder's wait for its receipt."""
+
+_LOCK_POLL_SECONDS: Final = 0.05
 _DAY: Final = 86_400
 _MIGRATIONS: Final = [
     [
@@ -26,6 +38,8 @@ _MIGRATIONS: Final = [
         )""",
     ]
 ]
+
+_events = Events(__name__)
 
 
 @frozen
@@ -40,6 +54,13 @@ class Stored:
         """What the chain knows it by."""
         return keccak256(self.raw)
 
+    @property
+    def call(self) -> tuple[Address | None, bytes]:
+        """The address that it calls, or None for a deployment, and its data."""
+        fields = TypedTransaction.from_bytes(HexBytes(self.raw)).as_dict()
+        to = bytes(fields["to"])
+        return to_address(f"0x{to.hex()}") if to else None, bytes(fields["data"])
+
 
 class Outbox:
     """One that lasts as long as the process, for a chain that may be rewound.
@@ -52,18 +73,19 @@ class Outbox:
         self._signed: defaultdict[tuple[str, str], list[Stored]] = defaultdict(list)
 
     @contextmanager
-    def turn(self, account: str) -> Iterator[None]:
+    def turn(self, account: str, *, urgent: bool = False) -> Iterator[None]:
         """Be the account's only sender."""
         with self._turns.setdefault(account, threading.Lock()):
             yield
 
     def tries(self, account: str, name: str) -> list[Stored]:
-        """What has been signed under a name."""
+        """What has been signed under a name, oldest first."""
         return [*self._signed.get((account, name), ())]
 
     def add(self, account: str, name: str, signed: Stored, *, days: int) -> None:
         """Keep a try, for at least so many days."""
-        self._signed[account, name].append(signed)
+        others = [each for each in self.tries(account, name) if each != signed]
+        self._signed[account, name] = [*others, signed]
 
     def drop(self, account: str, name: str, signed: Stored) -> None:
         """Forget a try."""
@@ -87,14 +109,26 @@ class FileOutbox(Outbox):
         self._database = Database(path, _MIGRATIONS)
 
     @contextmanager
-    def turn(self, account: str) -> Iterator[None]:
-        """Be the account's only sender on this machine."""
-        with super().turn(account), lock(self._database.path.parent / "locks" / f"key-{account}"):
+    def turn(self, account: str, *, urgent: bool = False) -> Iterator[None]:
+        """Be the account's only sender on this machine, or raise `BusyError`.
+
+        An `urgent` sender goes on without the lock instead. The lock only spares two senders a
+        race for one nonce, which the loser notices and recovers from.
+        """
+        path = self._database.path.parent / "locks" / f"key-{account}"
+        why = f"Another process holds {path}, the lock on this key, and may be suspended."
+        with super().turn(account), ExitStack() as held:
+            if not _acquire(held, path, SHORT_WAIT_SECONDS):
+                action = "Going on without it." if urgent else "Waiting for it."
+                _events.log(logging.WARNING, "key_busy", why=f"{why} {action}")
+                if not urgent and not _acquire(held, path, LONG_WAIT_SECONDS):
+                    raise BusyError(f"{why} Nothing was sent. Resume or end that process.")
             yield
 
     def tries(self, account: str, name: str) -> list[Stored]:
-        """What has been signed under a name."""
-        query = "SELECT nonce, raw FROM signed WHERE account = ? AND name = ? AND keep_until > ?"
+        """What has been signed under a name, oldest first."""
+        query = """SELECT nonce, raw FROM signed
+            WHERE account = ? AND name = ? AND keep_until > ? ORDER BY rowid"""
         with self._database.transaction() as db:
             return [Stored(*row) for row in db.execute(query, (account, name, int(time.time())))]
 
@@ -124,3 +158,15 @@ class FileOutbox(Outbox):
         with self._database.transaction(write=True) as db:
             row = account, signed.nonce, signed.raw
             db.execute("INSERT OR REPLACE INTO last_mined VALUES (?, ?, ?)", row)
+
+
+def _acquire(held: ExitStack, path: Path, seconds: float) -> bool:
+    """Add a lock to `held` if it comes free within `seconds`, and say whether it did."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(BusyError):
+            held.enter_context(lock(path, busy=f"{path} is locked."))
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_LOCK_POLL_SECONDS)

@@ -8,9 +8,9 @@ gone to another transaction.
 import logging
 import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias, cast
 
 from hexbytes import HexBytes
 from web3.exceptions import TransactionNotFound
@@ -21,9 +21,19 @@ from vettorix.chain.connection import Connection, message
 from vettorix.chain.outbox import Outbox, Stored
 from vettorix.chain.records import Block, Receipt, to_receipt
 from vettorix.chain.rpc import Rpc
+from vettorix.chain.send_options import current_options
 from vettorix.chain.signer import Signer, to_delegator
 from vettorix.chain.web3_errors import typed_errors
-from vettorix.errors import ContractError, NodeError, UnconfirmedError, WrongChainError
+from vettorix.errors import (
+    ContractError,
+    InputError,
+    LaggingError,
+    NodeError,
+    RejectedError,
+    TooLargeError,
+    UnconfirmedError,
+    WrongChainError,
+)
 from vettorix.infra.events import Events
 from vettorix.protocol.hashing import keccak256, to_hex
 
@@ -40,12 +50,12 @@ _AUTHORISATION_GAS: Final = 60_000
 _NONCES_TO_TRY: Final = 3
 _FIRST_WAIT, _OVERDUE, _LONGEST_WAIT = 0.025, 0.4, 2
 # A balancer that splits a batch could fake one proof, by asking two nodes at different heights.
-_PROOFS_OF_LOSS: Final = 3
-# Only these show that a node did not take a transaction. After any other error, it may have.
-_TURNED_AWAY: Final = re.compile(
-    r"insufficient funds|too little ether|base ?fee|gas limit|intrinsic gas|nonce too high",
-    re.IGNORECASE,
-)
+_PROOFS: Final = 3
+# With the nonce, that makes the largest batch that one node is sure to answer.
+_RECEIPTS_IN_A_BATCH: Final = 2
+_REFUSED_TRIES_KEPT: Final = 4
+# An error in these words is no refusal, even if the nodes that answer reads are behind.
+_TAKEN: Final = re.compile(r"nonce too low|already known", re.IGNORECASE)
 
 _Mined: TypeAlias = tuple[Stored, TxReceipt]
 _events = Events(__name__)
@@ -66,7 +76,8 @@ class Sender:
         delegate: Address | None = None,
     ) -> None:
         self._node, self._eth = node, node.web3.eth
-        self._outbox = outbox
+        self._options = current_options()
+        self._outbox = outbox if self._options.stored else Outbox()
         self._signer = signer
         self._gas_limit = gas_limit
         self._delegate = delegate
@@ -74,38 +85,54 @@ class Sender:
         self._account = f"{node.chain_id}-{self._address}"
 
     def send(
-        self, to: Address | None, data: bytes, gas_floor: int, label: str | None, idempotent: bool
+        self,
+        to: Address | None,
+        data: bytes,
+        gas_floor: int,
+        label: str | None,
+        idempotent: bool,
+        same_call: Callable[[bytes], bool] | None = None,
     ) -> Receipt:
-        """Simulate, sign, store, send and wait; or return what an earlier try came to."""
-        name = label or (
-            uuid.uuid4().hex if idempotent else keccak256(f"{to}".encode() + data).hex()
-        )
-        with self._outbox.turn(self._account):
+        """Simulate, sign, store, send and wait; or return what an earlier try came to.
+
+        `same_call` is as in `Node.send`.
+        """
+        if label is not None:
+            name = _name_of(label)
+        else:
+            name = uuid.uuid4().hex if idempotent else keccak256(f"{to}".encode() + data).hex()
+        with self._outbox.turn(self._account, urgent=self._options.urgent):
             for _ in range(_NONCES_TO_TRY):
                 block = self._node.block()
                 nonce = self._next_nonce(block.number)
-                if mined := self._earlier(name, nonce):
-                    why = "This was mined at an earlier try, so it was not sent again."
-                    level = logging.INFO if label else logging.WARNING
-                    _events.log(level, "sent_before", why=why, transaction=to_hex(mined[0].hash))
+                mined = earlier = self._earlier(name, nonce)
+                if mined:
                     break
+                self._check(block, nonce)
                 signed = Stored(nonce, self._sign(to, data, block, nonce, gas_floor))
-                self._outbox.add(
-                    self._account, name, signed, days=LABEL_DAYS if label else RETRY_DAYS
-                )
+                days = RETRY_DAYS if label is None else LABEL_DAYS
+                self._outbox.add(self._account, name, signed, days=days)
                 if mined := self._deliver(name, signed):
-                    self._outbox.mined(self._account, mined[0])
                     break
             else:
                 raise NodeError(
                     f"Another sender keeps using the nonces of {self._address}. Nothing was sent."
                 )
             signed, receipt = mined
+            # First, so that reads show the transaction even if the outbox now fails.
             self._node.reached(receipt["blockNumber"])
+            if not earlier:
+                self._outbox.mined(self._account, signed)
             for each in self._outbox.tries(self._account, name):
-                if not (label and receipt["status"] and each == signed):
+                if not (label is not None and receipt["status"] and each == signed):
                     self._outbox.drop(self._account, name, each)
 
+        if label is not None and receipt["status"]:
+            _require_same_call(label, signed, to, data, same_call)
+        if earlier:
+            why = "This was mined at an earlier try, so it was not sent again."
+            level = logging.WARNING if label is None else logging.INFO
+            _events.log(level, "sent_before", why=why, transaction=to_hex(signed.hash))
         if not receipt["status"]:
             # The state moved after the simulation. A receipt holds no reason, so ask again.
             with suppress(NodeError):
@@ -115,18 +142,33 @@ class Sender:
 
     def recall(self, label: str) -> Receipt | None:
         """The receipt under a label, if a try has been mined and did not revert."""
-        with self._outbox.turn(self._account):
-            if not self._outbox.tries(self._account, label):
-                return None
-            mined = self._earlier(label, self._next_nonce(self._node.present()))
+        name = _name_of(label)
+        if not self._outbox.tries(self._account, name):
+            return None
+        with self._outbox.turn(self._account, urgent=self._options.urgent):
+            mined = self._earlier(name, self._next_nonce(self._node.present()))
         if mined:
             self._node.reached(mined[1]["blockNumber"])
         return to_receipt(mined[1]) if mined else None
 
+    def _check(self, block: Block, nonce: int) -> None:
+        """Run the caller's check on the state that the key's last transaction left."""
+        if self._options.check is None:
+            return
+        if self._count(block.number) != nonce:
+            raise LaggingError(
+                f"Nothing was sent: {self._node.name} does not yet show the last transaction of "
+                f"{self._address}."
+            )
+        self._options.check(block)
+
+    def _count(self, block: Any) -> int:
+        with typed_errors(self._node.name, "a nonce"):
+            return self._eth.get_transaction_count(self._address, block)
+
     def _next_nonce(self, block: Any) -> int:
         """The node's count may lag, and its `pending` count is no better on Arbitrum."""
-        with typed_errors(self._node.name, "a nonce"):
-            count = self._eth.get_transaction_count(self._address, block)
+        count = self._count(block)
         last = self._outbox.last_mined(self._account)
         if last is None or last.nonce < count:
             return count
@@ -178,44 +220,68 @@ class Sender:
         return to_delegator(self._signer).sign_authorization(authorisation)
 
     def _deliver(self, name: str, signed: Stored) -> _Mined | None:
+        tries = [e for e in self._outbox.tries(self._account, name) if e.nonce == signed.nonce]
         try:
-            self._broadcast(signed)
-        except NodeError as error:
-            if _TURNED_AWAY.search(str(error)):
-                self._outbox.drop(self._account, name, signed)
-                raise NodeError(
-                    f"{error} It was not sent. Its sender is {self._address}."
-                ) from None
-        tries = self._outbox.tries(self._account, name)
-        return self._watch([each for each in tries if each.nonce == signed.nonce], signed)
+            return self._watch(tries, signed)
+        except RejectedError:
+            # The newest stay: if a proxy's error hid a success, a retry must find it.
+            for each in tries[:-_REFUSED_TRIES_KEPT]:
+                self._outbox.drop(self._account, name, each)
+            raise
 
-    def _watch(self, tries: Sequence[Stored], again: Stored | None = None) -> _Mined | None:
-        """Wait until a try is mined, or, for None, until none of them can be."""
-        clock = self._node.clock
-        deadline, wait, proofs, cause = clock.monotonic() + RECEIPT_SECONDS, _FIRST_WAIT, 0, ""
+    def _watch(self, tries: Sequence[Stored], send: Stored | None = None) -> _Mined | None:
+        """Broadcast `send`, and wait until a try is mined or, for None, until none can be.
+
+        Raises `RejectedError` if a node answers the broadcast with an error, and then neither
+        knows the transaction nor has seen its nonce used.
+        """
+        clock, refusal, cause = self._node.clock, None, ""
+        deadline, wait = clock.monotonic() + RECEIPT_SECONDS, _FIRST_WAIT
+        lost = unknown = 0
+        with suppress(NodeError):
+            refusal = self._broadcast(send) if send else None
         while clock.monotonic() < deadline:
             try:
                 if mined := self._find(tries):
                     return mined
-                if wait >= _OVERDUE:
-                    proofs = proofs + 1 if self._is_lost(tries) else 0
-                    if proofs == _PROOFS_OF_LOSS:
+                if send and refusal and wait >= _OVERDUE / 2:
+                    unknown = unknown + 1 if self._is_unknown(send) else 0
+                if wait >= _OVERDUE and not unknown:
+                    lost = lost + 1 if self._is_lost(tries) else 0
+                    if lost == _PROOFS:
                         return None
                     # The chain has no lasting mempool, and the same bytes cannot be mined twice.
-                    if again and not proofs:
-                        self._broadcast(again)
+                    if send and not lost:
+                        refusal = None
+                        refusal = self._broadcast(send)
             except NodeError as error:
                 cause = f" {error}"
+            if unknown == _PROOFS:
+                raise RejectedError(
+                    f"{refusal} The transaction was refused, so nothing changed and no gas was "
+                    f"paid. Its sender is {self._address}."
+                )
             clock.sleep(wait)
             wait = min(2 * wait, _LONGEST_WAIT)
         raise UnconfirmedError(
             f"Transaction {to_hex(tries[-1].hash)} has no receipt after {RECEIPT_SECONDS} seconds, "
-            f"and may yet be mined. Making the same call again cannot send it twice.{cause}"
+            "and may yet be mined. Making the same call again cannot send it twice."
+            + (f" {refusal}" if refusal else cause)
         )
 
-    def _broadcast(self, signed: Stored) -> None:
-        with typed_errors(self._node.name, f"transaction {to_hex(signed.hash)}"):
-            self._eth.send_raw_transaction(signed.raw)
+    def _broadcast(self, signed: Stored) -> str | None:
+        """The error that a node answered with, if it may be a refusal. No answer at all raises."""
+        try:
+            with typed_errors(self._node.name, f"transaction {to_hex(signed.hash)}"):
+                self._eth.send_raw_transaction(signed.raw)
+        except ContractError as error:
+            # Arbitrum's sequencer may refuse a transaction that would revert.
+            return str(error)
+        except NodeError as error:
+            if type(error) not in (NodeError, TooLargeError):
+                raise
+            return None if _TAKEN.search(str(error)) else str(error)
+        return None
 
     def _find(self, tries: Sequence[Stored]) -> _Mined | None:
         for each in tries:
@@ -224,12 +290,56 @@ class Sender:
         return None
 
     def _is_lost(self, tries: Sequence[Stored]) -> bool:
-        """Whether one and the same node says that their nonces are used, and has no receipt."""
-        provider, nonce = self._node.web3.provider, max(each.nonce for each in tries)
-        if not isinstance(provider, Rpc):
+        """Whether, for each try, one node says that its nonce is used and has no receipt."""
+        nonce = max(each.nonce for each in tries)
+        if not isinstance(self._node.web3.provider, Rpc):
             return self._next_nonce("latest") > nonce and not self._find(tries)
+        for start in range(0, len(tries), _RECEIPTS_IN_A_BATCH):
+            some = tries[start : start + _RECEIPTS_IN_A_BATCH]
+            count, is_found = self._ask_with_count("eth_getTransactionReceipt", some)
+            if count <= nonce or is_found:
+                return False
+        return True
+
+    def _is_unknown(self, signed: Stored) -> bool:
+        """Whether one node says both that a try's nonce is free and that it does not hold it."""
+        if isinstance(self._node.web3.provider, Rpc):
+            count, is_found = self._ask_with_count("eth_getTransactionByHash", [signed])
+            return count <= signed.nonce and not is_found
+        with typed_errors(self._node.name, "a transaction"), suppress(TransactionNotFound):
+            self._eth.get_transaction(HexBytes(signed.hash))
+            return False
+        return self._count("latest") <= signed.nonce
+
+    def _ask_with_count(self, method: str, tries: Sequence[Stored]) -> tuple[int, bool]:
+        """From one node: the key's count of transactions, and whether `method` finds any try."""
         requests = [("eth_getTransactionCount", [self._address, "latest"])]
-        requests += (("eth_getTransactionReceipt", [to_hex(each.hash)]) for each in tries)
-        with typed_errors(self._node.name, "a receipt"):
-            count, *receipts = provider.ask_together(requests)
-            return int(str(count), 16) > nonce and not any(receipts)
+        requests += ((method, [to_hex(each.hash)]) for each in tries)
+        with typed_errors(self._node.name, "a transaction's fate"):
+            count, *found = cast("Rpc", self._node.web3.provider).ask_together(requests)
+            return int(str(count), 16), any(found)
+
+
+def _name_of(label: str) -> str:
+    return f"label {label}"
+
+
+def _require_same_call(
+    label: str,
+    mined: Stored,
+    to: Address | None,
+    data: bytes,
+    same_call: Callable[[bytes], bool] | None,
+) -> None:
+    """Refuse to pass off what was mined under a label as the outcome of a different call."""
+    mined_to, mined_data = mined.call
+    if same_call:
+        is_same = same_call(mined_data)
+    else:
+        is_same = mined_data[:4] == data[:4] if to else mined_data == data
+    if mined_to != (to and to_address(to)) or not is_same:
+        what = f"to {mined_to}" if mined_to else "a deployment"
+        raise InputError(
+            f"The label {label!r} was used for another call: transaction {to_hex(mined.hash)}, "
+            f"{what}. This call was not carried out. Give it a label of its own."
+        )

@@ -24,6 +24,7 @@ from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.protocol.amounts import Amount
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.guard import GuardState
+from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.orders import Side
 from vettorix.protocol.rule_fields import to_symbol
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
@@ -171,9 +172,18 @@ class Vault(Handle[WritVaultContract]):
         return self._outcome(receipt, symbols)
 
     def recall(self, label: str) -> Filed | Refused | None:
-        """What came of a trade that was sent under `node.once(label)`, if it has been mined."""
-        receipt = self.node.recall(self._signer, label)
-        return self._outcome(receipt, self._symbols()) if receipt else None
+        """What came of a trade that was sent under `node.once(label)`, if it has been mined.
+
+        Raises `InputError` if the label was used for anything but a trade of this vault.
+        """
+        if (receipt := self.node.recall(self._signer, label)) is None:
+            return None
+        if not self._events_in(receipt):
+            raise InputError(
+                f"The label {label!r} was not used for a trade of this vault, {self.address}, "
+                f"but for transaction {to_hex(receipt.transaction_hash)}."
+            )
+        return self._outcome(receipt, self._symbols())
 
     def _guard_state(self) -> GuardState | None:
         if (guard := self.guard()) is None:
@@ -189,12 +199,14 @@ class Vault(Handle[WritVaultContract]):
         )
 
     def _outcome(self, receipt: Receipt, symbols: Mapping[Address, str]) -> Filed | Refused:
-        (outcome,) = self._outcomes(
-            symbols,
+        (outcome,) = self._outcomes(symbols, *self._events_in(receipt))
+        return evolve(outcome, gas_cost=receipt.gas_cost)
+
+    def _events_in(self, receipt: Receipt) -> tuple[events.Filed | events.Refused, ...]:
+        return (
             *self.contract.events_in(receipt, events.Filed),
             *self.contract.events_in(receipt, events.Refused),
         )
-        return evolve(outcome, gas_cost=receipt.gas_cost)
 
     def _execute(self, swap: Swap, reason: str) -> Transaction[tuple[int, int]]:
         return self.contract.execute(

@@ -53,7 +53,7 @@ def send_order(
                 _events.log(logging.WARNING, "buy_cut", symbol=order.symbol, why=cut)
         elif not (amount := size_sale(venue, holdings, order.symbol)):
             return Fill(order.price)
-        done = venue.trade(order.symbol, order.side, amount, order.reason or "entry")
+        done = venue.trade(order.symbol, order.side, amount, order.reason or "entry", holdings)
     except HeldBackError as error:
         on_held(str(error))
         return None
@@ -93,8 +93,7 @@ def size_sale(
     `forced` leaves the price to the vault's own floor.
     """
     held, price = holdings.stocks[symbol], venue.price(symbol)
-    # By the higher price, so that a pool that is pushed down cannot make a position pass for dust.
-    if held * max(price.spot, price.mean or 0) // PRICE_SCALE < DUST:
+    if is_dust(held, price):
         return 0
     if not forced:
         _require_sound(price)
@@ -105,6 +104,12 @@ def size_sale(
     if room < DUST:
         raise HeldBackError("the day cap has no room for it")
     return held * room * _PIECE_BPS // (worth * BPS)
+
+
+def is_dust(held: int, price: PoolPrice) -> bool:
+    """Whether so many units of a stock are worth too little to sell."""
+    # By the higher price, so that a pool that is pushed down cannot make a position pass for dust.
+    return held * max(price.spot, price.mean or 0) // PRICE_SCALE < DUST
 
 
 def to_fill(order: Order, done: Execution, held: int) -> Fill:

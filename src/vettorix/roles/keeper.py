@@ -11,7 +11,8 @@ from attrs import frozen
 from vettorix.chain import Desk, Exam, Examiner, Status
 from vettorix.chain.bindings import desk as events
 from vettorix.chain.bindings.errors import AlreadyQuashed, NotUnderFloor, Unpriced, WrongStatus
-from vettorix.errors import InputError, NodeError, UngradableError
+from vettorix.chain.send_options import sending
+from vettorix.errors import InputError, NodeError, RejectedError, StorageError, UngradableError
 from vettorix.infra.events import Events
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import utc_day
@@ -51,7 +52,8 @@ class Keeper:
 
     It reads every exam once, and then watches only those with a job ahead. Logs tell it when a
     dormant one is revealed or funded, and in case they fail it also rereads one page each poll.
-    It stores nothing, and another keeper beside it costs at most some gas.
+    It stores nothing, and another keeper beside it costs at most some gas. Neither an outbox that
+    cannot be used nor a process that keeps the key's lock stops it.
     """
 
     def __init__(self, desk: Desk) -> None:
@@ -161,7 +163,7 @@ class Keeper:
     def _see_through(self, exam_id: int, job: Job, now: int) -> list[Action]:
         """Do a job, and then the one that it makes due."""
         try:
-            facts = self._do(exam_id, job)
+            facts = self._do_urgently(exam_id, job)
             ahead = self._job_ahead(self._desk.exam(exam_id), now) if facts else None
         except (WrongStatus, AlreadyQuashed):
             _events.log(logging.INFO, "done_by_another", exam=exam_id, job=job)
@@ -173,7 +175,8 @@ class Keeper:
         except Exception as error:  # noqa: BLE001 (no exam may stop the others)
             # A node's fault passes. One of the exam's own will be the same at the next poll.
             wait = min(2 * self._resting.get(exam_id, (0, _FIRST_WAIT / 2))[1], _LONGEST_WAIT)
-            if job == "stop" or type(error) in NodeError.__subclasses__():
+            is_passing = type(error) in {*NodeError.__subclasses__()} - {RejectedError}
+            if job == "stop" or is_passing:
                 wait = min(wait, 6 * _FIRST_WAIT)
             if isinstance(error, UnsoldStockError) and error.sold:
                 wait = _FIRST_WAIT
@@ -188,6 +191,16 @@ class Keeper:
             self._see_through(exam_id, ahead, now) if ahead and ahead == _SEQUELS.get(job) else ()
         )
         return [Action(exam_id, job), *sequel]
+
+    def _do_urgently(self, exam_id: int, job: Job) -> dict[str, object] | None:
+        with sending(urgent=True):
+            try:
+                return self._do(exam_id, job)
+            except StorageError as error:
+                _events.log(logging.ERROR, "storage_failed", exam=exam_id, why=str(error))
+            # The Desk lets no job be done twice, so none needs the outbox.
+            with sending(stored=False):
+                return self._do(exam_id, job)
 
     def _do(self, exam_id: int, job: Job) -> dict[str, object] | None:
         """The facts to log, or None if there turned out to be nothing to do."""

@@ -1,7 +1,7 @@
 """Where orders are carried out: a vault, or on paper."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Final, Protocol, Self
 
 from attrs import frozen
@@ -11,6 +11,7 @@ from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.contract import Call
 from vettorix.chain.multicall import read_all
 from vettorix.chain.pools import spot_price
+from vettorix.chain.send_options import sending
 from vettorix.chain.vault import TRADE_GAS_FLOOR
 from vettorix.errors import ContractError, VettorixError
 from vettorix.protocol import Refusal, Side, Writ
@@ -23,6 +24,8 @@ DUST: Final = 1_000
 """USDG units. Stock worth less counts as none, so that a stranger's crumbs cannot burn gas."""
 
 _HALVINGS: Final = 6
+# At ten blocks a second, this outlasts the five minutes for which a signal is fresh.
+_RECENT_BLOCKS: Final = 4_000
 _ABOUT_PRICE: Final = (Refusal.SLIPPAGE, Refusal.OFF_FEED)
 _MEANINGS: Final = {
     Refusal.OFF_FEED: ": the pool is too far from the feed, or the feed has no fresh price",
@@ -119,11 +122,20 @@ class Venue(Protocol):
     def price(self, symbol: str) -> PoolPrice:
         """A stock's pool, now."""
 
-    def trade(self, symbol: str, side: Side, amount: int, reason: str) -> Execution:
-        """Spend an amount of USDG or sell one of stock, or raise `HeldBackError`."""
+    def trade(self, symbol: str, side: Side, amount: int, reason: str, seen: Holdings) -> Execution:
+        """Spend an amount of USDG or sell one of stock, or raise `HeldBackError`.
+
+        `seen` is what the amount was worked out from. A buy is held back if that has changed.
+        """
 
     def recall(self, label: str) -> Execution | None:
         """What came of a trade that was sent under a label."""
+
+    def recent_trades(self, spent_today: int) -> list[Execution]:
+        """Today's fills of the last few minutes, oldest first, whoever sent them.
+
+        `spent_today` is the account's total, as `holdings` gave it.
+        """
 
 
 class VaultVenue:
@@ -160,7 +172,7 @@ class VaultVenue:
             spot, net * FEE_UNIT // (FEE_UNIT - fee) if window >= TWAP_SECONDS else None
         )
 
-    def trade(self, symbol: str, side: Side, amount: int, reason: str) -> Execution:
+    def trade(self, symbol: str, side: Side, amount: int, reason: str, seen: Holdings) -> Execution:
         """Nothing is sent that the vault would refuse."""
         vault = self._vault
         try:
@@ -173,16 +185,36 @@ class VaultVenue:
                     raise HeldBackError("the agent has too little ether to be sure of every exit")
             if quote.refusal:
                 raise HeldBackError.refused("the vault", quote.refusal)
-            return _execution(vault.execute(quote, reason=reason), quote.swap.fee)
+            check = partial(self._require_no_trade_since, seen) if side is Side.BUY else None
+            with sending(check=check):
+                return _execution(vault.execute(quote, reason=reason), quote.swap.fee)
         except ContractError as error:
             raise HeldBackError(f"it reverts: {str(error).rstrip('.')}") from None
 
     def recall(self, label: str) -> Execution | None:
         """What came of a trade that was sent under a label."""
-        if (outcome := self._vault.recall(label)) is None:
-            return None
+        outcome = self._vault.recall(label)
+        return None if outcome is None else self._with_fee(outcome)
+
+    def recent_trades(self, spent_today: int) -> list[Execution]:
+        """From the vault's logs, which do not give the gas."""
+        first = max(self.node.block().number - _RECENT_BLOCKS, 0)
+        fills: list[Filed] = []
+        # Each fill gives the day's total after it, so today's form a chain that ends at zero.
+        for each in reversed(self._vault.history(first_block=first)):
+            if isinstance(each, Filed) and each.spent_today == spent_today > 0:
+                fills.insert(0, each)
+                spent_today -= each.notional
+        return [self._with_fee(each) for each in fills]
+
+    def _with_fee(self, outcome: Filed | Refused) -> Execution:
         fee = self._vault.contract.pool_fee(self.stocks[outcome.symbol]).call()
         return _execution(outcome, fee)
+
+    def _require_no_trade_since(self, seen: Holdings, block: Block) -> None:
+        """Only the agent trades, so a trade after `block` would take this one's nonce."""
+        if self._vault.contract.spent_today().call(block=block.number) != seen.spent_today:
+            raise HeldBackError("the vault made another trade while this one was being prepared")
 
     def _sale(self, symbol: str, amount: int) -> Quote:
         """All of it, or the largest half of a half whose own price impact the guards allow."""

@@ -48,7 +48,7 @@ class PaperVenue:
         pair = self._pool(symbol), self.stocks[symbol].address, self._network.usdg
         return PoolPrice(spot_price(*pair), mean_price(*pair))
 
-    def trade(self, symbol: str, side: Side, amount: int, reason: str) -> Execution:
+    def trade(self, symbol: str, side: Side, amount: int, reason: str, seen: Holdings) -> Execution:
         """Fill at the pool's price, with no impact, if a vault's guards would let it."""
         price, fee = self.price(symbol), self._network.symbols[symbol].fee
         (out, _), (_, floor) = (
@@ -68,6 +68,10 @@ class PaperVenue:
 
     def recall(self, label: str) -> None:
         """Nothing is ever under way."""
+
+    def recent_trades(self, spent_today: int) -> list[Execution]:
+        """None, since no one else can trade it."""
+        return []
 
     def _ask_guard(self, symbol: str, side: Side, amount: int, out: int) -> Refusal | None:
         terms, usdg, listed = self._terms, self.usdg.address, self._network.symbols

@@ -5,13 +5,13 @@ from datetime import date
 from fractions import Fraction
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vettorix.protocol import Result, Side, Trade
 from vettorix.protocol.book import Reason
 from vettorix.protocol.units import BPS, Bps, change, format_bps
 from vettorix.roles.runner.journal import DayRecord, JournalEntry
-from vettorix.roles.runner.trader import LEFTOVER
+from vettorix.roles.runner.trader import LEFTOVER, SOLD_ELSEWHERE
 
 
 @frozen
@@ -36,11 +36,14 @@ class Report:
     symbols: tuple[Comparison, ...]
     replay: Result | None
     """None if the feeds could not give the session."""
+    _sold_elsewhere: frozenset[str] = field(default=frozenset(), repr=False)
+    """The symbols whose proceeds the journal does not know."""
 
     @property
     def profit(self) -> int:
         """After pool fees and before gas. Unsold stock and leftovers count for nothing."""
         done = [each.done for each in self._entries if each.intent.reason != LEFTOVER]
+        done = [each for each in done if each.symbol not in self._sold_elsewhere]
         return sum(each.usdg if each.side is Side.SELL else -each.usdg for each in done)
 
     @property
@@ -97,7 +100,8 @@ def make_report(record: DayRecord, replay: Result | None, *, paper: bool) -> Rep
         trade = next((t for t in replay.trades if t.symbol == symbol), None) if replay else None
         differences = [*_compare(record, entries, trade, replay, symbol)] if replay else []
         rows.append(Comparison(symbol, entries, trade, (*differences, *_asides(record, symbol))))
-    return Report(record.day, paper, record.cash, tuple(rows), replay)
+    elsewhere = frozenset(symbol for symbol, _, why in record.holds if why == SOLD_ELSEWHERE)
+    return Report(record.day, paper, record.cash, tuple(rows), replay, elsewhere)
 
 
 def _compare(

@@ -3,16 +3,20 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Final, Self
 
 from vettorix.chain import Block, Desk, Feeds, Node, Vault
 from vettorix.chain.address import to_address
+from vettorix.chain.send_options import sending
 from vettorix.errors import (
+    BusyError,
     ChainError,
     IncompleteRoundsError,
     InputError,
     NodeError,
+    StorageError,
+    WrongChainError,
 )
 from vettorix.infra import Network
 from vettorix.infra.events import Events
@@ -26,6 +30,7 @@ from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles.loop import repeat
 from vettorix.roles.runner.health import find_troubles
 from vettorix.roles.runner.journal import DayRecord, Journal
+from vettorix.roles.runner.liquidation import sell_everything
 from vettorix.roles.runner.paper import PaperVenue
 from vettorix.roles.runner.report import Report, make_report
 from vettorix.roles.runner.timetable import flatten_at
@@ -33,6 +38,9 @@ from vettorix.roles.runner.trader import Trader, recover
 from vettorix.roles.venue import VaultVenue, Venue
 
 POLL_SECONDS: Final = 20
+
+# An error that is not the chain's, at so many polls in a row, will not pass by itself.
+_FAILURES_TO_GIVE_UP: Final = 3
 
 _events = Events(__name__)
 
@@ -59,6 +67,9 @@ class Runner:
         )
         self._troubles: dict[str, str] = {}
         self._locked = False
+        self._failures = 0
+        self._sold_out = False
+        """Whether the last poll could not go on, and left nothing that it might sell later."""
 
     @classmethod
     def for_exam(cls, desk: Desk, exam_id: int) -> Self:
@@ -97,44 +108,100 @@ class Runner:
         seconds: float = POLL_SECONDS,
         on_report: Callable[[Report], None] = lambda _: None,
     ) -> None:
-        """Poll until the account is `over` or `stop` is set. A poll that fails is logged."""
+        """Poll until the account is `over` or `stop` is set. A poll that fails is logged.
+
+        If it cannot go on, as when its stored state cannot be used, it polls until all that the
+        vault holds is sold, and then raises the cause, such as `StorageError`.
+        """
         expect(Callable, on_report=on_report)
+        fatal: Exception | None = None
 
         def step() -> bool:
-            for report in self.poll():
+            nonlocal fatal
+            fatal = None
+            try:
+                reports = self.poll()
+            except Exception as error:
+                fatal = error if self._is_fatal(error) else None
+                if self._sold_out:
+                    return False
+                raise
+            for report in reports:
                 on_report(report)
             return not self.over
 
-        with self._alone():
+        with ExitStack() as held:
+            # If the lock cannot be made, the first poll finds that out too, and sells.
+            with suppress(StorageError):
+                held.enter_context(self._alone())
             repeat(step, seconds, stop or threading.Event())
+        if fatal:
+            raise fatal
 
     def poll(self) -> list[Report]:
         """Do what is due now, and return the report of any session that has ended.
 
-        Raises `BusyError` if another runner on this machine has the account.
+        Raises `BusyError` if another runner with the same data folder has the account. If the
+        journal or the outbox cannot be used, it sells what the vault holds, buys nothing, and
+        raises `StorageError`.
         """
-        with self._alone():
-            with self._venue.node.pinned() as block:
-                now = self.now = block.timestamp
-                *_, today = days = self._journal.open_days(utc_day(now))
-                for record in days:
-                    recover(self._venue, self._journal, record)
-                trader = Trader(self._venue, self._journal, today, now)
-            refusal = trader.holdings.writ.check_active(now)
-            self.shut = refusal
-            has_ended = refusal in (Refusal.QUASHED, Refusal.EXPIRED)
+        self._sold_out = False
+        with sending(urgent=True):
+            try:
+                with self._alone():
+                    reports = self._poll()
+            except (BusyError, ChainError):
+                raise
+            except Exception as error:
+                self._failures += 1
+                if self._is_fatal(error):
+                    self._sell_out(error)
+                raise
+        self._failures = 0
+        return reports
 
-            if not refusal:
-                trader.sell_leftovers()
-            self._trade(today, trader, may_begin=not has_ended)
-            if not has_ended:
-                self._warn(block)
-            if trader.failure:
-                raise trader.failure
-            due = [each for each in days if self._has_closed(each, bool(refusal))]
-            reports = [report for report in map(self._finish, due) if report]
-            self.over = has_ended and all(each.finished or not each.live for each in days)
-            return reports
+    def _is_fatal(self, error: Exception) -> bool:
+        if isinstance(error, BusyError | ChainError):
+            return False
+        return isinstance(error, StorageError) or self._failures >= _FAILURES_TO_GIVE_UP
+
+    def _sell_out(self, cause: Exception) -> None:
+        _events.log(logging.ERROR, "selling_everything", why=str(cause))
+        try:
+            self._sold_out = sell_everything(self._venue)
+        except WrongChainError:
+            raise
+        except ChainError as error:
+            _events.log(logging.ERROR, "poll_failed", kind=type(error).__name__, why=str(error))
+
+    def _poll(self) -> list[Report]:
+        # Nothing has this label. Asking shows a damaged outbox now, and not first at an exit.
+        self._venue.recall(self._venue.name)
+        with self._venue.node.pinned() as block:
+            now = self.now = block.timestamp
+            *_, today = days = self._journal.open_days(utc_day(now))
+            for record in days:
+                recover(self._venue, self._journal, record)
+            trader = Trader(self._venue, today, now, save=self._journal.save)
+        refusal = trader.holdings.writ.check_active(now)
+        self.shut = refusal
+        has_ended = refusal in (Refusal.QUASHED, Refusal.EXPIRED)
+
+        # What another runner has just bought is no leftover if this engine orders the same.
+        leftovers_first = not trader.has_unknown_trades
+        if not refusal and leftovers_first:
+            trader.sell_leftovers()
+        self._trade(today, trader, may_begin=not has_ended)
+        if not refusal and not leftovers_first:
+            trader.sell_leftovers()
+        if not has_ended:
+            self._warn(block)
+        if trader.failure:
+            raise trader.failure
+        due = [each for each in days if self._has_closed(each, bool(refusal))]
+        reports = [report for report in map(self._finish, due) if report]
+        self.over = has_ended and all(each.finished or not each.live for each in days)
+        return reports
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -203,7 +270,7 @@ class Runner:
             except NodeError as error:
                 _events.log(logging.ERROR, "report_put_off", day=record.day, why=str(error))
                 return None
-            except (ChainError, IncompleteRoundsError) as error:
+            except (ChainError, IncompleteRoundsError, StorageError) as error:
                 _events.log(logging.WARNING, "no_replay", day=record.day, why=str(error))
                 replay = None
             report = make_report(record, replay, paper=self._venue.agent is None)

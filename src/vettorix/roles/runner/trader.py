@@ -1,10 +1,11 @@
 """One poll's trading: rounds into the engine, and its orders out, each journalled first."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Final
 
-from vettorix.errors import ChainError, UnconfirmedError
+from vettorix.errors import ChainError, RejectedError, UnconfirmedError
 from vettorix.infra.events import Events
 from vettorix.protocol import Fill, LiveEngine, Order, Round, Side
 from vettorix.protocol.book import price_above, price_below
@@ -17,6 +18,9 @@ from vettorix.roles.venue import Execution, HeldBackError, Venue
 
 LEFTOVER = "leftover"
 """The reason on a sale of stock that the day's engine did not buy."""
+SOLD_ELSEWHERE: Final = "it had been sold outside this journal, and is left out of the profit"
+
+_REACHED_EXIT: Final = "the price had reached its exit"
 
 _events = Events(__name__)
 
@@ -32,13 +36,21 @@ def recover(venue: Venue, journal: Journal, record: DayRecord) -> None:
 class Trader:
     """Trades a day's record at the chain time `now`.
 
-    A trade that fails does not stop the others. Its error is kept as `failure`.
+    A trade that fails does not stop the others. Its error is kept as `failure`. `save` is called
+    to store the record, before and after each trade.
     """
 
-    def __init__(self, venue: Venue, journal: Journal, record: DayRecord, now: int) -> None:
-        self._venue, self._journal, self._record, self._now = venue, journal, record, now
+    def __init__(
+        self, venue: Venue, record: DayRecord, now: int, *, save: Callable[[DayRecord], None]
+    ) -> None:
+        self._venue, self._record, self._now, self._save = venue, record, now, save
         self.failure: ChainError | None = None
         self._look()
+
+    @property
+    def has_unknown_trades(self) -> bool:
+        """Whether the vault has made trades today that the record does not hold."""
+        return self._unexplained > 0
 
     def sell_leftovers(self) -> None:
         """Sell what was given, or left from another day or a lost journal."""
@@ -61,21 +73,54 @@ class Trader:
             for order in orders:
                 if order.side is Side.SELL:
                     self._close(live, order)
+        self._adopt_trades(live)
         for order in live.pending:
             if order.side is Side.SELL:
                 self._close(live, order)
         for order in live.pending:
             if order.side is Side.BUY:
-                self._open(live, order)
-        self._journal.save(self._record)
+                self._open(live, order, rounds)
+        self._save(self._record)
 
     def _look(self) -> None:
+        self._recent: list[Execution] | None = None
         self.holdings = self._venue.holdings(self._record.trades)
         # Below zero if the node is behind, or a block was replaced.
         self._unexplained = self.holdings.spent_today - sum(t.usdg for t in self._record.trades)
 
-    def _open(self, live: LiveEngine, order: Order) -> None:
-        if why := self._why_not_buy(live, order):
+    def _adopt_trades(self, live: LiveEngine) -> None:
+        """Fill the engine's orders with the same trades, if another runner has just made them."""
+        if not (self.has_unknown_trades and live.pending):
+            return
+        record = self._record
+        if self._recent is None:
+            try:
+                self._recent = self._venue.recent_trades(self.holdings.spent_today)
+            except ChainError as error:
+                # Logs that fail must not hold up a sale.
+                self._recent = []
+                _events.log(logging.WARNING, "logs_failed", why=str(error))
+        for done in self._recent:
+            order = next((each for each in live.pending if each.symbol == done.symbol), None)
+            if order is None or order.side is not done.side or _is_booked(record, done):
+                continue
+            held = sum(
+                each.done.stock if each.done.side is Side.BUY else -each.done.stock
+                for each in record.entries
+                if each.done.symbol == done.symbol and each.intent.reason != LEFTOVER
+            )
+            why = "Another runner made this trade, so it was not made again."
+            _events.log(logging.WARNING, "adopted", why=why, transaction=done.transaction)
+            _book(record, self._intent(done.symbol, done.side, order, max(held, 1)), done)
+            self._unexplained -= done.usdg
+            live.on_clock(self._now)
+            self._save(record)
+
+    def _open(self, live: LiveEngine, order: Order, rounds: Mapping[str, Sequence[Round]]) -> None:
+        self._adopt_trades(live)
+        if order not in live.pending:
+            return
+        if why := self._why_not_buy(live, order, rounds):
             live.rejected(order)
             self._hold(order.symbol, Side.BUY, why)
             return
@@ -91,9 +136,11 @@ class Trader:
                 self._record.cuts.pop(order.symbol, None)
             self._send(order.symbol, Side.BUY, size, order)
 
-    def _why_not_buy(self, live: LiveEngine, order: Order) -> str | None:
+    def _why_not_buy(
+        self, live: LiveEngine, order: Order, rounds: Mapping[str, Sequence[Round]]
+    ) -> str | None:
         """A buy that is held back is tried at each poll, until one of these ends it."""
-        if self._unexplained > 0:
+        if self.has_unknown_trades:
             return "the vault has made trades today that this journal does not hold"
         if any(
             t.usdg and (t.symbol, t.side) == (order.symbol, Side.BUY) for t in self._record.trades
@@ -106,18 +153,21 @@ class Trader:
         latest = next(each.latest for each in live.symbols if each.symbol == order.symbol)
         low = price_below(order.price, live.rules.stop_bps)
         high = price_above(order.price, live.rules.take_profit_bps)
-        return (
-            "the price had reached its exit" if latest and not low < latest.answer < high else None
+        is_over = (
+            (latest is not None and not low < latest.answer < high)
+            or [order.symbol, Side.BUY, _REACHED_EXIT] in self._record.holds
+            or order.symbol in _exited_by_the_rules(live, self._record.cash, rounds)
         )
+        return _REACHED_EXIT if is_over else None
 
     def _close(self, live: LiveEngine, order: Order) -> None:
         """Sell a position, in as many pieces as the caps demand."""
-        while self._sell(order.symbol, order):
-            live.on_clock(self._now)
-            rest = [each for each in live.pending if each.symbol == order.symbol]
-            if not rest:
+        while True:
+            self._adopt_trades(live)
+            rest = next((each for each in live.pending if each.symbol == order.symbol), None)
+            if rest is None or not self._sell(order.symbol, rest):
                 return
-            order = rest[0]
+            live.on_clock(self._now)
 
     def _sell(self, symbol: str, order: Order | None) -> bool:
         """Try one sale, and say whether it was made."""
@@ -135,7 +185,8 @@ class Trader:
             if live and order:
                 self._require_all_trades()
                 live.filled(order, Fill(order.price))
-                self._hold(symbol, Side.SELL, "only dust was left")
+                why = SOLD_ELSEWHERE if self.has_unknown_trades else "only dust was left"
+                self._hold(symbol, Side.SELL, why)
         return False
 
     @contextmanager
@@ -146,6 +197,9 @@ class Trader:
             self._hold(symbol, side, str(error))
         except UnconfirmedError:
             self._hold(symbol, side, "its transaction was not mined in time")
+        except RejectedError as error:
+            _events.log(logging.ERROR, "rejected", symbol=symbol, side=side, why=str(error))
+            self._hold(symbol, side, "the chain refused its transaction")
         except ChainError as error:
             self.failure = self.failure or error
             self._hold(symbol, side, "the node failed")
@@ -158,38 +212,59 @@ class Trader:
         if self._unexplained < 0:
             raise HeldBackError("the chain does not show all of the journal's trades")
 
-    def _send(self, symbol: str, side: Side, amount: int, order: Order | None) -> Execution:
+    def _intent(self, symbol: str, side: Side, order: Order | None, held: int) -> Intent:
         record = self._record
         # The label stays the same until something is mined under it, however often this is tried.
         count = sum((each.symbol, each.side) == (symbol, side) for each in record.trades)
-        intent = Intent(
+        return Intent(
             label=f"{self._venue.name} {record.day} {side} {symbol} {count}",
             at=self._now,
             reason=(order.reason or "entry") if order else LEFTOVER,
-            held=self.holdings.stocks[symbol],
+            held=held,
             order_id=order.id if order else None,
             round_id=order.round.id if order else None,
         )
+
+    def _send(self, symbol: str, side: Side, amount: int, order: Order | None) -> Execution:
+        record = self._record
+        intent = self._intent(symbol, side, order, self.holdings.stocks[symbol])
         record.intents[intent.label] = intent
-        self._journal.save(record)
+        self._save(record)
         with self._venue.node.once(intent.label):
-            done = self._venue.trade(symbol, side, amount, intent.reason)
+            done = self._venue.trade(symbol, side, amount, intent.reason, self.holdings)
         _book(record, intent, done)
-        self._journal.save(record)
+        self._save(record)
         self._look()
         return done
 
     def _hold(self, symbol: str, side: Side, why: str) -> None:
         if [symbol, side, why] not in self._record.holds:
             self._record.holds.append([symbol, side, why])
-            self._journal.save(self._record)
+            self._save(self._record)
             at = format_time(self._now)
             _events.log(logging.WARNING, "held_back", at=at, symbol=symbol, side=side, why=why)
 
 
+def _exited_by_the_rules(
+    live: LiveEngine, cash: int, rounds: Mapping[str, Sequence[Round]]
+) -> set[str]:
+    """The symbols that would be bought and sold by now, had every order been filled at once."""
+    ideal = LiveEngine(live.rules, live.session, cash=cash)
+    for at, symbol, each in sorted((r.updated_at, s, r) for s in rounds for r in rounds[s]):
+        for order in ideal.on_round(symbol, each.answer, at, round_id=each.id):
+            ideal.filled(order, order.price)
+    return {trade.symbol for trade in ideal.trades}
+
+
+def _is_booked(record: DayRecord, done: Execution) -> bool:
+    return bool(done.transaction) and any(t.transaction == done.transaction for t in record.trades)
+
+
 def _book(record: DayRecord, intent: Intent, done: Execution) -> None:
+    record.intents.pop(intent.label, None)
+    if _is_booked(record, done):
+        return
     record.entries.append(JournalEntry(intent, done))
-    del record.intents[intent.label]
     facts = {
         "at": format_time(intent.at),
         "symbol": done.symbol,

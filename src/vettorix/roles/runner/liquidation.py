@@ -1,0 +1,28 @@
+"""Selling everything with no stored state, for a runner that cannot go on."""
+
+from vettorix.chain.send_options import sending
+from vettorix.protocol import Refusal
+from vettorix.protocol.calendar import utc_day
+from vettorix.roles.broker import is_dust
+from vettorix.roles.runner.journal import DayRecord
+from vettorix.roles.runner.trader import Trader
+from vettorix.roles.venue import Venue
+
+
+def sell_everything(venue: Venue) -> bool:
+    """Sell all the stock that can be sold now, and return whether none is left for a later try.
+
+    It touches no file. A sale needs no outbox: sent twice, it finds nothing left to sell.
+    """
+    with sending(stored=False):
+        with venue.node.pinned() as block:
+            now = block.timestamp
+            trader = Trader(venue, DayRecord(utc_day(now)), now, save=lambda _: None)
+        if trader.holdings.writ.check_active(now) in (Refusal.QUASHED, Refusal.EXPIRED):
+            # Its agent can no longer trade, and settlement sells what is left.
+            return True
+        trader.sell_leftovers()
+    if trader.failure:
+        raise trader.failure
+    stocks = trader.holdings.stocks
+    return all(is_dust(held, venue.price(symbol)) for symbol, held in stocks.items() if held)
