@@ -6,11 +6,10 @@ from decimal import Decimal
 import pytest
 
 from tests.support.chains import passed_exam
-from tests.support.gateway import RANGE_IN_A_500
 from tests.support.providers import FAILURES, ONE, OPEN, refuse_logs
 from tests.support.stage import DAY
 from vettorix.chain import multicall
-from vettorix.errors import InputError, ProviderError
+from vettorix.errors import InputError
 from vettorix.market import Authenticity, Figure, Market, catalogue, to_json, to_sheet
 from vettorix.market.providers import updates
 
@@ -243,24 +242,6 @@ def test_a_history_that_lacks_events_says_so(scene):
     aapl = scene.stage.stock("AAPL")
     scene.stage.rpc("anvil_setStorageAt", aapl.address, "0x8", f"0x{2 * ONE:064x}")
     assert "Actions are missing for AAPL:" in str(to_sheet(scene.market().history("AAPL")))
-
-
-def test_a_scan_in_small_ranges_goes_on_from_where_it_stopped(scene, monkeypatch):
-    def limit(request):
-        if request["method"] != "eth_getLogs":
-            return None
-        first, last = (int(request["params"][0][end], 16) for end in ("fromBlock", "toBlock"))
-        return RANGE_IN_A_500 if last - first > height // 3 else None
-
-    monkeypatch.setattr(updates, "_MOST_RANGES", 1)
-    height, scene.stage.gate.choose, market = scene.stage.gate.height(), limit, scene.market()
-    outcomes = []
-    for _ in range(6):
-        try:
-            outcomes.append(market.history().count)
-        except ProviderError as error:
-            outcomes.append("small ranges" in str(error) and "too small")
-    assert (outcomes[0], outcomes[-1]) == ("too small", 1)
 
 
 def test_strangers_cost_only_so_much(scene, monkeypatch):

@@ -18,6 +18,7 @@ STORES = {
     "assistant": "assistant.storage",
     "census": "scoreboard.surveys.census",
     "delegation": "assistant.delegation.store",
+    "market": "market.providers.scans",
     "model": "assistant.budget",
     "outbox": "chain.outbox",
     "relay": "roles.relay.ledger",

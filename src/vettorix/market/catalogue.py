@@ -126,10 +126,10 @@ class Catalogue:
         return sorted(self.assets(list(self.roster().entries), max_age), key=lambda a: a.symbol)
 
     def survey(self, max_age: float) -> Survey:
-        """The issuer's tokens, and whatever else the explorer and the chain's logs know of."""
+        """The issuer's tokens, and whatever else the explorer and the latest logs know of."""
         roster, listed = self.roster(), self.listed(max_age)
         indexed, unindexed = self._indexed()
-        emitters = attempt(partial(self._sources.updates.by_token, roster.entries))
+        emitters = attempt(self._sources.updates.recent_emitters)
         known = dict.fromkeys([*indexed, *(emitters or ())])
         candidates = [each for each in known if each not in roster.entries][:_MOST_PROBED]
         found = attempt(partial(self._sources.tokens.probe, candidates, _PROBE_SECONDS))

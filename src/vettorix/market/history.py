@@ -73,19 +73,30 @@ def list_actions(
     return tuple(actions), len(found)
 
 
+def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]]) -> list[str]:
+    """A note of those whose scan stopped before the latest block."""
+    names = [words.name(each) for each in assets if each.address not in updates]
+    note = (
+        f"The history of {', '.join(names)} is not read to the end. The node is slow, or gives "
+        "logs in small ranges. Ask again to go on from where it stopped."
+    )
+    return [note] if names else []
+
+
 def unexplained(
     assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]], source: str
 ) -> list[str]:
     """A note of those whose events do not lead to their multiplier, as when a node lacks logs."""
 
     def is_explained(asset: Asset) -> bool:
-        if (history := _history(updates.get(asset.address, ()))) is None:
+        if (history := _history(updates[asset.address])) is None:
             return False
         if not (multiplier := asset.multiplier) or multiplier.source != source:
             return True
         return from_units(history.at(multiplier.at)) == multiplier.value
 
-    names = ", ".join(words.name(each) for each in assets if not is_explained(each))
+    read = (each for each in assets if each.address in updates)
+    names = ", ".join(words.name(each) for each in read if not is_explained(each))
     note = f"Actions are missing for {names}: the events found do not lead to the multiplier."
     return [note] if names else []
 

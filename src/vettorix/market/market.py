@@ -16,7 +16,7 @@ from vettorix.market.catalogue import Catalogue
 from vettorix.market.explorer import make_profile, read_explorer
 from vettorix.market.exposure import read_exposure
 from vettorix.market.figures import Missing, all_missing, attempt
-from vettorix.market.history import list_actions, unexplained
+from vettorix.market.history import list_actions, unexplained, unread
 from vettorix.market.providers.finnhub import Finnhub
 from vettorix.market.providers.sources import KEYS, Sources
 from vettorix.market.records import Asset, Authenticity, Series, Span
@@ -140,16 +140,32 @@ class Market:
         survey = self.catalogue.survey(FRESH_SECONDS)
         return Radar.of(survey.stocks, survey.notes)
 
-    def history(self, token: str | None = None, count: int = 30) -> History:
-        """The newest corporate actions, of one token or of all that are listed."""
-        count, ledger = _rows(count), self.sources.ledger
+    def history(
+        self, token: str | None = None, count: int = 30, *, seconds: int | None = None
+    ) -> History:
+        """The newest `count` corporate actions, of one token or of all that are listed.
+
+        The first call scans the chain, which can take minutes, and later ones go on from where it
+        ended. With `seconds` it stops scanning after that long. A note then names the tokens that
+        are left out; if there is no action to show, it raises `ProviderError`.
+        """
+        count, ledger, source = _rows(count), self.sources.ledger, self.sources.updates
+        seconds = None if seconds is None else whole(seconds, "The seconds", least=1)
         if token is None:
-            assets, notes = self.catalogue.listed(BOARD_SECONDS), self._roster_notes()
+            max_age, notes = BOARD_SECONDS, self._roster_notes()
+            assets = self.catalogue.listed(max_age)
         else:
-            assets, notes = [self.catalogue.asset(token, FRESH_SECONDS)], ()
-        updates = self.sources.updates.by_token(self.catalogue.roster().entries)
+            max_age, notes = FRESH_SECONDS, ()
+            assets = [self.catalogue.asset(token, max_age)]
+        tokens = [each.address for each in assets]
+        if all(each.authenticity is Authenticity.LISTED for each in assets):
+            updates = source.of_listed(tokens, max_age, seconds)
+        else:
+            updates = {each: source.of_stranger(each, seconds) for each in tokens}
         actions, in_all = list_actions(assets, updates, self.now(), count, ledger)
-        return History(actions, in_all, (*notes, *unexplained(assets, updates, ledger.name)))
+        if (gaps := unread(assets, updates)) and not actions:
+            raise ProviderError(gaps[0])
+        return History(actions, in_all, (*notes, *gaps, *unexplained(assets, updates, ledger.name)))
 
     def agenda(self) -> Agenda:
         """Splits, dividends and other actions that are announced, and not yet on chain."""

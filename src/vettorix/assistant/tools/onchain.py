@@ -6,6 +6,7 @@ from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices
 from vettorix.assistant.tools.stocks import ROWS
 from vettorix.market import Market, Missing
+from vettorix.market.providers.client import PATIENCE_SECONDS
 from vettorix.protocol.units import format_time
 
 
@@ -64,7 +65,7 @@ def chain_tools(market: Market) -> list[Tool]:
     @tool(Effect.READ, keywords="history split dividend multiplier past")
     def get_corporate_actions(token: str | None = None) -> dict[str, Any]:
         """Changes of multiplier that the chain has recorded, for one token or for all."""
-        history = market.history(token, ROWS)
+        history = market.history(token, ROWS, seconds=PATIENCE_SECONDS)
         rows = [
             {
                 "token": name(each.asset),

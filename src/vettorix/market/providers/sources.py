@@ -65,7 +65,8 @@ class Sources:
             return make(Client(SERVICES[name], url, keys.get(name), clock, now)) if url else None
 
         self.ledger = Ledger(network, node, clock)
-        self.tokens, self.updates = Tokens(self.ledger), Updates(self.ledger)
+        self.tokens = Tokens(self.ledger)
+        self.updates = Updates(self.ledger, self.tokens, clock)
         self.issuer = start("robinhood", lambda each: robinhood.Robinhood(each, network.chain_id))
         self.explorer = start("blockscout", blockscout.Blockscout)
         self.newsroom = start("finnhub", finnhub.Finnhub)

@@ -1,86 +1,174 @@
-"""The events that update a multiplier, from every contract on the chain."""
+"""The events that update a multiplier.
 
-import threading
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+They are read a token at a time: the public node serves 10,000,000 blocks of one address's logs in
+a query, 100,000 of a list's, and 30,000 of everyone's.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import islice, pairwise
 from typing import Final, TypeAlias
 
 from vettorix.chain import Address, Log
 from vettorix.chain.bindings.stock import UIMultiplierUpdated
-from vettorix.erc8056 import Update
+from vettorix.erc8056 import ONE, Update
 from vettorix.errors import ProviderError
+from vettorix.infra.clock import Clock
+from vettorix.infra.network import LOCAL_CHAIN_ID
 from vettorix.market.providers.ledger import Ledger
-from vettorix.market.providers.tokens import LATEST_TIME
+from vettorix.market.providers.scans import Scan, Scans
+from vettorix.market.providers.tokens import LATEST_TIME, Tokens, TokenState
 
 Emitted: TypeAlias = tuple[Update, Log]
 
 MOST_OF_A_STRANGER: Final = 100
-MOST_OF_ALL_STRANGERS: Final = 10_000
-"""Events that are kept. Anyone can emit more."""
+"""Events that are read of a token that is not listed. Anyone can emit more."""
 
 _FRESH_SECONDS: Final = 60
-_MOST_RANGES: Final = 40
+_MOST_RANGES: Final = 1_000
 # About a minute, which is read again in case it was replaced.
 _UNSETTLED_BLOCKS: Final = 600
+# About a day. An update that was made and then undone leaves the token's state as it was.
+_RECHECK_BLOCKS: Final = 1_000_000
+_RECENT_BLOCKS, _MOST_RECENT_RANGES = 30_000, 4
 _DATA_BYTES: Final = 3 * 32
 
 
 class Updates:
-    """Each scan goes on from where the last one ended."""
+    """Reads tokens' `UIMultiplierUpdated` events. A listed token's scan goes on where it ended."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._scanning = ledger, threading.Lock()
-        self._kept: list[Emitted] = []
-        self._next_block = 0
-        self._listed: frozenset[Address] = frozenset()
-        self._has_dropped = False
+    def __init__(self, ledger: Ledger, tokens: Tokens, clock: Clock) -> None:
+        self._ledger, self._node, self._tokens, self._clock = ledger, ledger.node, tokens, clock
+        self._is_sandbox, chain_id = ledger.network.sandbox is not None, ledger.network.chain_id
+        # All local chains have one id, so one's events say nothing of the next.
+        is_kept = not self._is_sandbox and chain_id != LOCAL_CHAIN_ID
+        self._scans = Scans(chain_id, self._node.folder / "market.sqlite" if is_kept else None)
 
-    def by_token(self, listed: Iterable[Address]) -> Mapping[Address, Sequence[Emitted]]:
-        """Oldest first. The `listed` tokens have all of theirs, however many others emit."""
-        ours = frozenset(listed)
-        scan = partial(self._scan, ours)
-        found: dict[Address, list[Emitted]] = {}
-        for update, log in self._ledger.recent_logs(("updates", ours), _FRESH_SECONDS, scan):
-            found.setdefault(log.address, []).append((update, log))
+    def of_listed(
+        self, tokens: Sequence[Address], max_age: float, seconds: float | None
+    ) -> dict[Address, Sequence[Emitted]]:
+        """Each token's events, oldest first. One that was not read to the end is left out.
+
+        Reading stops after `seconds`, or once a token has taken too many queries.
+        """
+        deadline = self._deadline(seconds)
+        states = self._tokens.states(tokens, max_age, with_names=False)
+        head = self._ledger.ask(self._node.block).number
+        found: dict[Address, Sequence[Emitted]] = {}
+        for token, state in states.items():
+            read = partial(self._read_listed, token, state, head, deadline)
+            key = "updates", token, state.scheduled, state.effective_at
+            events = self._ledger.recent_logs(key, _FRESH_SECONDS, read, _is_read)
+            if events is None:
+                deadline = -math.inf
+            else:
+                found[token] = events
         return found
 
-    def _scan(self, listed: frozenset[Address]) -> list[Emitted]:
-        with self._scanning:
-            # A sandbox may have been rewound, and a token that is now listed may have lost events.
-            if self._ledger.network.sandbox or (self._has_dropped and listed - self._listed):
-                self._next_block, self._has_dropped = 0, False
-            self._listed, first = listed, self._next_block
-            self._kept = [each for each in self._kept if each[1].block_number < first]
-            ranges = self._ledger.node.log_ranges(None, UIMultiplierUpdated.topics(), first)
-            for count, (last, logs) in enumerate(ranges, 1):
-                self._keep(logs)
-                self._next_block = last + 1
-                if count > _MOST_RANGES:
+    def of_stranger(self, token: Address, seconds: float | None) -> Sequence[Emitted]:
+        """The first events of a token that is not listed. Nothing of it is kept on disk.
+
+        Raises `ProviderError` if they cannot be read in `seconds`, or in few enough queries.
+        """
+        deadline = self._deadline(seconds)
+
+        def read() -> list[Emitted]:
+            logs: list[Log] = []
+            ranges = self._node.log_ranges(token, UIMultiplierUpdated.topics(), 0)
+            for count, (last, found) in enumerate(ranges, 1):
+                logs += found
+                if len(logs) >= MOST_OF_A_STRANGER:
+                    break
+                if self._is_spent(count, deadline):
                     raise ProviderError(
-                        f"The node gives logs in small ranges, and only {last:,} blocks have been "
-                        "read. Use an endpoint with no limit on a range."
+                        f"The node is slow, or gives logs in small ranges: only {last:,} blocks "
+                        "were read. Use another endpoint."
                     )
-            self._next_block = max(self._next_block - _UNSETTLED_BLOCKS, first)
-            return list(self._kept)
+            return _decode(logs[:MOST_OF_A_STRANGER])
 
-    def _keep(self, logs: Iterable[Log]) -> None:
-        counts = Counter(log.address for _, log in self._kept if log.address not in self._listed)
-        room = MOST_OF_ALL_STRANGERS - counts.total()
-        for log in logs:
-            if log.address not in self._listed:
-                if room <= 0 or counts[log.address] >= MOST_OF_A_STRANGER:
-                    self._has_dropped = True
-                    continue
-                counts[log.address] += 1
-                room -= 1
-            if update := _decode(log):
-                self._kept.append((update, log))
+        return self._ledger.recent_logs(("stranger", token), _FRESH_SECONDS, read, _is_read)
+
+    def recent_emitters(self) -> Sequence[Address]:
+        """Contracts that emitted an update in the blocks that one query with no address can span.
+
+        Raises `ProviderError` if the node's ranges are far smaller than the public node's.
+        """
+
+        def read() -> list[Address]:
+            head = self._node.block().number
+            first = max(head + 1 - _RECENT_BLOCKS, 0)
+            ranges = self._node.log_ranges(None, UIMultiplierUpdated.topics(), first, head)
+            found = list(islice(ranges, _MOST_RECENT_RANGES))
+            if len(found) == _MOST_RECENT_RANGES and found[-1][0] < head:
+                raise ProviderError("The node gives logs in ranges that are too small.")
+            return list(dict.fromkeys(log.address for _, logs in found for log in logs))
+
+        return self._ledger.recent_logs("emitters", _FRESH_SECONDS, read, _is_read)
+
+    def _read_listed(
+        self, token: Address, state: TokenState, head: int, deadline: float
+    ) -> list[Emitted] | None:
+        """None if it stopped before the latest block. What it read is saved either way."""
+        if _was_never_updated(state):
+            return []
+        # A sandbox may have been rewound.
+        scan = Scan() if self._is_sandbox else self._scans.load(token)
+        events = _decode(scan.logs)
+        is_recent = scan.next_block > head - _RECHECK_BLOCKS
+        if is_recent and events and _is_latest(events[-1][0], state) and _is_whole(events, state):
+            return events
+        if self._is_spent(0, deadline):
+            return None
+        first = scan.next_block
+        logs = tuple(each for each in scan.logs if each.block_number < first)
+        ranges = self._node.log_ranges(token, UIMultiplierUpdated.topics(), first, head)
+        for count, (last, found) in enumerate(ranges, 1):
+            logs += found
+            settled = max(min(last + 1, head - _UNSETTLED_BLOCKS), first)
+            self._scans.save(token, Scan(settled, logs))
+            if last < head and self._is_spent(count, deadline):
+                return None
+        events = _decode(logs)
+        if state.effective_at and not _is_whole(events, state):
+            # A node that has pruned its logs answers with none, and that must not last for good.
+            self._scans.remove_from_disk(token)
+        return events
+
+    def _deadline(self, seconds: float | None) -> float:
+        return math.inf if seconds is None else self._clock.monotonic() + seconds
+
+    def _is_spent(self, ranges: int, deadline: float) -> bool:
+        return ranges >= _MOST_RANGES or self._clock.monotonic() > deadline
 
 
-def _decode(log: Log) -> Update | None:
-    event = UIMultiplierUpdated.from_log(log) if len(log.data) == _DATA_BYTES else None
-    if event is None or event.effective_at_timestamp >= LATEST_TIME:
-        return None
-    terms = event.old_multiplier, event.new_multiplier, event.effective_at_timestamp
-    return Update(*terms, log.block_number, log.index)
+def _is_read(answer: object) -> bool:
+    """For the cache: no events is an answer worth keeping."""
+    return answer is not None
+
+
+def _was_never_updated(state: TokenState) -> bool:
+    """An update leaves its time in `effectiveAt` for good."""
+    return state.multiplier == ONE and state.scheduled in (None, ONE) and not state.effective_at
+
+
+def _is_latest(update: Update, state: TokenState) -> bool:
+    return (update.new, update.effective_at) == (state.scheduled, state.effective_at)
+
+
+def _is_whole(events: Sequence[Emitted], state: TokenState) -> bool:
+    """Whether they lead from a multiplier of 1, with no gap, through the token's latest update."""
+    updates = [Update(ONE, ONE, 0), *(update for update, _ in events)]
+    has_no_gap = all(after.old in (before.old, before.new) for before, after in pairwise(updates))
+    return has_no_gap and any(_is_latest(each, state) for each in updates)
+
+
+def _decode(logs: Iterable[Log]) -> list[Emitted]:
+    """Those that make sense."""
+    found = []
+    for log in logs:
+        event = UIMultiplierUpdated.from_log(log) if len(log.data) == _DATA_BYTES else None
+        if event is not None and event.effective_at_timestamp < LATEST_TIME:
+            terms = event.old_multiplier, event.new_multiplier, event.effective_at_timestamp
+            found.append((Update(*terms, log.block_number, log.index), log))
+    return found

@@ -1,6 +1,7 @@
 """The market's pages."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Final
 
 from fastapi import APIRouter, Query, Request, Response
@@ -9,6 +10,7 @@ from vettorix.errors import InputError, VettorixError
 from vettorix.market import Authenticity, Span, to_sheet
 from vettorix.market.market import BOARD_SECONDS, FRESH_SECONDS
 from vettorix.market.pricing import MIN_DEPTH
+from vettorix.market.providers.client import PATIENCE_SECONDS
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.sheet import Sheet, cite
 from vettorix.market.tickers import STALE_SECONDS
@@ -66,7 +68,8 @@ def radar(request: Request, site: TheSite) -> Response:
 @router.get("/history", dependencies=MARKET)
 def history(request: Request, site: TheSite) -> Response:
     """Corporate actions, past and announced."""
-    past, coming = _panel(site.market.history), _panel(site.market.agenda)
+    past = _panel(lambda: site.market.history(seconds=PATIENCE_SECONDS))
+    coming = _panel(site.market.agenda)
     return market_page(request, "market/history.html", past=past, coming=coming)
 
 
@@ -89,6 +92,7 @@ def one_token(request: Request, site: TheSite, token: str, span: Span = Span.WEE
     with blaming("token", 404):
         profile = site.market.profile(token)
     ticker, market = profile.ticker, site.market
+    past = partial(market.history, ticker.asset.address, 10, seconds=PATIENCE_SECONDS)
     is_listed = ticker.asset.authenticity is Authenticity.LISTED
     return market_page(
         request,
@@ -97,7 +101,7 @@ def one_token(request: Request, site: TheSite, token: str, span: Span = Span.WEE
         sheet=to_sheet(profile),
         chart=market.chart(ticker, span),
         swaps=_panel(lambda: market.flow(ticker)),
-        actions=_panel(lambda: market.history(ticker.asset.address, 10)) if is_listed else None,
+        actions=_panel(past) if is_listed else None,
         spans=list(Span),
         draw=draw_candles,
         cite=cite,
