@@ -77,7 +77,7 @@ def test_a_stock_with_no_feed_is_a_flow_while_most_volume_has_one(paper):
     assert (record.net_return, record.nav, record.holdings[0].value) == (0, 1_100 * 10**8, None)
 
 
-def test_two_swaps_are_told_apart_by_amount_and_then_by_pool(paper):
+def test_two_swaps_are_told_apart_by_their_amounts(paper):
     paper.transaction(1).swap("NVDA", 1, 999, pool="other").trade("NVDA", 1, 201).trade(
         "NVDA", 2, 404
     )
@@ -88,11 +88,12 @@ def test_two_swaps_are_told_apart_by_amount_and_then_by_pool(paper):
     ("write", "flaw"),
     [
         (lambda p: p.move("NVDA", 1).move("USDG", -200), "unattributed"),
-        (lambda p: p.trade("NVDA", 1, 200).move("NVDA", 1, "pool"), "unattributed"),
-        (lambda p: p.move("NVDA", 1).swap("NVDA", 1, 200).swap("NVDA", 1, 100), "ambiguous"),
-        (lambda p: p.move("NVDA", 2).move("USDG", -200).swap("NVDA", 1, 200), "mismatched"),
+        (lambda p: p.move("GME", 1).move("USDG", -200), "unattributed"),
+        (lambda p: p.trade("NVDA", 1, 200).transaction(2).move("NVDA", -1), "unattributed"),
+        (lambda p: p.move("NVDA", 0.9).move("USDG", -200).swap("NVDA", 1, 200), "mismatched"),
         (lambda p: p.move("NVDA", -1).move("USDG", -200).swap("NVDA", 1, 200), "mismatched"),
-        (lambda p: p.move("NVDA", 1).move("USDG", -150).swap("NVDA", 1, 200), "mismatched"),
+        (lambda p: p.move("NVDA", 1).move("USDG", -250).swap("NVDA", 1, 200), "mismatched"),
+        (lambda p: p.move("NVDA", 12).swap("NVDA", 12, 1, "WETH"), "mismatched"),
         (lambda p: p.trade("GME", 1, 201).trade("NVDA", 1, 200), "uncovered"),
         (lambda p: p.trade("NVDA", -1, -200), "negative_balance"),
         (lambda p: p.trade("NVDA", 1, 200).price("NVDA", 9, 0), "unpriced"),
@@ -170,7 +171,7 @@ def share_wallet(paper):
 @pytest.mark.parametrize(
     ("write", "flaw", "minute"),
     [
-        (lambda p: p.move("SPY", 0.000001), "unattributed", 70),
+        (lambda p: p.move("NVDA", -0.000001), "unattributed", 70),
         (share_wallet, "shared_wallet", 70),
         (lambda p: p.price("NVDA", 130, 0), "unpriced", 120),
     ],
@@ -213,17 +214,18 @@ def test_gas_on_a_last_cent_ruins_no_record(paper, stranger):
     paper.transaction(1).move("USDG", -1_000 if stranger else -999.98)
     paper.transaction(2, gas=500_000).move("USDG", 0 if stranger else -0.02)
     paper.transaction(3, sender="other").move("USDG", 0.01 if stranger else 0)
-    assert paper.score().record.net_return == approx(-0.024 / 10)
+    assert paper.score().record.net_return == approx(0 if stranger else -0.024 / 10)
 
 
 def test_a_gain_on_cents_does_not_outrank_a_loss_of_real_money(tmp_path):
     paper = PaperIndex(tmp_path / "index.sqlite")
-    paper.transaction(0).move("USDG", 0.02).trade("NVDA", 0.01, 0.01)
-    paper.transaction(2).move("USDG", 1_000).trade("NVDA", 5, 1_000)
-    paper.price("NVDA", 30, 100)
+    paper.transaction(0).move("USDG", 0.02).trade("NVDA", 0.0001, 0.02)
+    paper.price("NVDA", 1, 20_000)
+    paper.transaction(2).move("USDG", 1_000).trade("NVDA", 0.05, 1_000)
+    paper.price("NVDA", 30, 10_000)
     record = paper.score().record
     assert record.net_return > 40
-    assert record.ranked_return == approx(-499.01 / 1_000.02)
+    assert record.ranked_return == approx(-499.02 / 1_000.02)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_an_account_shows_its_exam_beside_its_live_result(played, site):
 
 
 def test_the_unscoreable_are_on_the_front_page(site):
-    assert Parsed(site["index.html"]).text.count("Unscoreable.") == 4
+    assert Parsed(site["index.html"]).text.count("Unscoreable.") == 3
 
 
 def test_the_site_follows_the_index_and_never_writes_to_it(season, tmp_path):

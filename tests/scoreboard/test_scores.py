@@ -13,7 +13,7 @@ from vettorix.scoreboard.scores import Board
 with warnings.catch_warnings(action="ignore"):
     import empyrical
 
-KEPT = ["trader", "donor", "dead", "quashed", "depositor", "rebound"]
+KEPT = ["trader", "donor", "dead", "quashed", "gifted", "depositor", "rebound"]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def test_the_dead_stay_listed_and_ranked(played, board, scores):
         played.books["quashed"].end,
     )
     ranked = sorted(KEPT, key=lambda name: -total(played.books[name].net))
-    assert [each.subject.key for each in board.scores[:6]] == [played.keys[n] for n in ranked]
+    assert [each.subject.key for each in board.scores[:7]] == [played.keys[n] for n in ranked]
     assert len(board.scores) == len(played.keys)
 
 
@@ -106,7 +106,6 @@ def test_an_account_carries_its_exam(played, board, scores):
 @pytest.mark.parametrize(
     ("name", "flaw", "words"),
     [
-        ("gifted", "unattributed", "received 1 wei of TSLA, with no Uniswap v3 swap"),
         ("twin", "shared_wallet", "with agent-3"),
         ("other twin", "shared_wallet", "with agent-2"),
         ("ghost", "no_capital", "never held"),

@@ -9,8 +9,9 @@ from vettorix.scoreboard.scope import Listed, Scope
 from vettorix.scoreboard.scores import Board
 
 START = 1_793_102_400  # On the hour.
-NAMES = "wallet pool other desk registry USDG WETH NVDA SPY GME".split()  # noqa: SIM905
+NAMES = "wallet pool other desk registry USDG WETH NVDA SPY GME TSLA".split()  # noqa: SIM905
 AT = {name: f"0x{number:040x}" for number, name in enumerate(NAMES, start=0xA0)}
+STOCKS = ("NVDA", "SPY", "GME", "TSLA")
 DECIMALS = {"USDG": 6}
 
 
@@ -91,7 +92,7 @@ class PaperIndex:
             weth=AT["WETH"],
             eth_feed="WETH",
             ether_price=None,
-            roster={AT[s]: Listed(s, None if s == "GME" else s) for s in ("NVDA", "SPY", "GME")},
+            roster={AT[s]: Listed(s, None if s == "GME" else s) for s in STOCKS},
         )
         Store(self.path, scope).add(self.found)
         return Board.read(self.path)

@@ -192,7 +192,7 @@ class Season:
         while self.now < target:
             until = min(target, (self.now // HOUR + 1) * HOUR)
             for book in self._open:
-                book.in_market += (until - self.now) * bool(book.holdings()[1])
+                book.in_market += (until - self.now) * (book.holdings()[1] >= Fraction(1, 100))
             self.stage.world.travel_to(until)
             self.now = until
             for book in self._open if until % HOUR == 0 else ():
@@ -236,8 +236,7 @@ class Season:
         desk.contract.grade(exam.id, score_bps, True, rules.hash).send(stage.grader)
         vault = desk.using(stage.firm).fund(exam.id).using(agent)
         self.keys[name] = f"account-{exam.id}"
-        if name != "gifted":
-            self.keep(name, vault.address)
+        self.keep(name, vault.address)
         return vault
 
     def keep(self, name, wallet):

@@ -190,6 +190,8 @@ def _details(record: Record) -> Iterator[tuple[str, str]]:
     money = {
         "NAV": record.nav,
         "Paid in": totals.paid_in,
+        "  as unused gifts": totals.gifts,
+        "  as gain over feed": totals.over_feed,
         "Paid out": totals.paid_out,
         "Profit": record.profit,
         "Slippage and fees": record.slippage,

@@ -1,6 +1,7 @@
 """Matching a wallet's stock movements to the swaps that priced them."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from attrs import frozen
 
@@ -18,40 +19,55 @@ class Trade:
 
 
 def attribute(
-    scope: Scope, transfers: Sequence[Transfer], swaps: Sequence[Swap]
+    transfers: Sequence[Transfer], swaps: Sequence[Swap]
 ) -> tuple[list[Trade], list[Transfer]]:
-    """Split one wallet's transfers in one transaction into trades, and cash that moved alone."""
+    """Split one wallet's transfers in one transaction into trades, and what moved alone.
+
+    A trade has one leg exactly as its swap moved it. The other may be better for the wallet, since
+    a router hands on whatever a stranger left in it. What arrives beyond the swap moved alone.
+    """
     # Anyone can make a transfer of nothing appear in any wallet.
-    moved = [each for each in transfers if each.change]
-    cash, unused, trades = [each for each in moved if each.token in scope.cash], list(swaps), []
-    for stock in (each for each in moved if each.token in scope.roster):
-        swap = _swap_of(scope, stock, [each for each in unused if each.stock == stock.token])
-        unused.remove(swap)
-        legs = [t for t in cash if (t.token, t.change) == (swap.cash, -int(swap.cash_amount))]
-        if stock.change != -int(swap.stock_amount):
-            raise _flaw(scope, stock, Flaw.MISMATCHED, "which is not what its swap moved")
-        if not legs:
-            raise _flaw(scope, stock, Flaw.MISMATCHED, "without the cash that its swap moved")
-        # Legs of one token and amount are worth the same, so it does not matter which is taken.
-        cash.remove(legs[0])
-        trades.append(Trade(stock, legs[0]))
-    return trades, cash
+    alone, unused, trades = [each for each in transfers if each.change], list(swaps), []
+    for exact_legs in (2, 1):
+        for swap in tuple(unused):
+            if found := _legs_of(swap, alone, exact_legs):
+                unused.remove(swap)
+                legs = []
+                for leg, due in zip(found, _changes(swap), strict=True):
+                    alone.remove(leg)
+                    if leg.change > due > 0:
+                        alone.append(leg.part(leg.change - due))
+                    legs.append(leg.part(due) if due > 0 else leg)
+                trades.append(Trade(*legs))
+    return sorted(trades, key=lambda each: each.stock.log_index), alone
 
 
-def _swap_of(scope: Scope, stock: Transfer, candidates: Sequence[Swap]) -> Swap:
-    if not candidates:
-        raise _flaw(scope, stock, Flaw.UNATTRIBUTED, "with no Uniswap v3 swap to price it")
-    equal = [each for each in candidates if abs(int(each.stock_amount)) == abs(stock.change)]
-    direct = [each for each in equal if each.pool in (stock.sender, stock.recipient)]
-    for fitting in (direct, equal, candidates):
-        if len(fitting) == 1:
-            return fitting[0]
-    raise _flaw(scope, stock, Flaw.AMBIGUOUS, f"and {len(candidates)} swaps could have priced it")
-
-
-def _flaw(scope: Scope, stock: Transfer, flaw: Flaw, why: str) -> UnscoreableError:
+def unexplained(scope: Scope, stock: Transfer, swaps: Sequence[Swap]) -> UnscoreableError:
+    """The flaw of a wallet that bought or gave up stock in none of a transaction's `swaps`."""
+    flaw, why = Flaw.UNATTRIBUTED, "with no Uniswap v3 swap to price it"
+    if any(each.stock == stock.token for each in swaps):
+        flaw, why = Flaw.MISMATCHED, "and no swap moved both that and its cash"
     verb = "received" if stock.change > 0 else "sent"
     what = f"{stock.amount} wei of {scope.symbol(stock.token)}"
     return UnscoreableError(
         flaw, f"In block {stock.block} it {verb} {what}, {why} (transaction {stock.tx})."
     )
+
+
+def _changes(swap: Swap) -> tuple[int, int]:
+    """What a swap adds to its trader's stock and cash."""
+    return -int(swap.stock_amount), -int(swap.cash_amount)
+
+
+def _legs_of(
+    swap: Swap, transfers: Sequence[Transfer], exact_legs: int
+) -> tuple[Transfer, Transfer] | None:
+    stock_due, cash_due = _changes(swap)
+    stocks, cash = (
+        [t for t in transfers if t.token == token and t.change >= due and t.change * due > 0]
+        for token, due in ((swap.stock, stock_due), (swap.cash, cash_due))
+    )
+    for stock, paid in product(stocks, cash):
+        if (stock.change == stock_due) + (paid.change == cash_due) >= exact_legs:
+            return stock, paid
+    return None

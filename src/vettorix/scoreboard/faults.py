@@ -7,7 +7,6 @@ class Flaw(StrEnum):
     """What is wrong with a record. The subject stays listed."""
 
     UNATTRIBUTED = "unattributed"
-    AMBIGUOUS = "ambiguous"
     MISMATCHED = "mismatched"
     UNLISTED = "unlisted"
     UNCOVERED = "uncovered"

@@ -15,9 +15,11 @@ from attrs import define, frozen
 
 from vettorix import erc8056
 from vettorix.protocol.units import BPS
-from vettorix.scoreboard.attribution import Trade, attribute
+from vettorix.scoreboard.attribution import Trade, attribute, unexplained
 from vettorix.scoreboard.faults import Flaw, UnscoreableError
-from vettorix.scoreboard.index.rows import RawEvent, Transfer
+from vettorix.scoreboard.feed_gains import FeedGains
+from vettorix.scoreboard.gifts import Dealings, Gifts
+from vettorix.scoreboard.index.rows import RawEvent, Receipt, Swap, Transfer
 from vettorix.scoreboard.index.view import View
 from vettorix.scoreboard.metrics import Period
 from vettorix.scoreboard.prices import Prices
@@ -66,6 +68,10 @@ class Totals:
     paid_in: int = 0
     """With what a wallet already held when it was bound."""
     paid_out: int = 0
+    gifts: int = 0
+    """The part of `paid_in` that is gifts still unused, at their worth when the record ends."""
+    over_feed: int = 0
+    """The part of `paid_in` that trades gained over the feed."""
     fees: int = 0
     """Paid to routers, or lost in exchanging USDG and WETH."""
     gas: int = 0
@@ -121,6 +127,9 @@ class Ledger:
         self.fills: list[Fill] = []
         self.totals = Totals()
         self.balances = Counter[str]()
+        """Its capital, which leaves out `gifts`."""
+        self.gifts = Gifts(view.scope)
+        self._feed_gains = FeedGains()
         self.nav = 0
         self.time = 0
         """How far the replay has come."""
@@ -149,20 +158,69 @@ class Ledger:
             time = view.time_of(block)
             if tenure.expiry and time >= tenure.expiry:
                 break
-            self._advance(time)
-            self._mark(self._value())
-            self._transact(tenure, block, tx, [e for e in items if isinstance(e, Transfer)])
+            self._add(tenure, block, tx, time, list(items))
         self._advance(end)
         self._end_period()
 
     def _open(self, tenure: Tenure) -> Iterator[Transfer]:
         """Add up the wallet's earlier transfers, and return the rest."""
         self.balances, transfers = Counter(), self._view.transfers(tenure.wallet)
+        self.gifts, self._feed_gains = Gifts(self._view.scope), FeedGains()
+        past: list[Transfer] = []
         for each in transfers:
             if _place(each) >= tenure.start:
-                return chain([each], transfers)
-            self.balances[each.token] += each.change
+                transfers = chain([each], transfers)
+                break
+            if past and past[-1].tx != each.tx:
+                self.gifts.separate_past(past, self.balances)
+                past = []
+            past.append(each)
+        self.gifts.separate_past(past, self.balances)
+        # A vault's stake may be of any size.
+        if tenure.payer == tenure.wallet and self._value() < DOLLAR:
+            usdg = self._view.scope.usdg
+            self.gifts.held[usdg] += self.balances.pop(usdg, 0)
         return transfers
+
+    def _add(
+        self, tenure: Tenure, block: int, tx: str, time: int, rows: Sequence[Transfer | RawEvent]
+    ) -> None:
+        """Add one transaction, from its transfers and orders. One of gifts alone leaves no mark."""
+        moved = [each for each in rows if isinstance(each, Transfer)]
+        swaps, receipt = self._view.swaps(block, tx), self._view.receipt(block, tx)
+        dealt = self.gifts.separate(*attribute(moved, swaps), self.balances)
+        is_own = len(moved) < len(rows) or receipt.sender == tenure.payer
+        # A stranger's transaction, or one that only gets rid of a gift, is not the subject's work.
+        is_work = not dealt.only_brings() or (is_own and all(each.change >= 0 for each in moved))
+        if not is_work and not self._keep_deposits(dealt, time):
+            return
+        self._advance(time)
+        self._mark(self._value())
+        self._require_explained(dealt, swaps, sent_by_wallet=receipt.sender == tenure.wallet)
+        self._transact(dealt, receipt if is_work else None, tenure.payer, is_order=not moved)
+
+    def _keep_deposits(self, dealt: Dealings, time: int) -> bool:
+        """Move what `dealt` brings to the gifts, but for a deposit. True if there is one.
+
+        USDG is taken for a deposit, which looks just like a gift, unless it is small change.
+        """
+        scope, came = self._view.scope, dealt.transfers()
+        usdg = [each for each in came if each.token == scope.usdg]
+        is_stake = any(each.sender == scope.desk for each in usdg)
+        if not is_stake and self._is_small_change(sum(each.change for each in usdg), time):
+            usdg = []
+        self.gifts.add([each for each in came if each not in usdg])
+        dealt.alone, dealt.paid_in = [], usdg
+        return bool(usdg)
+
+    def _is_small_change(self, raw_usdg: int, time: int) -> bool:
+        """Whether USDG is too little to begin a record on, or cannot be valued beside the rest."""
+        try:
+            usdg = self._prices.value(self._view.scope.usdg, raw_usdg, time)
+            least = max(self._peak * _LEAST_BASE_BPS // BPS, DOLLAR)
+            return usdg < DUST or self._value(time=time) + usdg < least
+        except UnscoreableError:
+            return True
 
     def _advance(self, time: int) -> None:
         """A transaction in an hour's very last second is in that hour's period."""
@@ -178,32 +236,61 @@ class Ledger:
     def _has_begun_period(self) -> bool:
         return self._leg.start < self.time or bool(self._growth and self._growth.seconds)
 
-    def _transact(self, tenure: Tenure, block: int, tx: str, moved: Sequence[Transfer]) -> None:
-        trades, alone = attribute(self._view.scope, moved, self._view.swaps(block, tx))
-        fills, flow = [], 0
-        for trade in trades:
+    def _transact(
+        self, dealt: Dealings, gas: Receipt | None, payer: str, *, is_order: bool
+    ) -> None:
+        fills, flow = [], sum(map(self._worth, dealt.paid_in))
+        for trade in dealt.trades:
             if self._prices.covers(trade.stock.token):
                 fills.append(self._fill(trade))
             else:
                 # A stock with no feed is outside the portfolio, so its cash is a flow.
                 flow += self._worth(trade.cash)
                 self.totals.uncovered_volume += abs(self._worth(trade.cash))
-        fee = self._fee(alone, fills)
-        flow += sum(map(self._worth, alone)) + fee
+        fee = self._fee(dealt.alone, fills)
+        flow += sum(map(self._worth, dealt.alone)) + fee
+        capital = self._value() + max(flow, 0)
+        over_feed = sum(self._feed_gains.exclude(f.slippage, f.at_feed, capital) for f in fills)
+        self.totals.over_feed += over_feed
+        self.totals.paid_in += max(flow, 0) + over_feed
+        self.totals.paid_out += max(-flow, 0)
 
         # A deposit opens a leg and a withdrawal closes one, so costs fall on the capital at work.
         if flow > 0:
             self._end_leg(self._value(), flow)
-        for each in moved:
+        for each in dealt.transfers():
             self.balances[each.token] += each.change
         self.fills += fills
-        self._leg.slippage += sum(each.slippage for each in fills) + fee
+        self._leg.slippage += sum(each.slippage for each in fills) + over_feed + fee
         self.totals.fees += fee
-        self._charge_gas(tenure, block, tx, traded=bool(trades) or not moved)
-        if flow < 0:
-            self._end_leg(self._value() - flow, flow)
-        self.totals.paid_in += max(flow, 0)
-        self.totals.paid_out += max(-flow, 0)
+        if gas:
+            self._charge_gas(gas, payer, traded=bool(dealt.trades) or is_order)
+        if closing_flow := min(flow, 0) + over_feed:
+            self._end_leg(self._value() - closing_flow, closing_flow)
+
+    def _require_explained(
+        self, dealt: Dealings, swaps: Sequence[Swap], *, sent_by_wallet: bool
+    ) -> None:
+        """Raise if it gave up stock, or paid for some, where no swap shows the price."""
+        scope = self._view.scope
+        cash = [each for each in dealt.alone if each.token in scope.cash]
+        sent = [each for each in dealt.alone if each.token in scope.roster]
+        bought = [each for each in dealt.stock_received if self._was_paid_for(each, cash)]
+        if sent_by_wallet and not dealt.trades:
+            # What its own swap brought was paid for, in ether or a token that the index cannot see.
+            outputs = {(each.stock, -int(each.stock_amount)) for each in swaps}
+            bought += (e for e in dealt.stock_received if (e.token, e.change) in outputs)
+        if found := sent + bought:
+            raise unexplained(scope, found[0], swaps)
+
+    def _was_paid_for(self, stock: Transfer, cash: Sequence[Transfer]) -> bool:
+        """Whether cash that left beside a stock's arrival looks like its price."""
+        if (paid := -sum(map(self._worth, cash))) <= 0:
+            return False
+        worth = self._prices.value_if_known(stock.token, stock.change, self.time)
+        if worth is None:
+            return any(each.recipient == stock.sender for each in cash)
+        return paid <= 2 * worth and worth <= 2 * paid
 
     def _fee(self, alone: Sequence[Transfer], fills: Sequence[Fill]) -> int:
         """What left in cash as a cost, where it could pass for a withdrawal."""
@@ -215,10 +302,9 @@ class Ledger:
         # An exchange brings back at least half of what it took, in the other kind of cash.
         return left if left > 0 and (is_routers or came >= left) else 0
 
-    def _charge_gas(self, tenure: Tenure, block: int, tx: str, *, traded: bool) -> None:
-        receipt = self._view.receipt(block, tx)
+    def _charge_gas(self, receipt: Receipt, payer: str, *, traded: bool) -> None:
         wei = receipt.gas_used * int(receipt.gas_price)
-        if receipt.sender == tenure.payer:
+        if receipt.sender == payer:
             cost = self._prices.gas(wei, self.time)
             self._leg.gas += cost
             self.totals.gas += cost
@@ -280,8 +366,8 @@ class Ledger:
         value = self._prices.value(transfer.token, abs(transfer.change), self.time)
         return value if transfer.change > 0 else -value
 
-    def _value(self, among: Mapping[str, object] | None = None) -> int:
-        """What the wallet's cash and covered stocks are worth now."""
+    def _value(self, among: Mapping[str, object] | None = None, *, time: int | None = None) -> int:
+        """What the wallet's capital in cash and covered stocks is worth, by default now."""
         total = 0
         for token, raw in self.balances.items():
             if raw < 0:
@@ -291,7 +377,7 @@ class Ledger:
                     "nothing, so the node left some out or the token mints without a log.",
                 )
             if (among is None or token in among) and self._prices.covers(token):
-                total += self._prices.value(token, raw, self.time)
+                total += self._prices.value(token, raw, time or self.time)
         return total
 
 

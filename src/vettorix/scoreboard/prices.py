@@ -42,6 +42,13 @@ class Prices:
             raw *= 10 ** (18 - CASH_DECIMALS)
         return erc8056.value(raw, self.price(token, time)) if raw else 0
 
+    def value_if_known(self, token: str, raw: int, time: int) -> int | None:
+        """What a raw amount of any listed token is worth, or None if no feed prices it then."""
+        try:
+            return self.value(token, raw, time) if self.covers(token) else None
+        except UnscoreableError:
+            return None
+
     def gas(self, wei: int, time: int) -> int:
         """What some ether is worth."""
         return erc8056.value(wei, self._ether(time)) if wei else 0

@@ -18,7 +18,7 @@ from vettorix.scoreboard import metrics
 from vettorix.scoreboard.faults import Flaw, UnscoreableError
 from vettorix.scoreboard.index.rows import Header
 from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.ledger import Fill, Ledger, Standing, Totals
+from vettorix.scoreboard.ledger import DUST, Fill, Ledger, Standing, Totals
 from vettorix.scoreboard.metrics import Period
 from vettorix.scoreboard.prices import Prices
 from vettorix.scoreboard.scope import Scope
@@ -36,7 +36,7 @@ class Holding:
     shares: int | None
     """None for cash."""
     value: int | None
-    """None for a stock with no feed."""
+    """None for a stock with no feed, or a gift with no price."""
 
 
 @frozen
@@ -62,9 +62,10 @@ class Record:
     fills: Sequence[Fill]
 
     @classmethod
-    def of(cls, ledger: Ledger, holdings: Sequence[Holding]) -> Self:
-        """Work the figures out."""
-        periods, fills, totals = ledger.periods, ledger.fills, ledger.totals
+    def of(cls, ledger: Ledger, holdings: Sequence[Holding], gifts: int) -> Self:
+        """Work the figures out. `gifts` is what the unused ones among the holdings are worth."""
+        periods, fills, nav = ledger.periods, ledger.fills, ledger.nav + gifts
+        totals = evolve(ledger.totals, gifts=gifts, paid_in=ledger.totals.paid_in + gifts)
         net, seconds = [each.net for each in periods], sum(each.seconds for each in periods)
         market = [each.benchmark for each in periods if each.benchmark is not None]
         has_market = len(market) == len(net)
@@ -77,8 +78,8 @@ class Record:
         sized = [(f.cash, bps) for f in fills if (bps := f.slippage_bps) is not None]
         traded = sum(each.cash for each in fills)
         return cls(
-            nav=ledger.nav,
-            profit=totals.profit(ledger.nav),
+            nav=nav,
+            profit=totals.profit(nav),
             net_return=metrics.compound(net),
             gross_return=metrics.compound(each.gross for each in periods),
             benchmark_return=metrics.compound(market) if has_market else None,
@@ -89,7 +90,7 @@ class Record:
             turnover=traded * seconds / totals.capital_seconds if seconds else None,
             time_in_market=totals.seconds_in_market / totals.seconds if totals.seconds else None,
             capacity_decay=metrics.capacity_decay([s for s, _ in sized], [b for _, b in sized]),
-            slippage=sum(each.slippage for each in fills) + totals.fees,
+            slippage=sum(each.slippage for each in fills) + totals.over_feed + totals.fees,
             totals=totals,
             holdings=holdings,
             periods=periods,
@@ -100,7 +101,7 @@ class Record:
     def ranked_return(self) -> float:
         """Its net return; but a gain on cents does not outrank a loss of real money."""
         if self.profit < 0 < self.net_return:
-            return self.profit / self.totals.paid_in
+            return self.profit / max(self.totals.paid_in - self.totals.gifts, DUST)
         return self.net_return
 
 
@@ -225,12 +226,13 @@ def _score(
         if ledger.totals.uncovered_volume > sum(each.cash for each in ledger.fills):
             raise UnscoreableError(Flaw.UNCOVERED, "Most of its volume is in stocks with no feed.")
         if not ledger.periods:
-            raise UnscoreableError(Flaw.NO_CAPITAL, "It has never held a cent in cash or stocks.")
+            raise UnscoreableError(Flaw.NO_CAPITAL, "It has never held a cent of capital.")
     except UnscoreableError as error:
         # Balances that go below nothing were wrong from the start.
         standing = None if error.flaw is Flaw.NEGATIVE_BALANCE else ledger.standing
         return Score(subject, None, error.flaw, str(error), standing)
-    histories = population.multipliers
+    histories, gifts = population.multipliers, ledger.gifts.held
+    given = sum(prices.value_if_known(token, raw, ledger.time) or 0 for token, raw in gifts.items())
     holdings = [
         Holding(
             view.scope.symbol(token),
@@ -238,12 +240,12 @@ def _score(
             erc8056.to_shares(raw, histories[token].at(ledger.time))
             if token in histories
             else None,
-            prices.value(token, raw, ledger.time) if prices.covers(token) else None,
+            prices.value_if_known(token, raw, ledger.time),
         )
-        for token, raw in ledger.balances.items()
-        if raw
+        for token, raw in (ledger.balances + gifts).items()
     ]
-    return Score(subject, Record.of(ledger, sorted(holdings, key=lambda each: each.symbol)))
+    holdings.sort(key=lambda each: each.symbol)
+    return Score(subject, Record.of(ledger, holdings, given))
 
 
 def _known_flaw(scope: Scope, subject: Subject) -> tuple[Place, UnscoreableError | None]:
@@ -253,18 +255,19 @@ def _known_flaw(scope: Scope, subject: Subject) -> tuple[Place, UnscoreableError
         return since, UnscoreableError(Flaw.SHARED_WALLET, f"It has shared a wallet with {other}.")
     for event, order in subject.orders:
         # The cash that left for such a stock would pass for a withdrawal, and hide any loss.
-        traded = (order.token_in, order.token_out) if isinstance(order, vault.Filed) else ()
-        for token in (each for each in traded if each.lower() not in (*scope.roster, scope.usdg)):
+        # One that is sold without having been bought was a gift.
+        if isinstance(order, vault.Filed) and order.token_out.lower() not in scope.tokens:
             return (event.block, 0), UnscoreableError(
                 Flaw.UNLISTED,
-                f"In block {event.block} it traded {token}, which is not on the index's roster.",
+                f"In block {event.block} it bought {order.token_out}, "
+                "which is not on the index's roster.",
             )
     return NEVER, None
 
 
 _AMOUNTS: Final = frozenset(
     "nav profit slippage paid_in paid_out gas unassigned_gas uncovered_volume "  # noqa: SIM905
-    "fees raw shares value cash at_feed".split()
+    "gifts over_feed fees raw shares value cash at_feed".split()
 )
 
 

@@ -73,6 +73,10 @@ class Transfer(NamedTuple):
         """What it adds to the wallet's balance."""
         return int(self.amount) * ((self.recipient == self.wallet) - (self.sender == self.wallet))
 
+    def part(self, amount: int) -> "Transfer":
+        """The same transfer, of another raw amount."""
+        return self._replace(amount=str(amount))
+
 
 class Swap(NamedTuple):
     """A swap in one of Uniswap's pools of a stock and cash. Amounts are signed as the pool's."""

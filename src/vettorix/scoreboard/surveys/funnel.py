@@ -103,7 +103,7 @@ class Funnel:
 
     @property
     def stages(self) -> dict[str, int]:
-        """`strict` allows no unpriced movement at all, as a score does."""
+        """`strict` allows no unpriced movement at all, not even a gift."""
         covered = [each for each in self.movers if 2 * each.with_feed >= each.movements]
         return {
             "registrations": self.registrations,
