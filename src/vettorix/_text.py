@@ -4,9 +4,9 @@ import codecs
 import json
 import os
 import re
-from pathlib import Path
 from typing import IO
 
+from vettorix._environment import to_path
 from vettorix.errors import FileError
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
@@ -24,7 +24,7 @@ _QUOTE_LIMIT = 60
 def read_text(path: str | os.PathLike[str], limit: int) -> str:
     """Read and decode a file of at most `limit` bytes."""
     try:
-        with Path(path).open("rb") as stream:
+        with to_path(path).open("rb") as stream:
             return read_stream(stream, os.fspath(path), limit)
     except FileNotFoundError:
         raise FileError(os.fspath(path), "there is no such file.") from None

@@ -17,7 +17,7 @@ from vettorix.errors import (
     UnreachableError,
     VettorixError,
 )
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 
 CALLER = Caller("local:me")
 

@@ -11,7 +11,7 @@ from vettorix import Desk, Vault
 from vettorix.chain import Token, outbox
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.errors import BusyError, InputError, RejectedError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
 
 SEND = "eth_sendRawTransaction"

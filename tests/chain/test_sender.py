@@ -13,7 +13,7 @@ from tests.support.paths import ROOT
 from vettorix.chain import Token
 from vettorix.chain.outbox import FileOutbox, Stored
 from vettorix.errors import InputError, StorageError, UnconfirmedError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 
 SEND = "eth_sendRawTransaction"
 

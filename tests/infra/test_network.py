@@ -56,3 +56,14 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "n.json").write_text(text, "utf-16")
     with pytest.raises(FileError, match=message):
         Network.load(tmp_path / "n.json")
+
+
+def test_a_network_without_keys_keeps_what_a_stranger_can_use():
+    robinhood = Network.load("robinhood")
+    keyed = ("https://user:secret@node.example:8443/secret?key=secret", "http://[::1]:1/secret")
+    own = attrs.evolve(robinhood, rpc=keyed)
+    assert robinhood.without_keys() == robinhood
+    assert own.without_keys().rpc == (*robinhood.rpc, "http://[::1]:1")
+    elsewhere = attrs.evolve(own, chain_id=7).without_keys()
+    assert elsewhere.rpc == ("https://node.example:8443", "http://[::1]:1")
+    assert "secret" not in repr(own)

@@ -14,7 +14,7 @@ from tests.support.paths import ROOT
 from tests.support.providers import ONE
 from vettorix.chain import Node
 from vettorix.errors import InputError, ProviderError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.market import Market
 from vettorix.market.providers import updates
 from vettorix.market.providers.scans import Scans

@@ -14,7 +14,7 @@ from tests.support.gateway import rpc_error
 from tests.support.markets import make_rules
 from vettorix.chain import outbox
 from vettorix.errors import StorageError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
 from vettorix.roles import Action, Keeper
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.model_server import RULES
 from vettorix.assistant import Assistant, Model
 from vettorix.errors import StorageError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.market import Watches
 from vettorix.scoreboard import default_index
 

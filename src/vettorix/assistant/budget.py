@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Final
 
 from vettorix.errors import LimitError
-from vettorix.infra.database import Database, data_folder
+from vettorix.infra.database import Database
+from vettorix.infra.home import data_folder
 from vettorix.infra.integrity import check_database
 from vettorix.protocol.amounts import Amount, format_units, to_units
 from vettorix.protocol.calendar import utc_day

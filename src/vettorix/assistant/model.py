@@ -2,12 +2,12 @@
 
 import json
 import logging
-import os
 import re
 from typing import Any, Final, Self
 
 import httpx
 
+from vettorix._environment import read_variable, unquote
 from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
 from vettorix.assistant.reply import Reply
 from vettorix.errors import InputError, ModelError
@@ -54,7 +54,7 @@ class Model:
     ) -> None:
         self.name = name
         self.budget = budget or Budget()
-        self._url, self._key = _endpoint(url), (key or "").strip().strip("'\"")
+        self._url, self._key = _endpoint(url), unquote(key or "")
         if not all("!" <= each <= "~" for each in self._key):
             raise InputError("The model's key has a space or another character that no key has.")
         self._routed = _is_openrouter(self._url) if routed is None else routed
@@ -68,16 +68,16 @@ class Model:
 
         `OPENROUTER_API_KEY` serves too, but is sent to no other host. `_TIMEOUT` is in seconds.
         """
-        url = url or os.environ.get("VETTORIX_MODEL_URL") or OPENROUTER
-        key = os.environ.get("VETTORIX_MODEL_KEY")
+        url = url or read_variable("VETTORIX_MODEL_URL") or OPENROUTER
+        key = read_variable("VETTORIX_MODEL_KEY")
         if not key and _is_openrouter(_endpoint(url)):
-            key = os.environ.get("OPENROUTER_API_KEY")
+            key = read_variable("OPENROUTER_API_KEY")
         return cls(
-            name or os.environ.get("VETTORIX_MODEL") or DEFAULT_MODEL,
+            name or read_variable("VETTORIX_MODEL") or DEFAULT_MODEL,
             url=url,
             key=key,
-            budget=budget or Budget(os.environ.get("VETTORIX_MODEL_BUDGET") or DEFAULT_DOLLARS),
-            timeout=_read_timeout(os.environ.get("VETTORIX_MODEL_TIMEOUT") or str(TIMEOUT_SECONDS)),
+            budget=budget or Budget(read_variable("VETTORIX_MODEL_BUDGET") or DEFAULT_DOLLARS),
+            timeout=_read_timeout(read_variable("VETTORIX_MODEL_TIMEOUT") or str(TIMEOUT_SECONDS)),
         )
 
     @property

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Final
 
-from vettorix.infra.database import Database, data_folder
+from vettorix.infra.database import Database
+from vettorix.infra.home import data_folder
 
 _MIGRATIONS: Final = [
     [

@@ -1,6 +1,5 @@
 """One JSON-RPC endpoint: paced exchanges with it, and how it has been doing."""
 
-import ipaddress
 import re
 import threading
 import weakref
@@ -23,7 +22,15 @@ from vettorix.errors import (
     WrongChainError,
 )
 from vettorix.infra.clock import Clock
-from vettorix.infra.http import OversizeError, cause_of, fetch, make_client, redact, require_url
+from vettorix.infra.http import (
+    OversizeError,
+    cause_of,
+    fetch,
+    is_loopback,
+    make_client,
+    redact,
+    require_url,
+)
 
 Request = tuple[str, Any]
 """A method and its parameters."""
@@ -50,13 +57,10 @@ class Endpoint:
 
     def __init__(self, url: str, clock: Clock) -> None:
         parts = require_url(url, "A node's URL")
-        is_local = parts.host == "localhost"
-        with suppress(ValueError):
-            is_local = ipaddress.ip_address(parts.host).is_loopback
         self.url = url.strip()
         self.host = parts.netloc.decode()
         """For a message. The rest of a URL often holds a key."""
-        self.gap = 0 if is_local else 1 / REQUESTS_PER_SECOND
+        self.gap = 0 if is_loopback(url) else 1 / REQUESTS_PER_SECOND
         """The least time between two requests."""
         self.resting_until = 0.0
         """It is not asked before then."""

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Final
 
 from eth_account import Account
 
 from vettorix import _json, _text
+from vettorix._environment import read_variable, unquote
 from vettorix.chain.signer import Signer
 from vettorix.errors import FileError, InputError
 from vettorix.protocol.arguments import expect
@@ -33,7 +35,7 @@ _FIELDS: Final = (
 def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
     """The private key in `VETTORIX_KEY`, or in another variable, if that is set."""
     expect(str, variable=variable)
-    if not (text := os.environ.get(variable, "").strip().strip("'\"")):
+    if not (text := read_variable(variable)):
         return None
     digits = re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{64})", text)
     if not digits or not 0 < int(digits[1], 16) < _CURVE_ORDER:
@@ -51,7 +53,7 @@ def key_from_keystore(path: str | os.PathLike[str], password: Callable[[], str])
     expect(str | os.PathLike, path=path)
     expect(Callable, password=password)
     source = os.fspath(path)
-    if re.fullmatch(r"(0[xX])?[0-9a-fA-F]{64}", source.strip()):
+    if re.fullmatch(r"(0[xX])?[0-9a-fA-F]{64}", unquote(source)):
         raise InputError(f"That is a key, not a keystore file. Put it in {KEY_VARIABLE}.")
     not_a_keystore = FileError(source, "it is not an encrypted keystore.")
     try:
@@ -63,7 +65,12 @@ def key_from_keystore(path: str | os.PathLike[str], password: Callable[[], str])
         raise not_a_keystore
     if fault := _find_fault(document):
         raise FileError(source, fault)
-    return _decrypt(document, password(), source)
+    typed = password()
+    if unquote(typed) != typed:
+        # Quotes may be part of a password, or be left around it by an env file.
+        with suppress(FileError):
+            return _decrypt(document, unquote(typed), source)
+    return _decrypt(document, typed, source)
 
 
 def _lower_keys(document: dict[str, Any]) -> dict[str, Any]:

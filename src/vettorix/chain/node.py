@@ -8,6 +8,7 @@ from typing import Self
 
 from web3 import Web3
 
+from vettorix._environment import to_path
 from vettorix.chain.address import Address, AddressLike, to_address
 from vettorix.chain.connection import Connection
 from vettorix.chain.outbox import FileOutbox, Outbox
@@ -18,7 +19,7 @@ from vettorix.chain.sender import Sender
 from vettorix.chain.signer import Signer, require_signer
 from vettorix.errors import InputError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.infra.network import Network
 from vettorix.protocol.arguments import expect
 
@@ -56,7 +57,7 @@ class Node(Connection):
         self.last_mined: bytes | None = None
         """The hash of the last transaction that it saw through."""
         self._gas_limit = gas_limit
-        self.folder = folder or data_folder()
+        self.folder = to_path(folder) if folder else data_folder()
         """Where its outbox and its runners' journals are kept."""
         self._outbox = FileOutbox(self.folder / "outbox.sqlite") if remember else Outbox()
         self._label = _Label()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from attrs import field, frozen
-from eth_account.typed_transactions import TypedTransaction
+from eth_account.typed_transactions.typed_transaction import TypedTransaction
 from hexbytes import HexBytes
 
 from vettorix.chain.address import Address, to_address

@@ -102,23 +102,8 @@ class Sender:
         else:
             name = uuid.uuid4().hex if idempotent else keccak256(f"{to}".encode() + data).hex()
         with self._outbox.turn(self._account, urgent=self._options.urgent):
-            for _ in range(_NONCES_TO_TRY):
-                block = self._node.block()
-                nonce = self._next_nonce(block.number)
-                mined = earlier = self._earlier(name, nonce)
-                if mined:
-                    break
-                self._check(block, nonce)
-                signed = Stored(nonce, self._sign(to, data, block, nonce, gas_floor))
-                days = RETRY_DAYS if label is None else LABEL_DAYS
-                self._outbox.add(self._account, name, signed, days=days)
-                if mined := self._deliver(name, signed):
-                    break
-            else:
-                raise NodeError(
-                    f"Another sender keeps using the nonces of {self._address}. Nothing was sent."
-                )
-            signed, receipt = mined
+            days = RETRY_DAYS if label is None else LABEL_DAYS
+            (signed, receipt), earlier = self._get_mined(name, days, to, data, gas_floor)
             # First, so that reads show the transaction even if the outbox now fails.
             self._node.reached(receipt["blockNumber"])
             if not earlier:
@@ -150,6 +135,24 @@ class Sender:
         if mined:
             self._node.reached(mined[1]["blockNumber"])
         return to_receipt(mined[1]) if mined else None
+
+    def _get_mined(
+        self, name: str, days: int, to: Address | None, data: bytes, gas_floor: int
+    ) -> tuple[_Mined, bool]:
+        """The try that was mined under a name, and whether an earlier call had sent it."""
+        for _ in range(_NONCES_TO_TRY):
+            block = self._node.block()
+            nonce = self._next_nonce(block.number)
+            if mined := self._earlier(name, nonce):
+                return mined, True
+            self._check(block, nonce)
+            signed = Stored(nonce, self._sign(to, data, block, nonce, gas_floor))
+            self._outbox.add(self._account, name, signed, days=days)
+            if mined := self._deliver(name, signed):
+                return mined, False
+        raise NodeError(
+            f"Another sender keeps using the nonces of {self._address}. Nothing was sent."
+        )
 
     def _check(self, block: Block, nonce: int) -> None:
         """Run the caller's check on the state that the key's last transaction left."""

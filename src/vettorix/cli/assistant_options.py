@@ -10,7 +10,7 @@ from vettorix.assistant.budget import CALLS_PER_CLIENT
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.cli import options
 from vettorix.cli.market_options import market_options, open_market
-from vettorix.cli.options import F
+from vettorix.cli.options import F, VariableOption
 from vettorix.cli.parse import model_options
 from vettorix.errors import InputError
 from vettorix.market import Watches
@@ -21,8 +21,8 @@ operator_option = click.option(
     "--operator",
     metavar="OWNER",
     multiple=True,
+    cls=VariableOption,
     envvar="VETTORIX_OPERATORS",
-    show_envvar=True,
     help="Who may use consequential tools, as telegram:CHAT_ID. Repeat it for several.",
 )
 
@@ -32,16 +32,16 @@ def assistant_options(command: F) -> F:
     servers = click.option(
         "--servers",
         metavar="FILE",
+        cls=VariableOption,
         envvar="VETTORIX_MCP_SERVERS",
-        show_envvar=True,
         help="JSON with the mcpServers to attach.",
     )
     hosts = click.option(
         "--allow-host",
         metavar="HOST",
         multiple=True,
+        cls=VariableOption,
         envvar="VETTORIX_TRACK_HOSTS",
-        show_envvar=True,
         help="A host that may be tracked. Repeat it for several.",
     )
     ask = click.option("--always-ask", is_flag=True, help="Ask before reversible changes too.")

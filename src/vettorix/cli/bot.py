@@ -1,14 +1,14 @@
 """`vettorix bot`."""
 
-import os
 from typing import Any
 
 import click
 
+from vettorix._environment import read_variable
 from vettorix.assistant.tools import network_tools
 from vettorix.cli.assistant_options import assistant_options, open_assistant, operator_option
 from vettorix.cli.market_options import on_the_market
-from vettorix.cli.options import require_extra
+from vettorix.cli.options import VariableOption, require_extra
 from vettorix.cli.service import poll_option, service
 from vettorix.errors import InputError
 from vettorix.market import Market, Watches
@@ -21,8 +21,8 @@ from vettorix.market.watches.watcher import CYCLE_SECONDS
     metavar="ID",
     type=click.IntRange(1, 2**53),
     multiple=True,
+    cls=VariableOption,
     envvar="VETTORIX_BOT_USERS",
-    show_envvar=True,
     help="Serve only these Telegram users. Repeat it for several. By default, anyone.",
 )
 @click.option("--telegram-url", metavar="URL", help="A Bot API server, in place of Telegram's.")
@@ -41,7 +41,7 @@ def bot(
     from vettorix.telegram import Bot
     from vettorix.telegram.api import TELEGRAM
 
-    if not (token := os.environ.get("TELEGRAM_BOT_TOKEN")):
+    if not (token := read_variable("TELEGRAM_BOT_TOKEN")):
         raise InputError(
             "The bot needs a token. Get one from BotFather, and set TELEGRAM_BOT_TOKEN."
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from vettorix import _text
+from vettorix._environment import to_path
 from vettorix.chain import deploy_desk
 from vettorix.chain.address import to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
@@ -14,7 +15,7 @@ from vettorix.chain.deployment import choose_symbols
 from vettorix.chain.sources import OWN_CLONE, build_record, standard_input
 from vettorix.cli.options import out_option, read_symbols, read_terms, symbols_option, terms_option
 from vettorix.cli.output import say
-from vettorix.cli.target import Target, sends
+from vettorix.cli.target import Target, sends, write_network
 from vettorix.cli.views import describe_terms
 from vettorix.errors import FileError, InputError
 from vettorix.infra.files import require_new, write_file
@@ -44,7 +45,7 @@ def deploy(
 
     The network is checked first. If this is interrupted, run it again to go on.
     """
-    network, path, wanted = target.network, Path(out), read_terms(terms)
+    network, path, wanted = target.network, to_path(out), read_terms(terms)
     listed, existing = choose_symbols(network, read_symbols(symbols)), _factory(target, factory)
     require_new(path)
     firm = target.key("firm")
@@ -75,7 +76,7 @@ def deploy(
         name=_text.read_text(marker, 100),
         on_step=say,
     )
-    write_file(path, deployed.to_json())
+    write_network(path, deployed)
     marker.unlink()
     sources: Path | None = path.with_suffix(".sources.json")
     try:
@@ -99,8 +100,8 @@ def deploy(
 @out_option("desk.sources.json")
 def sources(clone: str | None, out: str) -> None:
     """Write the contracts' standard-JSON input for Sourcify, from a CLONE of this version."""
-    require_new(Path(out))
-    say(_write_sources(Path(out), Path(clone) if clone else OWN_CLONE), err=False)
+    require_new(to_path(out))
+    say(_write_sources(to_path(out), to_path(clone) if clone else OWN_CLONE), err=False)
 
 
 def _factory(target: Target, choice: str) -> str | None:

@@ -1,10 +1,10 @@
 """`vettorix market`."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import click
 
+from vettorix._environment import to_path
 from vettorix.cli.market_options import on_the_market, show_report
 from vettorix.cli.market_watch import watch
 from vettorix.cli.options import F, json_option, number_option, require_extra
@@ -118,12 +118,12 @@ def chart(market: Market, token: str, span: str, picture: str | None, as_json: b
     require_extra("A picture", "bot", "PIL")
     from vettorix.market.picture import MARK, draw_chart
 
-    require_replaceable(Path(picture), MARK, "a chart")
+    require_replaceable(to_path(picture), MARK, "a chart")
     found = market.chart(token, span)
     show_report(found, as_json)
     if (drawn := draw_chart(found)) is None:
         raise ProviderError("There are no candles to draw, so no picture was written.")
-    write_file(Path(picture), drawn)
+    write_file(to_path(picture), drawn)
     return say(f"Wrote {picture}.")
 
 

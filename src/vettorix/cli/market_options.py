@@ -12,7 +12,7 @@ from rich.text import Text
 from vettorix._text import printable
 from vettorix.chain.address import to_address
 from vettorix.cli import options
-from vettorix.cli.options import F
+from vettorix.cli.options import F, VariableOption
 from vettorix.cli.output import console, print_json
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, ProviderError
@@ -26,8 +26,8 @@ provider_option = click.option(
     "--provider",
     metavar="NAME=URL",
     multiple=True,
+    cls=VariableOption,
     envvar="VETTORIX_PROVIDERS",
-    show_envvar=True,
     help=f"A base URL, or off, for {', '.join(SERVICES)}. all=off leaves only those named.",
 )
 

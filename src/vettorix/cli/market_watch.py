@@ -1,15 +1,15 @@
 """`vettorix market watch`."""
 
 import json
-import os
 from functools import partial
 from typing import Final
 
 import click
 
+from vettorix._environment import read_variable
 from vettorix._text import printable
 from vettorix.cli.market_options import on_the_market, show_sheet
-from vettorix.cli.options import json_option
+from vettorix.cli.options import VariableOption, json_option
 from vettorix.cli.output import print_json, show
 from vettorix.cli.service import polling_options, service
 from vettorix.errors import InputError, ProviderError
@@ -34,8 +34,8 @@ user_option = click.option(
 webhook_option = click.option(
     "--webhook",
     metavar="URL",
+    cls=VariableOption,
     envvar="VETTORIX_WEBHOOK",
-    show_envvar=True,
     help="Post alerts here, signed with VETTORIX_WEBHOOK_SECRET, in place of printing them.",
 )
 
@@ -44,7 +44,7 @@ def open_sink(webhook: str | None, as_json: bool) -> Sink:
     """Read --webhook."""
     if webhook is None:
         return partial(_print, as_json=as_json)
-    return Webhook(webhook, os.environ.get("VETTORIX_WEBHOOK_SECRET"))
+    return Webhook(webhook, read_variable("VETTORIX_WEBHOOK_SECRET"))
 
 
 @click.group()

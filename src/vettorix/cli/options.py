@@ -1,15 +1,16 @@
 """The flags that several commands share, each declared once, and how they are read."""
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from vettorix import _json, _text
+from vettorix._environment import read_variable, split_list, to_path
 from vettorix.errors import FileError, InputError, VettorixError
 from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
@@ -31,6 +32,28 @@ class Number(click.FloatRange):
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail("it is not a number.", param, ctx)
         return number
+
+
+class VariableOption(click.Option):
+    """An option that a variable can set, with or without the quotes that env files keep."""
+
+    def __init__(self, *names: Any, **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.show_envvar = True
+
+    def value_from_envvar(self, ctx: click.Context) -> str | list[str] | None:
+        """The variable's value, or its items if the option can be repeated."""
+        text = read_variable(str(self.envvar))
+        return split_list(text) if text and self.multiple else text
+
+
+class TypedPath(click.Path):
+    """A `Path`, with `~` and `$NAME` expanded where no shell did so, as in `--index=~/a`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        """The path."""
+        super().convert(path := to_path(value), param, ctx)
+        return path
 
 
 def _only_one(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
@@ -64,15 +87,15 @@ rpc_option = click.option(
     "--rpc",
     metavar="URL",
     multiple=True,
+    cls=VariableOption,
     envvar="VETTORIX_RPC",
-    show_envvar=True,
     help="An endpoint in place of the network's own. Repeat it for fallbacks.",
 )
 keystore_option = click.option(
     "--keystore",
     metavar="FILE",
+    cls=VariableOption,
     envvar="VETTORIX_KEYSTORE",
-    show_envvar=True,
     help="An encrypted key. Otherwise the key is taken from VETTORIX_KEY.",
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before sending.")
@@ -119,7 +142,7 @@ def read_network(network: str | None, default: str = "robinhood") -> "Network":
     from vettorix.infra import Network
 
     return Network.load(
-        os.environ.get("VETTORIX_NETWORK") or default if network is None else network
+        read_variable("VETTORIX_NETWORK") or default if network is None else network
     )
 
 

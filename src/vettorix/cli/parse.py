@@ -5,7 +5,7 @@ import click
 from vettorix.assistant import Budget, Model, parse_english
 from vettorix.assistant.budget import DEFAULT_DOLLARS
 from vettorix.assistant.model import DEFAULT_MODEL
-from vettorix.cli.options import F, json_option, read_symbols, symbols_option
+from vettorix.cli.options import F, VariableOption, json_option, read_symbols, symbols_option
 from vettorix.cli.output import print_json, say
 from vettorix.errors import LimitError, ModelError
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
@@ -21,9 +21,9 @@ def model_options(command: F) -> F:
         "--model-budget",
         metavar="USD",
         default=DEFAULT_DOLLARS,
+        cls=VariableOption,
         envvar="VETTORIX_MODEL_BUDGET",
         show_default=True,
-        show_envvar=True,
         help="What the model may cost in a day.",
     )
     return name(url(budget(command)))

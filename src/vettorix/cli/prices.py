@@ -3,11 +3,11 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from vettorix._environment import to_path
 from vettorix.cli import options
 from vettorix.cli.output import say
 from vettorix.infra.files import require_replaceable, write_file
@@ -50,7 +50,7 @@ class Bench:
     def __init__(self, flags: dict[str, Any]) -> None:
         self._flags = flags
         self.as_json: bool = flags["as_json"]
-        self.report_path = None if flags["report"] is None else Path(flags["report"])
+        self.report_path = None if flags["report"] is None else to_path(flags["report"])
         options.require_one_source(flags["network"], flags["rounds"], flags["simulated"])
         if self.report_path:
             require_replaceable(self.report_path, 'content="Vettorix report"', "a report")

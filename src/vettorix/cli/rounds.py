@@ -1,10 +1,10 @@
 """`vettorix rounds`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
+from vettorix._environment import to_path
 from vettorix.cli.options import (
     connect,
     json_option,
@@ -66,7 +66,7 @@ def fetch(
     report = {"days": [days[0].isoformat(), days[-1].isoformat()], "sessions": len(days)}
     counts = {name: sum(len(feeds.tape(name, day).rounds) for day in days) for name in names}
     for name in names if export else ():
-        write_export(Path(str(export), f"{name}.csv"), *feeds.extract(name, days[0], days[-1]))
+        write_export(to_path(str(export)) / f"{name}.csv", *feeds.extract(name, days[0], days[-1]))
     if as_json:
         print_json(report | {"rounds": counts})
     else:

@@ -8,14 +8,16 @@ from typing import Final
 
 import click
 
+from vettorix._environment import to_path
 from vettorix._text import quote
 from vettorix.chain import Node
 from vettorix.chain.address import to_address
 from vettorix.cli import options
 from vettorix.cli.output import show
+from vettorix.cli.target import write_network
 from vettorix.errors import InputError
 from vettorix.infra import Network
-from vettorix.infra.files import require_new, write_file
+from vettorix.infra.files import require_new
 from vettorix.protocol import Session, trading_days
 from vettorix.protocol.amounts import to_units
 from vettorix.protocol.calendar import to_timestamp, utc_day
@@ -71,7 +73,7 @@ def up(
 
     Prices are simulated unless --rounds is given, which starts five sessions before they end.
     """
-    path, chosen, wanted = Path(out), options.read_symbols(symbols), options.read_terms(terms)
+    path, chosen, wanted = to_path(out), options.read_symbols(symbols), options.read_terms(terms)
     if not _is_sandbox_file(path):
         require_new(path)
     moment = int(time.time()) if start is None else to_timestamp(start)
@@ -83,7 +85,7 @@ def up(
     if start is None and not prices.is_simulated:
         moment = to_timestamp(start_of_term(prices, listed, wanted))
 
-    code = RealCode.load(Path(real_code)) if real_code else None
+    code = RealCode.load(to_path(real_code)) if real_code else None
     world = AnvilSandbox.up(
         rpc,
         prices,
@@ -93,7 +95,7 @@ def up(
         real_code=code,
         examiner=not grader_key,
     )
-    write_file(path, world.network.to_json())
+    write_network(path, world.network)
     keys = {role: key_of(role).address for role in ROLES}
     source = "SIMULATED prices" if prices.is_simulated else "recorded prices"
     show(

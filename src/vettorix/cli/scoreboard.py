@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vettorix._text import printable
-from vettorix.cli.options import connect, desk_option, json_option, network_options
+from vettorix.cli.options import TypedPath, connect, desk_option, json_option, network_options
 from vettorix.cli.output import console, print_json, show
 from vettorix.cli.scoreboard_options import (
     index_option,
@@ -146,7 +146,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
 
 
 @scoreboard.command()
-@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("folder", type=TypedPath())
 @block_option
 @reads_index
 @json_option

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from vettorix.cli.options import desk_option, network_option, read_network
+from vettorix.cli.options import TypedPath, desk_option, network_option, read_network
 from vettorix.scoreboard import default_index
 
 index_option = click.option(
     "--index",
     metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=TypedPath(dir_okay=False),
     help="The index. By default, the network's own in the data folder.",
 )
 roster_option = click.option(

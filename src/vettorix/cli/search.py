@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import date, timedelta
-from pathlib import Path
 
 import click
 from rich.progress import Progress
 
+from vettorix._environment import to_path
 from vettorix._text import printable
 from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
 from vettorix.cli.output import console, print_json
@@ -96,8 +96,8 @@ def search(
     for each in universes:
         space.middle(each, sizes[0])
     if csv is not None:
-        require_replaceable(Path(csv), "rank,universe,sizePct", "a search's rows")
-        if bench.report_path and Path(csv).resolve() == bench.report_path.resolve():
+        require_replaceable(to_path(csv), "rank,universe,sizePct", "a search's rows")
+        if bench.report_path and to_path(csv).resolve() == bench.report_path.resolve():
             raise InputError("--csv and --report name the same file.")
     day = bench.open_pool(symbols, commit_day, after=_A_MONTH * (commit_day is not None))
 
@@ -118,7 +118,7 @@ def search(
             on_progress=on_progress,
         )
     if csv is not None:
-        write_file(Path(csv), found.to_csv())
+        write_file(to_path(csv), found.to_csv())
     bench.report(lambda: search_page(found, bench.name))
     if bench.as_json:
         print_json(found.to_dict())

@@ -1,6 +1,5 @@
 """`vettorix serve`."""
 
-import os
 import re
 from contextlib import AbstractContextManager
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 from attrs import evolve
 
+from vettorix._environment import read_variable
 from vettorix._text import quote
 from vettorix.assistant import Budget, Effect, Model, Tool
 from vettorix.assistant.budget import CALLS_PER_CLIENT
@@ -103,7 +103,7 @@ def _settings(flags: dict[str, Any]) -> "Settings":
         practice_per_minute=flags["practice_per_minute"],
         proxies=tuple(map(_read_proxy, flags["proxy"])),
         model=Model.from_environment(flags["model"], url=flags["model_url"], budget=budget),
-        mission_tokens=_read_tokens(os.environ.get(_TOKENS, "")),
+        mission_tokens=_read_tokens(read_variable(_TOKENS) or ""),
         bot_name=_read_bot_name(flags["bot_name"]),
     )
 
@@ -151,7 +151,7 @@ def _open(flags: dict[str, Any], settings: "Settings") -> "AbstractContextManage
     names_a_desk = flags["network"] is not None or flags["desk"] is not None
     if is_local and names_a_desk:
         raise InputError("A Desk has its own prices and terms. Give its network, or those.")
-    if is_local or not (names_a_desk or flags["rpc"] or os.environ.get("VETTORIX_NETWORK")):
+    if is_local or not (names_a_desk or flags["rpc"] or read_variable("VETTORIX_NETWORK")):
         rounds = options.read_rounds(flags["rounds"], flags["simulated"])
         terms = options.read_terms(flags["terms"])
         settings = _with_missions(settings, flags, lambda: offline_tools(rounds, terms))

@@ -12,7 +12,15 @@ from typing import Any
 
 import click
 
-from vettorix.cli.options import Number, connect, json_option, network_options, number_option
+from vettorix._environment import to_path
+from vettorix.cli.options import (
+    Number,
+    TypedPath,
+    connect,
+    json_option,
+    network_options,
+    number_option,
+)
 from vettorix.cli.output import show
 from vettorix.cli.scoreboard_options import reads_index, roster_option
 from vettorix.cli.service import logging_to
@@ -31,7 +39,7 @@ from vettorix.scoreboard.surveys.sample import Sample, Sampling
 
 _Command = Callable[..., None]
 _DEFAULT = Sampling()
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_FILE = TypedPath(dir_okay=False)
 
 _windows = number_option("--windows", _DEFAULT.windows, "How many windows.")
 _needed = number_option("--needed", _DEFAULT.needed, "In how many an address must show.")
@@ -90,7 +98,7 @@ def funnel(index: Path, recording: str | None, as_json: bool) -> None:
         with View.open(index) as view:
             found, block = Funnel.from_index(view), view.at.number
     else:
-        found, block = Funnel.from_recording(Path(recording)), None
+        found, block = Funnel.from_recording(to_path(recording)), None
     movers = [
         {"owner": m.owner, "movements": m.movements, "withFeed": m.with_feed, "priced": m.priced}
         for m in found.movers

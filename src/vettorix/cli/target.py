@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +17,7 @@ from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra import Network
 from vettorix.infra.events import Sentences
+from vettorix.infra.files import write_file
 from vettorix.protocol.hashing import to_hex
 from vettorix.sandbox.keys import ROLES, key_of
 
@@ -119,6 +121,17 @@ def reads(command: _Command) -> _Command:
 def sends(command: _Command) -> _Command:
     """The same, with --desk, --keystore and --yes."""
     return options.keystore_option(options.yes_option(reads(command)))
+
+
+def write_network(path: Path, network: Network) -> None:
+    """Write a network file that is safe to hand to others."""
+    shared = network.without_keys()
+    write_file(path, shared.to_json())
+    if {url.rstrip("/") for url in network.rpc} - {*shared.rpc}:
+        output.say(
+            f"{path} leaves out whatever could be a key in an endpoint's URL. To go on using that "
+            "endpoint, set VETTORIX_RPC."
+        )
 
 
 def _password() -> str:

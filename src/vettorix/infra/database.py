@@ -1,6 +1,5 @@
 """SQLite files in the user's data folder, with a schema version and migrations."""
 
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -8,18 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
-import platformdirs
-
+from vettorix._environment import to_path
 from vettorix.errors import StorageError, VettorixError
+from vettorix.infra.home import keep_private, make_folder_for
 
 _WAIT_SECONDS: Final = 30
 _TABLES: Final = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
 _FOLDER_FAULTS: Final = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
-
-
-def data_folder() -> Path:
-    """Where state is kept: `VETTORIX_HOME`, or else the platform's place for it."""
-    return Path(os.environ.get("VETTORIX_HOME") or platformdirs.user_data_dir("vettorix"))
 
 
 @contextmanager
@@ -41,15 +35,16 @@ class Database:
     """A file that processes may share. `migrations[n]` takes its schema from version n to n + 1."""
 
     def __init__(self, path: Path, migrations: Sequence[Sequence[str]]) -> None:
-        self.path = path
+        self.path = to_path(path)
         self._migrations = tuple(map(tuple, migrations))
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All of the block or none of it. The file is made, or brought up to date, on the way."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder_for(self.path)
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db:
+                keep_private(self.path)
                 self._begin(db, write)
                 with reading_rows(self.path):
                     yield db

@@ -6,11 +6,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vettorix.errors import FileError
+from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    """Write it, text as UTF-8, making the folder if need be. A link is followed, and stays one."""
-    with _draft(path) as (draft, target):
+def write_file(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """Write it, text as UTF-8, making the folder if need be. A link is followed, and stays one.
+
+    A `private` file can be read by this user alone.
+    """
+    with _draft(path, private=private) as (draft, target):
+        if private:
+            draft.touch(PRIVATE_FILE)
+            keep_private(draft)
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(target)
 
@@ -32,7 +39,7 @@ def require_replaceable(path: Path, mark: str, kind: str) -> None:
 
 
 @contextmanager
-def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
+def _draft(path: Path, *, private: bool = False) -> Iterator[tuple[Path, Path]]:
     """A name beside the file, which is gone afterwards, and the file itself."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{target.name}.part"
@@ -40,6 +47,8 @@ def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
         # Renaming over a device or a pipe would destroy it.
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise FileError(str(path), "it is not an ordinary file. Give a file's name.")
+        if private:
+            make_folder_for(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft, target
     except (FileExistsError, NotADirectoryError):

@@ -1,12 +1,13 @@
 """What every HTTP client here shares: a check of URLs, and a request with limits."""
 
+import ipaddress
 import logging
-import os
 import re
 import ssl
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any, Final
@@ -15,6 +16,7 @@ from urllib.parse import unquote
 import httpx
 from attrs import frozen
 
+from vettorix._environment import read_variable
 from vettorix.errors import InputError
 
 USER_AGENT: Final = f"vettorix/{version('vettorix')}"
@@ -68,6 +70,20 @@ def require_url(text: str, what: str) -> httpx.URL:
     raise InputError(f"{what} must start with http:// or https:// and name a host.")
 
 
+def origin_of(url: str) -> str:
+    """A URL's scheme, host and port alone."""
+    parts = require_url(url, "A URL")
+    return f"{parts.scheme}://{parts.netloc.decode()}"
+
+
+def is_loopback(url: str) -> bool:
+    """Whether a URL names this machine."""
+    host = require_url(url, "A URL").host
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
 def redact(text: str, url: str) -> str:
     """Hide each part of a URL that may be a key, in what its server said."""
     parts = httpx.URL(url)
@@ -81,7 +97,7 @@ def redact(text: str, url: str) -> str:
 
 def read_key(variable: str) -> str | None:
     """A service's key from the environment, if it is there, without any quotes around it."""
-    key = os.environ.get(variable, "").strip().strip("'\"")
+    key = read_variable(variable) or ""
     if not all("!" <= each <= "~" for each in key):
         raise InputError(f"{variable} has a space or another character that no key has.")
     return key or None

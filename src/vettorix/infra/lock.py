@@ -6,16 +6,20 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from vettorix._environment import to_path
 from vettorix.errors import BusyError, StorageError
+from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
 
 
 @contextmanager
 def lock(path: Path, *, busy: str | None = None) -> Iterator[None]:
     """Wait for a lock; or, given the message `busy`, fail at once if another holds it."""
+    path = to_path(path)
     with ExitStack() as held:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(path, timeout=-1 if busy is None else 0))
+            make_folder_for(path)
+            held.enter_context(FileLock(path, timeout=-1 if busy is None else 0, mode=PRIVATE_FILE))
+            keep_private(path)
         except Timeout:
             raise BusyError(str(busy)) from None
         except OSError as error:

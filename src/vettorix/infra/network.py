@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from typing import Any, Final, Self
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, field, frozen
 
 from vettorix import _json, _text
+from vettorix._environment import unquote
 from vettorix.errors import FileError, InputError
 
 BUILT_IN: Final = ("robinhood",)
@@ -45,8 +46,8 @@ class Network:
 
     name: str
     chain_id: int
-    rpc: tuple[str, ...]
-    """Endpoints, best first."""
+    rpc: tuple[str, ...] = field(repr=False)
+    """Endpoints, best first. A URL may hold a key."""
     usdg: str
     uniswap_v3_factory: str
     symbols: Mapping[str, Stock]
@@ -64,7 +65,7 @@ class Network:
     @classmethod
     def load(cls, name_or_path: str | os.PathLike[str]) -> Self:
         """Read a built-in network by its name, or a JSON file."""
-        source = os.fspath(name_or_path)
+        source = unquote(os.fspath(name_or_path))
         if "://" in source:
             # Not echoed, since it may hold a key.
             raise InputError("A network is a name or a file. Give a URL as --rpc.")
@@ -97,8 +98,27 @@ class Network:
             sandbox=SandboxNotes(**sandbox) if sandbox else None,
         )
 
+    def without_keys(self) -> Self:
+        """The same network, with no endpoint that could hold a key, so that its file can be shared.
+
+        On a built-in chain, the public endpoints replace those on other machines. Any other URL is
+        cut down to its scheme, host and port.
+        """
+        # Imported here because httpx is slow to load.
+        from vettorix.infra.http import is_loopback, origin_of
+
+        built_in = (each for each in map(self.load, BUILT_IN) if each.chain_id == self.chain_id)
+        public = next((each.rpc for each in built_in), ())
+        urls: list[str] = []
+        for url in self.rpc:
+            if url in public:
+                urls.append(url)
+            else:
+                urls += public if public and not is_loopback(url) else [origin_of(url)]
+        return evolve(self, rpc=tuple(dict.fromkeys(urls)))
+
     def to_json(self) -> str:
-        """The text of its file."""
+        """The text of its file, endpoints and all. To share it, call `without_keys` first."""
         document = {
             "name": self.name,
             "chainId": self.chain_id,

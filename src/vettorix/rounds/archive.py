@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Final, Self
 
-from vettorix.infra.database import Database, data_folder
+from vettorix.infra.database import Database
+from vettorix.infra.home import data_folder
 from vettorix.infra.network import LOCAL_CHAIN_ID
 from vettorix.protocol.calendar import Session, trading_days, utc_day
 from vettorix.protocol.tape import Round, Tape, cut_tape, round_id, split_phases

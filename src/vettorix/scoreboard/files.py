@@ -19,7 +19,7 @@ class NamedDatabase(Database):
         super().__init__(path, migrations)
         tables = []
         # Any other fault gets its message from the first transaction.
-        with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as db:
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self.path)) as db:
             tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master")]
         if tables and mark not in tables:
             raise StorageError(

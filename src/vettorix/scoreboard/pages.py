@@ -13,6 +13,7 @@ from typing import Final
 from attrs import evolve, frozen
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from vettorix._environment import to_path
 from vettorix._text import printable
 from vettorix.chain.address import to_address
 from vettorix.errors import FileError
@@ -82,7 +83,7 @@ def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = 
     does not exist or is still empty raises `InputError`, and a damaged one `StorageError`.
     `header` goes at the top of a page of HTML, escaped unless it is `Markup`.
     """
-    with _scoring, View.open(Path(index)) as view:
+    with _scoring, View.open(to_path(index)) as view:
         state = view.at, view.scope.to_json(), view.unread_wallets()
         if (site := _latest.get(state)) is None:
             site = _Site(Board.of(view))
@@ -94,6 +95,7 @@ def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = 
 
 def export(board: Board, folder: Path) -> int:
     """Write every page into a new or empty folder, or over an earlier export. Returns how many."""
+    folder = to_path(folder)
     site, front = _Site(board), folder / _FRONT
     require_replaceable(front, _MARK, "a scoreboard")
     try:

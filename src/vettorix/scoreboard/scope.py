@@ -11,7 +11,7 @@ from attrs import asdict, evolve, field, frozen
 from vettorix import _json, _text
 from vettorix.chain.address import to_address
 from vettorix.errors import FileError, InputError
-from vettorix.infra.database import data_folder
+from vettorix.infra.home import data_folder
 from vettorix.infra.network import BUILT_IN, Network
 from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.protocol.units import PRICE_DECIMALS

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from vettorix import _json
+from vettorix._environment import unquote
 from vettorix.errors import FileError
 from vettorix.infra.http import require_url
 
@@ -24,7 +25,7 @@ def _expand(text: str) -> str:
     def look_up(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
             raise ValueError(f"the variable {match[1]} is not set")
-        return os.environ[match[1]]
+        return unquote(os.environ[match[1]])
 
     return re.sub(r"\$\{(\w+)}", look_up, text)
 

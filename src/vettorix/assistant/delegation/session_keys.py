@@ -8,6 +8,7 @@ from typing import Final
 
 from eth_account import Account
 
+from vettorix._environment import read_variable, unquote
 from vettorix.chain import Address, Signer, key_from_environment, key_from_keystore
 from vettorix.chain.address import to_address
 from vettorix.errors import InputError
@@ -28,8 +29,8 @@ class SessionKeys:
         if key := key_from_environment(KEY_VARIABLE):
             return to_address(key)
         account = Account.create()
-        keystore = Account.encrypt(account.key, self._password())
-        write_file(self._path(account.address), json.dumps(keystore))
+        keystore = Account.encrypt(account.key, unquote(self._password()))
+        write_file(self._path(account.address), json.dumps(keystore), private=True)
         return to_address(account)
 
     def open(self, address: Address) -> Signer:
@@ -45,7 +46,9 @@ class SessionKeys:
         return self._folder / f"{address}.json"
 
     def _password(self) -> str:
-        if password := os.environ.get(PASSWORD_VARIABLE) or (self._ask and self._ask()):
+        if read_variable(PASSWORD_VARIABLE):
+            return os.environ[PASSWORD_VARIABLE]
+        if self._ask and unquote(password := self._ask()):
             return password
         raise InputError(
             f"The session key's keystore needs a password. Set {PASSWORD_VARIABLE}, "

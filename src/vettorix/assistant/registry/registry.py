@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, Final
 
+from vettorix._environment import split_list, unquote
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.errors import (
     FileError,
@@ -19,13 +20,13 @@ from vettorix.errors import (
     UnknownSymbolError,
     VettorixError,
 )
-from vettorix.infra.database import data_folder
 from vettorix.infra.events import Events
+from vettorix.infra.home import data_folder
 
 MAX_OFFERED: Final = 8
 CALL_SECONDS: Final = 45
 
-_SECRET_NAME: Final = re.compile("KEY$|TOKEN|SECRET|PASSWORD|^VETTORIX_RPC$")
+_SECRET_NAME: Final = re.compile("KEY$|TOKEN|SECRET|PASSWORD|^VETTORIX_(RPC|WEBHOOK)$")
 _SHORTEST_SECRET: Final = 12
 _FILLER: Final = "and any are for from get has how its one that the this was what which with"
 # Without the space, the list [1,234] would read as one number.
@@ -43,8 +44,8 @@ class Registry:
         for each in tools:
             if self._tools.setdefault(each.name, each) is not each:
                 raise InputError(f"Two tools are named {each.name}.")
-        ours = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
-        words = {word for each in (*secrets, *ours) for word in (each, *each.split())}
+        ours = (unquote(value) for name, value in os.environ.items() if _SECRET_NAME.search(name))
+        words = {word for each in (*secrets, *ours) for word in (each, *split_list(each))}
         words |= {json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
         # What is short is no secret, and may be any word.
         self._secrets = sorted((w for w in words if len(w) >= _SHORTEST_SECRET), key=len)[::-1]

@@ -21,8 +21,8 @@ from vettorix.errors import (
     UngradableError,
     VettorixError,
 )
-from vettorix.infra.database import data_folder
 from vettorix.infra.events import Events
+from vettorix.infra.home import data_folder
 from vettorix.infra.integrity import check_file
 from vettorix.infra.lock import lock
 from vettorix.protocol import Rules

@@ -10,6 +10,7 @@ from typing import Final
 
 from attrs import frozen
 
+from vettorix._environment import to_path
 from vettorix.errors import FileError
 from vettorix.protocol.tape import Round
 from vettorix.rounds.export import read_at_of
@@ -42,7 +43,7 @@ def read_round_files(path: str | os.PathLike[str]) -> RoundFiles:
     entries: defaultdict[str, list[Entry]] = defaultdict(list)
     # Every file is split before any cell is read, so that too many rounds are refused early.
     read_at: dict[str, int] = {}
-    for file, (rows, vouched) in _read_rows(Path(path)).items():
+    for file, (rows, vouched) in _read_rows(place := to_path(path)).items():
         for header, table in to_tables(describe_path(file), rows).items():
             for symbol, entry in read_entries(header, table, symbol_in(file.stem)):
                 entries[symbol].append(entry)
@@ -52,7 +53,7 @@ def read_round_files(path: str | os.PathLike[str]) -> RoundFiles:
             "it holds no rounds. Give a file such as NVDA.csv, or the folder that it is in. "
             "In a folder, only .csv, .tsv, .txt, .json, .jsonl and .ndjson files are read."
         )
-        raise FileError(describe_path(Path(path)), cause)
+        raise FileError(describe_path(place), cause)
     return RoundFiles(
         rounds={symbol: join(symbol, found) for symbol, found in entries.items()},
         files={

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
+from vettorix._environment import to_path
 from vettorix.errors import InputError, StorageError
 from vettorix.infra.database import reading_rows
 from vettorix.scoreboard.index.rows import FeedRound, Header, RawEvent, Receipt, Swap, Transfer
@@ -42,7 +43,7 @@ class View:
     @contextmanager
     def open(cls, path: Path, block: int | None = None) -> Iterator[Self]:
         """By default as of the tip. Another `block` must be one in which something was found."""
-        if not path.is_file():
+        if not (path := to_path(path)).is_file():
             raise InputError(f"There is no index at {path}. Run `vettorix scoreboard sync`.")
         uri = f"{path.resolve().as_uri()}?mode=ro"
         try:
