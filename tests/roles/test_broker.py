@@ -71,7 +71,8 @@ def test_a_sale_too_large_for_the_feed_band_goes_in_pieces(real):
     # The whole sale moves the pool by 0.7%, which only the band finds too much.
     real.publish("NVDA", 201)
     assert vault.quote(sell="NVDA").refusal is Refusal.OFF_FEED
-    assert VaultVenue(vault).trade("NVDA", Side.SELL, held, "stop").stock == held // 2
+    venue = VaultVenue(vault)
+    assert venue.trade("NVDA", Side.SELL, held, "stop", venue.holdings(())).stock == held // 2
 
 
 def test_what_the_vault_would_refuse_is_not_sent(real):

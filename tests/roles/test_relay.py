@@ -182,7 +182,7 @@ def test_two_sandboxes_share_their_limits_and_leave_each_others_exams_alone(tmp_
 def test_a_commit_that_was_turned_away_gives_the_allowance_back(stage):
     relay, broke = open_relay(stage, per_client=1), (200, rpc_error("insufficient funds"))
     stage.gate.choose = lambda asked: broke if asked["method"] == "eth_sendRawTransaction" else None
-    with pytest.raises(NodeError, match="not sent"):
+    with pytest.raises(NodeError, match="was refused"):
         submit(relay)
     stage.gate.choose = lambda _: None
     assert relay.spent() == 0

@@ -285,11 +285,20 @@ def test_three_positions_are_flattened_through_a_node_that_is_mostly_a_block_beh
 
 
 def test_with_its_journal_lost_it_sells_what_is_held_and_buys_no_more_that_day(stage):
-    play = Play(stage, NVDA=[*DIP, (27, 197.8)])
+    play = Play(stage, TWO, NVDA=DIP, TSLA=[*DIP[:2], (27, 197.9), (90, 198)])
     play.poll(21)
     shutil.rmtree(data_folder())
     assert play.poll(26, 28, CLOSE) == ["entry NVDA", "leftover NVDA"]
-    assert "trades today that this journal does not hold" in play.differences()
+    assert "trades today that this journal does not hold" in play.differences("TSLA")
+
+
+@pytest.mark.parametrize("size", [30, 80])
+def test_with_its_journal_lost_just_after_a_buy_it_takes_the_position_up(stage, size):
+    play = Play(stage, make_rules(size_pct=size), NVDA=[*DIP, (40, 200.3), (90, 201)])
+    play.poll(21)
+    shutil.rmtree(data_folder())
+    assert play.poll(22, 41, CLOSE) == ["entry NVDA", "take_profit NVDA"]
+    assert play.reports[0].profit == play.vault.balances()["USDG"] - 2_000_000
 
 
 def test_a_pool_whose_mean_is_too_short_is_skipped_in_a_vault_and_on_paper(stage):

@@ -85,15 +85,20 @@ def test_it_does_not_give_up_while_a_sale_is_held_back(stage):
     assert (play.holds_stock(), stop.steps, stop.is_set()) == (False, [], False)
 
 
-def test_a_position_sold_outside_the_journal_is_not_reported_as_a_loss(stage):
+@pytest.mark.parametrize("is_recent", [True, False])
+def test_a_position_sold_outside_the_journal_is_not_reported_as_lost(stage, monkeypatch, is_recent):
     play = Play(stage, NVDA=[*DIP, (90, 198)])
     play.poll(21)
     damage("outbox.sqlite")
     with pytest.raises(StorageError):
         play.poll(22)
     (data_folder() / "outbox.sqlite").unlink()
+    if not is_recent:
+        monkeypatch.setattr("vettorix.roles.venue._RECENT_BLOCKS", 0)
+        stage.world.give(stage.stranger.address, usdg_units=1)
     play.poll(FLATTEN, CLOSE)
-    assert (play.reports[0].profit, "left out of the profit" in play.differences()) == (0, True)
+    assert play.reports[0].profit == (play.vault.balances()["USDG"] - 2_000_000) * is_recent
+    assert ("left out of the profit" in play.differences()) is not is_recent
 
 
 def test_an_error_of_its_own_at_every_poll_ends_the_same_way(stage, monkeypatch):

@@ -196,7 +196,8 @@ def test_a_lasting_throttle_keeps_what_was_committed_and_splits_nothing(season, 
     with pytest.raises(ThrottledError):
         sync(season.network, path, gate.url, range_blocks=20)
     queries = [each["params"][0] for each in gate.requests if each["method"] == "eth_getLogs"]
-    assert {int(q["toBlock"], 16) - int(q["fromBlock"], 16) for q in queries} == {19}
+    # One block is asked for, to see whether size is to blame.
+    assert {int(q["toBlock"], 16) - int(q["fromBlock"], 16) for q in queries} == {0, 19}
     assert dump(path)["tip"][0][0] in range(19, 180, 20)
     sync(season.network, path)
     assert dump(path) == dump(season.index)

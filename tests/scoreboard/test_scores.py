@@ -91,7 +91,7 @@ def test_the_dead_stay_listed_and_ranked(played, board, scores):
         "settled",
         played.books["quashed"].end,
     )
-    ranked = sorted(KEPT, key=lambda name: -total(played.books[name].net))
+    ranked = sorted(KEPT, key=lambda name: -round(total(played.books[name].net), 9))
     assert [each.subject.key for each in board.scores[:7]] == [played.keys[n] for n in ranked]
     assert len(board.scores) == len(played.keys)
 

@@ -68,6 +68,8 @@ class Endpoint:
         """The end of a wait that it asked for itself."""
         self.doubted_until = 0.0
         """Before then, others are preferred."""
+        self.last_fault = ""
+        """Why it is resting."""
         self._clock, self._lock, self._next_turn = clock, threading.Lock(), 0.0
         self._failures, self._is_throttling = 0, False
         self._was_reached = self._is_checked = False
@@ -88,7 +90,7 @@ class Endpoint:
         """Back off."""
         wait = min(_FIRST_WAIT * 2 ** min(self._failures, 10), _LONGEST_WAIT)
         wait = _CHALLENGE_WAIT if isinstance(fault, ChallengedError) else wait
-        self._failures += 1
+        self._failures, self.last_fault = self._failures + 1, str(fault)
         self._is_throttling = isinstance(fault, ThrottledError)
         self.resting_until = max(self._clock.monotonic() + wait, self.wait_named_until)
 

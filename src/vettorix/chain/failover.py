@@ -116,7 +116,9 @@ class Failover:
             raise next(iter(refusals.values()))
         if fault is None and all(each.is_absent for each in self.endpoints):
             raise UnreachableError("it could not be reached")
-        raise fault or UnreachableError("it failed a moment ago, and is being left to recover")
+        raise fault or UnreachableError(
+            f"it is being left to recover, since a moment ago {self.endpoints[0].last_fault}"
+        )
 
     def ask_most(
         self, kind: Hashable, wanted: int, attempt: Callable[[Endpoint, int], T]
