@@ -4,15 +4,18 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from web3 import Web3
 
 from tests.support import gateway as faults
 from tests.support.gateway import rpc_error
+from tests.support.markets import make_rules
 from vettorix import Desk, Vault
-from vettorix.chain import Token, outbox
+from vettorix.chain import Node, Token, outbox
 from vettorix.chain.bindings.factory import WritFactoryContract
-from vettorix.errors import BusyError, InputError, RejectedError
+from vettorix.errors import BusyError, InputError, NodeError, RejectedError
 from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
+from vettorix.sandbox.keys import key_of
 
 SEND = "eth_sendRawTransaction"
 POLICY = (200, rpc_error("Transaction rejected by chain policy"))
@@ -171,3 +174,26 @@ def test_a_label_still_holds_after_a_block_with_another_inside_it(stage, usdg):
                 usdg.transfer(stage.agent, stage.payee, units=1)
             usdg.transfer(stage.agent, stage.payee, units=2)
     assert usdg.balance_of(stage.payee) == 3
+
+
+def test_a_commit_whose_outcome_could_not_be_read_is_not_made_again(stage):
+    stage.gate.choose = lambda r: (
+        stage.gate.transactions and r["method"] == "eth_call" and faults.CHALLENGE
+    )
+    with pytest.raises(NodeError):
+        stage.connect(stage.agent).commit(make_rules())
+    stage.gate.choose = lambda _: None
+    desk = stage.connect(stage.agent)
+    assert [desk.commit(make_rules()).id for _ in range(2)] == [1, 2]
+
+
+def test_on_robinhood_chain_a_label_outlasts_a_node_on_your_own_web3(chainlink):
+    key = key_of("firm")
+    chainlink.rpc("anvil_setBalance", key.address, hex(10**18))
+
+    def send_once():
+        node = Node(Web3(Web3.HTTPProvider(chainlink.url)))
+        with node.once("order 1"):
+            return node.send(key, key.address, b"").transaction_hash
+
+    assert send_once() == send_once()

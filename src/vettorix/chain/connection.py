@@ -20,7 +20,7 @@ from vettorix.chain.web3_errors import typed_errors
 from vettorix.errors import LaggingError
 from vettorix.infra.clock import Clock
 from vettorix.infra.events import Events
-from vettorix.infra.network import LOCAL_CHAIN_ID
+from vettorix.infra.network import BUILT_IN, LOCAL_CHAIN_ID, Network
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import whole
@@ -47,11 +47,11 @@ class Connection:
     node that is behind must refuse.
     """
 
-    def __init__(self, web3: Web3, name: str, clock: Clock, *, remember: bool) -> None:
+    def __init__(self, web3: Web3, name: str, clock: Clock, *, remember: bool | None) -> None:
         self.web3 = web3
         self.name = name
         self.clock = clock
-        self._remember = remember
+        self._told_to_remember = remember
         self._height, self._height_at = 0, 0.0
         self._moved, self._warned_at = (-1, 0.0), -1
         self._pin = _Pin()
@@ -64,6 +64,12 @@ class Connection:
         """The chain's id."""
         with typed_errors(self.name, "its chain id"):
             return self.web3.eth.chain_id
+
+    @cached_property
+    def _remember(self) -> bool:
+        if self._told_to_remember is None:
+            return any(Network.load(name).chain_id == self.chain_id for name in BUILT_IN)
+        return self._told_to_remember
 
     def block(self, number: int | None = None) -> Block:
         """A block; by default the latest."""

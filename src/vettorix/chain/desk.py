@@ -29,6 +29,7 @@ from vettorix.chain.node import Node
 from vettorix.chain.pools import find_pool, history_fault
 from vettorix.chain.records import Receipt
 from vettorix.chain.releases import is_genuine
+from vettorix.chain.send_options import sending
 from vettorix.chain.signer import Signer
 from vettorix.chain.valuation import read_amounts
 from vettorix.chain.vault import Vault
@@ -111,9 +112,16 @@ class Desk(DeskReader):
         agent = to_address(self._signer if agent is None else agent, "agent")
         payee = to_address(self._signer if payee is None else payee, "payee")
         self.require_payable(payee)
-        receipt = self._send(self.contract.commit(rules.hash, agent, payee))
-        (committed,) = self.contract.events_in(receipt, Committed)
-        return self.exam(committed.id)
+        exams: list[Exam] = []
+
+        def read(receipt: Receipt) -> None:
+            (committed,) = self.contract.events_in(receipt, Committed)
+            exams.append(self.exam(committed.id))
+
+        # The Desk would take the same commit twice, and count two attempts.
+        with sending(then=read):
+            self._send(self.contract.commit(rules.hash, agent, payee))
+        return exams[0]
 
     def require_payable(self, payee: AddressLike) -> None:
         """Raise `InputError` for an address of the Desk's own world, where a payout would be lost.

@@ -33,7 +33,9 @@ class Node(Connection):
     """A connection to a chain, over any web3 provider.
 
     With `remember`, it keeps signed transactions and nonces on disk, and takes no answer from
-    below a block that it has seen. Leave that off for a local chain that is rewound to snapshots.
+    below a block that it has seen. By default it does so on Robinhood Chain. Turn that off for a
+    local chain that is rewound to snapshots.
+
     With `gas_limit`, every transaction gets that much and none is estimated. `playback` is set
     on a sandbox: what its feeds play back.
     """
@@ -43,7 +45,7 @@ class Node(Connection):
         web3: Web3,
         *,
         name: str = "the node",
-        remember: bool = False,
+        remember: bool | None = None,
         folder: Path | None = None,
         gas_limit: int | None = None,
         playback: Playback | None = None,
@@ -59,7 +61,7 @@ class Node(Connection):
         self._gas_limit = gas_limit
         self.folder = to_path(folder) if folder else data_folder()
         """Where its outbox and its runners' journals are kept."""
-        self._outbox = FileOutbox(self.folder / "outbox.sqlite") if remember else Outbox()
+        self._file_outbox, self._memory_outbox = FileOutbox(self.folder / "outbox.sqlite"), Outbox()
         self._label = _Label()
 
     @classmethod
@@ -148,7 +150,8 @@ class Node(Connection):
 
     def _sender(self, signer: Signer, delegate: Address | None = None) -> Sender:
         require_signer(signer)
-        return Sender(self, self._outbox, signer, self._gas_limit, delegate)
+        outbox = self._file_outbox if self._remember else self._memory_outbox
+        return Sender(self, outbox, signer, self._gas_limit, delegate)
 
     def _send(
         self,

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from vettorix.chain.records import Block
+from vettorix.chain.records import Block, Receipt
 
 
 @frozen
@@ -24,6 +24,8 @@ class SendOptions:
     So whatever it reads at that block, no other transaction of the key, from any machine, can
     change before this one is mined.
     """
+    then: Callable[[Receipt], None] | None = None
+    """Reads the outcome, once it is mined. If that raises, a retry is still recognised."""
 
 
 _options: ContextVar[SendOptions | None] = ContextVar("send_options", default=None)

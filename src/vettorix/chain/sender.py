@@ -108,12 +108,15 @@ class Sender:
             self._node.reached(receipt["blockNumber"])
             if not earlier:
                 self._outbox.mined(self._account, signed)
+            if receipt["status"]:
+                if label is not None:
+                    _require_same_call(label, signed, to, data, same_call)
+                if self._options.then:
+                    self._options.then(to_receipt(receipt))
             for each in self._outbox.tries(self._account, name):
                 if not (label is not None and receipt["status"] and each == signed):
                     self._outbox.drop(self._account, name, each)
 
-        if label is not None and receipt["status"]:
-            _require_same_call(label, signed, to, data, same_call)
         if earlier:
             why = "This was mined at an earlier try, so it was not sent again."
             level = logging.WARNING if label is None else logging.INFO
