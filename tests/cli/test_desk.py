@@ -17,7 +17,9 @@ from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.sources import build_record
 from vettorix.infra import Network
+from vettorix.protocol.amounts import format_usdg
 from vettorix.roles import grade, sit
+from vettorix.sandbox.bindings.usdg import UsdgStandInContract
 
 
 def test_an_account_from_funding_to_a_claim(on_stage, stage):
@@ -73,7 +75,7 @@ def test_the_firm_sees_the_odds_then_its_money_then_what_was_sold(on_stage, stag
         assert words in shown
 
     assert "Its agent can trade exam 1 until" in run("desk", "close", 1).err
-    run("desk", "quash", 1)
+    assert "Anyone can settle it" in run("desk", "quash", 1).out
     sold, left, shares = run("desk", "settle", 1).out.splitlines()
     assert (sold.startswith("Sold 0.00"), " NVDA for 0.99" in sold) == (True, True)
     assert left == "No stock is left."
@@ -86,6 +88,8 @@ def test_stock_that_settlement_left_is_shown_and_sold_before_the_firm_can_take_i
     nvda.mint(vault, 10**16).send(stage.firm)
     nvda.set_paused(True).send(stage.firm)
     run("desk", "quash", 1)
+    for status in (run("desk", "status"), run("exam", "status", 1)):
+        assert "Its stock cannot all be sold now" in status.out
     waits = run("desk", "settle", 1)
     assert (waits.code, "From 2026-10-31 12:00:00 UTC it can be settled" in waits.err) == (1, True)
 
@@ -100,6 +104,19 @@ def test_stock_that_settlement_left_is_shown_and_sold_before_the_firm_can_take_i
     (sale,) = run("desk", "close", 1, "--json").json["sold"]
     assert stage.desk.usdg.balance_of(stage.payee) == sale["proceeds"] * 8 // 10 > 0
     assert "has no stock that this Desk can sell" in run("desk", "close", 1).err
+
+
+def test_a_late_sale_says_what_the_payee_is_owed(on_stage, stage):
+    vault = stage.desk.using(stage.firm).fund(passed_exam(stage))
+    stage.stock("NVDA").mint(vault, 10**16).send(stage.firm)
+    stage.desk.using(stage.firm).quash(1)
+    stage.world.travel_to(stage.desk.closing(1).grace_ends_at)
+    stage.desk.settle(1)
+    UsdgStandInContract(stage.node, stage.network.usdg).set_frozen(stage.payee, True).send(
+        stage.firm
+    )
+    said = on_stage("desk", "close", 1).out
+    assert f"It can claim {format_usdg(stage.desk.owed(stage.payee))}." in said
 
 
 def test_a_real_stake_is_confirmed_in_usdg_and_its_caps_follow_it(on_stage, stage, tmp_path):

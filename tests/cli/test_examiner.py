@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.chains import passed_exam
 from tests.support.markets import HOUR, make_rules
-from vettorix import Examiner
+from vettorix import Desk, Examiner
 from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.protocol.calendar_table import CalendarTable, day_number
 
@@ -125,3 +125,12 @@ def test_a_keys_false_grade_does_not_pass_for_a_later_examiners(on_stage, stage)
     passed_exam(stage)
     install(stage, "2027-12-31")
     assert "+1.50%, but THE EXAMINER DISAGREES" in on_stage("exam", "status", 1).out
+
+
+def test_another_desks_examiner_is_not_taken_for_a_key(on_stage, stage):
+    other = Desk.deploy(stage.node, stage.firm, grader=stage.firm, factory=stage.desk.factory())
+    examiner = Examiner.deploy(other)
+    refused = on_stage("desk", "set-grader", examiner.address)
+    assert (refused.code, "another Desk's Examiner" in refused.err) == (2, True)
+    stage.desk.using(stage.firm).set_grader(examiner)
+    assert "ANOTHER DESK'S EXAMINER" in on_stage("desk", "status").out

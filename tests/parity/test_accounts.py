@@ -108,14 +108,16 @@ class DeskMachine(RuleBasedStateMachine):
             not exam.writ.quashed and self.now < exam.writ.expiry and errors.NotDue
         )
 
-    @initialize(funded=st.booleans(), gift=st.sampled_from([500_000, 0]))
-    def begin(self, funded, gift):
+    @initialize(steps=st.sampled_from([2, 1, 0]), gift=st.sampled_from([500_000, 0]))
+    def begin(self, steps, gift):
         """Start most runs part of the way, or few would get as far as a debt."""
         self.sit("payee", Status.PASSED)
-        if funded:
+        if steps:
             self.fund(0)
             self.trade(0, buy=True)
             self.donate(0, gift)
+        if steps == 2:
+            self.quash(0, "firm")
 
     @rule(payee=payees, until=st.sampled_from([Status.PASSED] * 3 + list(Status)[1:4]))
     def sit(self, payee, until):

@@ -183,7 +183,9 @@ def test_a_paused_stock_is_warned_of_blocks_no_other_and_is_sold_the_next_day(st
     assert "The oracle of TSLA is paused" in caplog.text
     assert not play.reports, "the vault's hours outlast the session"
     play.poll(CLOSE + 60)
-    assert "STILL HELD" in play.differences()
+    assert "NOT SOLD" in play.differences()
+    buy, sale = (each for each in play.vault.history() if each.symbol == "TSLA")
+    assert play.reports[0].profit == sale.amount_out - buy.amount_in
 
     stage.stock("NVDA").set_paused(False).send(stage.stranger)
     assert play.poll(-30, day=Session.on("2026-10-28"))[3:] == ["leftover NVDA"]

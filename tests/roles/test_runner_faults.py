@@ -12,6 +12,8 @@ from tests.roles.test_runner import CLOSE, DIP, FLATTEN, TWO, Play
 from tests.support.chains import passed_exam
 from tests.support.gateway import rpc_error
 from tests.support.markets import make_rules
+from tests.support.stage import DAY
+from vettorix import Session
 from vettorix.chain import outbox
 from vettorix.errors import StorageError
 from vettorix.infra.home import data_folder
@@ -188,3 +190,19 @@ def test_the_keeper_settles_without_its_outbox_or_its_keys_lock(stage, what, cap
         actions = keeper.poll()
     assert actions == [Action(1, "settle")]
     assert ("key_busy" if what == "lock" else "storage_failed") in caplog.text
+
+
+@pytest.mark.parametrize("day", [DAY, Session.on("2026-10-28")], ids=["that day", "the next"])
+def test_a_position_that_the_desk_sold_is_no_total_loss(stage, day):
+    play = Play(stage, NVDA=[*DIP, (90, 198)])
+    firm = stage.desk.using(stage.firm)
+    play.vault = firm.fund(passed_exam(stage))
+    play.poll(21)
+    stage.at(30)
+    balance = firm.settle(firm.quash(1).id).balance
+    play.poll(CLOSE, day=day)
+    if day == DAY:
+        assert play.reports[0].profit == balance - 2_000_000
+        assert "the account had ended, so the Desk sold it" in play.differences()
+    else:
+        assert (play.reports[0].profit, "is not counted" in play.differences()) == (0, True)

@@ -14,7 +14,7 @@ from vettorix.errors import ContractError, InputError
 from vettorix.protocol.amounts import format_stock, format_usdg
 from vettorix.protocol.units import format_time
 from vettorix.roles.accounts import describe_unsold, describe_valuation
-from vettorix.roles.closing import sell_stock, stock_to_sell, wind_up
+from vettorix.roles.closing import describe_settling, sell_stock, stock_to_sell, wind_up
 from vettorix.roles.queue import funding_queue
 
 
@@ -49,7 +49,8 @@ def quash(target: Target, exam_id: int) -> None:
     target.confirm(
         desk.signer, f"stop the account of exam {exam_id} for good.{_worth(desk, exam_id)}"
     )
-    target.show(desk.quash(exam_id).to_dict(), f"Exam {exam_id} is quashed, and can be settled.")
+    exam = desk.quash(exam_id)
+    target.show(exam.to_dict(), f"Exam {exam_id} is quashed. {describe_settling(desk, exam_id)}")
 
 
 @click.command()
@@ -98,7 +99,7 @@ def close(target: Target, exam_id: int) -> None:
     target.confirm(desk.signer, f"sell {', '.join(map(str, stocks))} for exam {exam_id}.")
     sold = sell_stock(desk, exam_id)
     document = {"id": exam_id, "sold": [each.to_dict() for each in sold]}
-    target.show(document, *(f"Sold {each}." for each in sold))
+    target.show(document, *(f"Sold {each}." for each in sold), *_describe_share(desk, exam_id))
 
 
 @click.command()
@@ -180,6 +181,15 @@ def _describe_left(desk: Desk, done: Settlement) -> list[str]:
         + ("went to the Desk." if each.moved else "stays in the vault: see `desk recover`.")
         for each in done.unsold
     ] or ["No stock is left."]
+
+
+def _describe_share(desk: Desk, exam_id: int) -> list[str]:
+    exam = desk.exam(exam_id)
+    if not (exam.account and exam.account.payee_share):
+        return []
+    owed = desk.owed(exam.payee)
+    unpaid = f"It can claim {format_usdg(owed)}." if owed else "All of that has been paid."
+    return [f"The payee's share is now {format_usdg(exam.account.payee_share)}. {unpaid}"]
 
 
 def _can_be_sold(desk: Desk, exam_id: int, stock: HeldStock) -> bool:

@@ -12,8 +12,7 @@ from vettorix.protocol.units import CASH_DECIMALS
 Amount: TypeAlias = str | Decimal
 """Whole tokens, as people write them: "1.50", "1,000.00". Never a float, and never raw units."""
 
-# A comma marks thousands only where nothing else fits: "1,500" might be one and a half.
-_AMOUNT = re.compile(r"(?![0-9]+,[0-9]+$)(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]*)?")
+_AMOUNT = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]*)?")
 _MAX_DIGITS = 100
 
 
@@ -30,6 +29,11 @@ def to_units(amount: Amount, decimals: int, symbol: str) -> int:
     number = text.strip().upper().removesuffix(symbol.upper()).strip()
     if symbol in ("USD", "USDG"):
         number = number.removeprefix("$")
+    if re.fullmatch("[0-9]+,[0-9]+", number):
+        raise InputError(
+            f"{quote(text)} is not an amount of {symbol}: its comma could mark thousands or "
+            "decimals. Leave it out, or write a point for decimals."
+        )
     if not (_AMOUNT.fullmatch(number) and number.strip(".") and len(number) <= _MAX_DIGITS):
         raise InputError(f'{quote(text)} is not an amount of {symbol}. Write it as "1.50".')
     units = Fraction(number.replace(",", "")) * 10**decimals

@@ -8,7 +8,7 @@ from attrs import frozen
 from vettorix.chain import Account, Desk, Exam, Status, Valuation
 from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.units import change, format_bps, format_duration, format_time
-from vettorix.roles.closing import stock_to_sell
+from vettorix.roles.closing import describe_settling, stock_to_sell
 
 
 @frozen
@@ -19,6 +19,8 @@ class OpenAccount:
     account: Account
     valuation: Valuation
     now: int
+    settling: str | None
+    """Once it has ended, whether it can be settled."""
 
     @property
     def seconds_left(self) -> int:
@@ -41,7 +43,7 @@ class OpenAccount:
         if self.seconds_left:
             time = f"{format_duration(self.seconds_left)} left"
         else:
-            time = f"{'quashed' if self.account.quashed else 'expired'}, and can be settled"
+            time = f"{'quashed' if self.account.quashed else 'expired'}. {self.settling}"
         rows = describe_valuation(self.valuation).items()
         return [f"Exam {self.exam_id}: {time}", *(f"  {name:10}{text}" for name, text in rows)]
 
@@ -49,7 +51,13 @@ class OpenAccount:
 def open_accounts(desk: Desk, exams: Sequence[Exam], now: int) -> list[OpenAccount]:
     """The accounts among `exams` that are not settled."""
     return [
-        OpenAccount(exam.id, exam.account, desk.valuation(exam.id), now)
+        OpenAccount(
+            exam.id,
+            exam.account,
+            desk.valuation(exam.id),
+            now,
+            describe_settling(desk, exam.id) if exam.account.has_ended(now) else None,
+        )
         for exam in exams
         if exam.account and exam.status is Status.FUNDED
     ]

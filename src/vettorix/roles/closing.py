@@ -57,6 +57,20 @@ def wind_up(desk: Desk, exam_id: int, *, to_claim: bool = False) -> Settlement:
     return _with_later_sales(desk, done, sold)
 
 
+def describe_settling(desk: Desk, exam_id: int) -> str:
+    """Whether an account that has ended can be settled now, and if not, what that waits for."""
+    try:
+        desk.contract.settle(exam_id).call()
+    except StockLeft as error:
+        return (
+            f"Its stock cannot all be sold now. `vettorix desk settle {exam_id}` sells what it "
+            f"can, and from {format_time(error.grace_ends_at)} settles it without the rest."
+        )
+    except ContractError as error:
+        return f"It cannot be settled now. {error}"
+    return "Anyone can settle it."
+
+
 def sell_stock(desk: Desk, exam_id: int, *, pay: bool = True) -> tuple[Sale, ...]:
     """Sell what can be sold of an ended account's stock, and raise `UnsoldStockError` for the rest.
 

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from vettorix.chain import Address, Desk, Exam, Examiner
 from vettorix.chain.address import to_address
+from vettorix.chain.releases import is_genuine
 from vettorix.errors import UngradableError
 from vettorix.protocol import Draw, Engine, Result, Rules, Session
 from vettorix.protocol.arguments import expect
@@ -19,12 +20,16 @@ class Grader:
     address: Address
     is_examiner: bool
     locked: bool
+    is_misplaced: bool = False
+    """It is another Desk's Examiner, so it can grade nothing here."""
 
     @classmethod
     def of(cls, desk: Desk) -> Self:
         """Read it."""
-        address = desk.grader()
-        return cls(address, Examiner(desk.node, address).serves(desk), desk.grader_locked())
+        examiner = Examiner(desk.node, desk.grader())
+        serves = examiner.serves(desk)
+        is_misplaced = not serves and is_genuine(examiner.contract)
+        return cls(examiner.address, serves, desk.grader_locked(), is_misplaced)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
@@ -33,6 +38,7 @@ class Grader:
 
     def __str__(self) -> str:
         kind = "the Examiner" if self.is_examiner else "a key"
+        kind = "ANOTHER DESK'S EXAMINER, no use here" if self.is_misplaced else kind
         return (
             f"{self.address}, {kind}, {'locked' if self.locked else 'which the firm can replace'}"
         )

@@ -13,6 +13,7 @@ from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import format_bps, format_time
 from vettorix.roles.accounts import describe_unsold, describe_valuation
+from vettorix.roles.closing import describe_settling
 from vettorix.roles.grader import Grader, gradable_rules, sessions_of
 
 _CONFIRMED = {None: "", True: ", as the Examiner finds", False: ", but THE EXAMINER DISAGREES"}
@@ -138,7 +139,7 @@ def _next_step(desk: Desk, exam: Exam, now: int, owed: int, worth: Valuation | N
     if account := exam.account:
         if account.balance is None or account.payee_share is None:
             if account.has_ended(now):
-                return "Anyone can settle it."
+                return describe_settling(desk, exam.id)
             if worth and worth.can_be_stopped:
                 return "It is under its floor, so anyone can stop it."
             return "Its agent can trade until it expires."

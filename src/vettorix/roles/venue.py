@@ -23,6 +23,9 @@ from vettorix.protocol.units import PRICE_SCALE
 DUST: Final = 1_000
 """USDG units. Stock worth less counts as none, so that a stranger's crumbs cannot burn gas."""
 
+CLOSING_SALE: Final = "closing sale"
+"""The reason that a Desk gives when it sells the stock of an account that has ended."""
+
 _HALVINGS: Final = 6
 # At ten blocks a second, this outlasts the five minutes for which a signal is fresh.
 _RECENT_BLOCKS: Final = 4_000
@@ -131,8 +134,8 @@ class Venue(Protocol):
     def recall(self, label: str) -> Execution | None:
         """What came of a trade that was sent under a label."""
 
-    def recent_trades(self, spent_today: int) -> list[Execution]:
-        """Today's fills of the last few minutes, oldest first, whoever sent them.
+    def recent_trades(self, spent_today: int) -> list[tuple[Execution, str]]:
+        """Today's fills of the last few minutes and their reasons, oldest first, whoever sent them.
 
         `spent_today` is the account's total, as `holdings` gave it.
         """
@@ -196,7 +199,7 @@ class VaultVenue:
         outcome = self._vault.recall(label)
         return None if outcome is None else self._with_fee(outcome)
 
-    def recent_trades(self, spent_today: int) -> list[Execution]:
+    def recent_trades(self, spent_today: int) -> list[tuple[Execution, str]]:
         """From the vault's logs, which do not give the gas."""
         first = max(self.node.block().number - _RECENT_BLOCKS, 0)
         fills: list[Filed] = []
@@ -205,7 +208,7 @@ class VaultVenue:
             if isinstance(each, Filed) and each.spent_today == spent_today > 0:
                 fills.insert(0, each)
                 spent_today -= each.notional
-        return [self._with_fee(each) for each in fills]
+        return [(self._with_fee(each), each.reason) for each in fills]
 
     def _with_fee(self, outcome: Filed | Refused) -> Execution:
         fee = self._vault.contract.pool_fee(self.stocks[outcome.symbol]).call()

@@ -69,7 +69,7 @@ class PaperVenue:
     def recall(self, label: str) -> None:
         """Nothing is ever under way."""
 
-    def recent_trades(self, spent_today: int) -> list[Execution]:
+    def recent_trades(self, spent_today: int) -> list[tuple[Execution, str]]:
         """None, since no one else can trade it."""
         return []
 

@@ -12,6 +12,7 @@ from vettorix.protocol.book import Reason
 from vettorix.protocol.units import BPS, Bps, change, format_bps
 from vettorix.roles.runner.journal import DayRecord, JournalEntry
 from vettorix.roles.runner.trader import LEFTOVER, SOLD_ELSEWHERE
+from vettorix.roles.venue import CLOSING_SALE
 
 
 @frozen
@@ -36,15 +37,14 @@ class Report:
     symbols: tuple[Comparison, ...]
     replay: Result | None
     """None if the feeds could not give the session."""
-    _sold_elsewhere: frozenset[str] = field(default=frozenset(), repr=False)
-    """The symbols whose proceeds the journal does not know."""
+    _unsold_cost: int = field(default=0, repr=False)
+    """What was paid for stock whose proceeds the journal does not know."""
 
     @property
     def profit(self) -> int:
         """After pool fees and before gas. Unsold stock and leftovers count for nothing."""
         done = [each.done for each in self._entries if each.intent.reason != LEFTOVER]
-        done = [each for each in done if each.symbol not in self._sold_elsewhere]
-        return sum(each.usdg if each.side is Side.SELL else -each.usdg for each in done)
+        return self._unsold_cost + sum(t.usdg if t.side is Side.SELL else -t.usdg for t in done)
 
     @property
     def return_bps(self) -> Bps:
@@ -100,8 +100,19 @@ def make_report(record: DayRecord, replay: Result | None, *, paper: bool) -> Rep
         trade = next((t for t in replay.trades if t.symbol == symbol), None) if replay else None
         differences = [*_compare(record, entries, trade, replay, symbol)] if replay else []
         rows.append(Comparison(symbol, entries, trade, (*differences, *_asides(record, symbol))))
-    elsewhere = frozenset(symbol for symbol, _, why in record.holds if why == SOLD_ELSEWHERE)
-    return Report(record.day, paper, record.cash, tuple(rows), replay, elsewhere)
+    unsold = {symbol for symbol, _, why in record.holds if why == SOLD_ELSEWHERE}
+    unsold |= record.live.positions.keys()
+    cost = sum(_unsold_cost(each.entries) for each in rows if each.symbol in unsold)
+    return Report(record.day, paper, record.cash, tuple(rows), replay, cost)
+
+
+def _unsold_cost(entries: Sequence[JournalEntry]) -> int:
+    """What was paid for the part of a position that no entry sold."""
+    done = [each.done for each in entries if each.intent.reason != LEFTOVER]
+    buys = [each for each in done if each.side is Side.BUY]
+    bought = sum(each.stock for each in buys)
+    left = max(bought - sum(each.stock for each in done if each.side is Side.SELL), 0)
+    return sum(each.usdg for each in buys) * left // max(bought, 1)
 
 
 def _compare(
@@ -156,6 +167,8 @@ def _why_missed(record: DayRecord, trade: Trade, buy: JournalEntry | None) -> st
 
 
 def _why_other_exit(record: DayRecord, trade: Trade, sale: JournalEntry) -> str:
+    if sale.intent.reason == CLOSING_SALE:
+        return "the account had ended, so the Desk sold it"
     if sale.intent.reason == Reason.SESSION_END and (
         sale.intent.at < trade.exit_round.updated_at or trade.reason is Reason.SESSION_END
     ):
@@ -180,7 +193,7 @@ def _asides(record: DayRecord, symbol: str) -> Iterator[str]:
         elif entry.done.symbol == symbol and entry.intent.reason == LEFTOVER:
             yield "Stock that this session did not buy was sold, and is not counted."
     if symbol in record.live.positions:
-        yield "STILL HELD: it could not be sold, and is left out of these figures until it is."
+        yield "NOT SOLD by the runner in this session, so what it gained or lost is not counted."
 
 
 def _entry(entry: JournalEntry) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Final
 
+from attrs import evolve
+
 from vettorix.errors import ChainError, RejectedError, UnconfirmedError
 from vettorix.infra.events import Events
 from vettorix.protocol import Fill, LiveEngine, Order, Round, Side
@@ -14,7 +16,7 @@ from vettorix.protocol.units import format_time
 from vettorix.roles.broker import size_buy, size_sale, to_fill
 from vettorix.roles.runner.journal import DayRecord, Intent, Journal, JournalEntry
 from vettorix.roles.runner.timetable import is_last_chance
-from vettorix.roles.venue import Execution, HeldBackError, Venue
+from vettorix.roles.venue import CLOSING_SALE, Execution, HeldBackError, Venue
 
 LEFTOVER = "leftover"
 """The reason on a sale of stock that the day's engine did not buy."""
@@ -83,7 +85,7 @@ class Trader:
         self._save(self._record)
 
     def _look(self) -> None:
-        self._recent: list[Execution] | None = None
+        self._recent: list[tuple[Execution, str]] | None = None
         self.holdings = self._venue.holdings(self._record.trades)
         # Below zero if the node is behind, or a block was replaced.
         self._unexplained = self.holdings.spent_today - sum(t.usdg for t in self._record.trades)
@@ -100,7 +102,7 @@ class Trader:
                 # Logs that fail must not hold up a sale.
                 self._recent = []
                 _events.log(logging.WARNING, "logs_failed", why=str(error))
-        for done in self._recent:
+        for done, reason in self._recent:
             order = next((each for each in live.pending if each.symbol == done.symbol), None)
             if order is None or order.side is not done.side or _is_booked(record, done):
                 continue
@@ -109,9 +111,12 @@ class Trader:
                 for each in record.entries
                 if each.done.symbol == done.symbol and each.intent.reason != LEFTOVER
             )
-            why = "Another runner made this trade, so it was not made again."
+            intent = self._intent(done.symbol, done.side, order, max(held, 1))
+            why = "This trade was made outside the journal, so it was not made again."
+            if reason == CLOSING_SALE:
+                intent, why = evolve(intent, reason=reason), "The Desk sold this at the closing."
             _events.log(logging.WARNING, "adopted", why=why, transaction=done.transaction)
-            _book(record, self._intent(done.symbol, done.side, order, max(held, 1)), done)
+            _book(record, intent, done)
             self._unexplained -= done.usdg
             live.on_clock(self._now)
             self._save(record)
