@@ -3,14 +3,18 @@
 import os
 import re
 from pathlib import Path
+from typing import Final
 
 from vettorix.errors import InputError
+
+_QUOTES: Final = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 
 
 def unquote(text: str) -> str:
     """Drop the space and the pair of quotes around a value."""
-    quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", text := text.strip())
-    return quoted[2].strip() if quoted else text
+    closing = _QUOTES.get((text := text.strip())[:1])
+    is_quoted = closing and text.find(closing, 1) == len(text) - 1
+    return text[1:-1].strip() if is_quoted else text
 
 
 def read_variable(name: str) -> str | None:
@@ -29,7 +33,7 @@ def to_path(given: str | os.PathLike[str], what: str = "The path") -> Path:
     Raises `InputError` if one of those is left at its start, where it would make the path relative.
     """
     text = os.path.expanduser(os.path.expandvars(unquote(os.fspath(given))))  # noqa: PTH111
-    if text.startswith(("'", '"', "~", "$")) and not os.path.lexists(text):
+    if text.startswith((*_QUOTES, "~", "$")) and not os.path.lexists(text):
         raise InputError(
             f"{what} {text!r} starts with an unclosed quote, an unknown user or an unset variable. "
             "Write it out in full."

@@ -29,6 +29,8 @@ REFUSALS = {
     "an error that is text": (200, '{"id": null, "error": "no"}'),
     "a bare 500": (500, ""),
     "a gateway's timeout": (504, "<html>Gateway timeout</html>"),
+    "words of a wait": (200, rpc_error("Too slow. Ask for less, or wait 30 seconds")),
+    "a web page": faults.CHALLENGE,
     "a throttle": faults.THROTTLE,
     "a closed connection": DROP,
     "a hang": HANG,
@@ -165,6 +167,28 @@ def test_an_outage_is_not_taken_for_a_limit(connect):
     chain.blocks = HEAD + 1
     assert scan(node) == LOGS_AT
     assert min(span for span in chain.spans if span > 1) >= HEAD // 2
+
+
+def test_a_passing_error_of_the_only_endpoint_ends_no_scan(connect):
+    chain = LongChain(None)
+    chain.faults += [(200, rpc_error("Unknown state"))] * 5
+    assert scan(connect(chain)) == LOGS_AT
+
+
+@pytest.mark.parametrize(
+    ("refusal", "seconds"),
+    [
+        ((429, "Quota exhausted: 100 seconds to go"), 100),
+        ((200, rpc_error("Quota exhausted; come back in 100 seconds")), 100),
+        ((200, rpc_error("try again in a minute")), 60),
+        ((429, "Trop de demandes"), 60),
+    ],
+)
+def test_a_throttle_is_sat_out_in_any_words(refusal, seconds):
+    clock, chain = FakeClock(), LongChain(None)
+    with serve(lambda asked: refusal if clock.now < seconds else chain(asked)) as url:
+        assert Node.connect(url, clock=clock).block().number == HEAD
+    assert clock.now < seconds + 10
 
 
 def test_an_error_inside_a_batch_fails_over_and_keeps_its_reason(connect):

@@ -51,6 +51,14 @@ def test_a_refusal_in_any_words_is_final_and_leaves_the_nonce_free(stage, usdg, 
     assert (count, usdg.balance_of(stage.payee)) == (2, 3)
 
 
+@pytest.mark.parametrize("answer", [(500, rpc_error("upstream unavailable")), POLICY])
+def test_what_one_endpoint_refuses_is_offered_to_the_next(stage, usdg, answer):
+    answer_sends(stage, answer)
+    token = Token(Node.connect(stage.gate.url, stage.gate.upstream), usdg.address)
+    token.transfer(stage.agent, stage.payee, units=1)
+    assert (token.balance_of(stage.payee), stage.gate.count(SEND)) == (1, 1)
+
+
 def test_a_refusal_of_the_second_broadcast_is_final_too(stage, usdg):
     stage.gate.choose = lambda r: (
         r["method"] == SEND and (faults.DROP if stage.gate.count(SEND) == 1 else POLICY)

@@ -1,5 +1,6 @@
 """The transport, against a real node behind a gateway that injects faults."""
 
+import base64
 import json
 import logging
 import re
@@ -52,9 +53,17 @@ def test_each_fault_is_told_apart_and_only_a_passing_one_is_retried(gate, fault,
         node.chain_id  # noqa: B018
     assert type(caught.value) is kind
     assert "SECRET" not in str(caught.value)
-    is_final = kind in (errors.TooLargeError, errors.ChallengedError, errors.NodeError)
-    assert len(gate.requests) == (1 if is_final else 8)
-    assert node.clock.now <= failover.PATIENCE_SECONDS
+    tries = {
+        errors.TooLargeError: 1,
+        errors.ChallengedError: 1,
+        errors.NodeError: 2,
+        errors.ThrottledError: 14,
+    }
+    assert len(gate.requests) == tries.get(kind, 8)
+    is_throttle = kind is errors.ThrottledError
+    assert node.clock.now <= (
+        failover.THROTTLE_SECONDS if is_throttle else failover.PATIENCE_SECONDS
+    )
 
 
 def test_it_backs_off_twice_as_long_each_time_and_honours_retry_after(gate):
@@ -108,6 +117,13 @@ def test_a_node_that_quotes_its_url_does_not_give_the_key_away(gate, status, cap
     with pytest.raises(errors.NodeError, match="no route /v2/") as caught:
         node.block()
     assert not re.search("key123|key456|key789", f"{caught.value}{caplog.text}", re.IGNORECASE)
+
+
+def test_a_password_that_a_node_quotes_from_its_header_is_hidden(gate):
+    encoded = base64.b64encode(b"me:UserKey789").decode()
+    gate.choose = lambda _: (200, rpc_error(f"bad header: Basic {encoded}"))
+    with pytest.raises(errors.NodeError, match=r"Basic \[hidden\]"):
+        Node.connect(gate.url.replace("//", "//me:UserKey789@"), clock=FakeClock()).block()
 
 
 def test_lag_in_words_never_seen_is_told_by_the_nodes_height(gate):
@@ -172,7 +188,8 @@ def second(anvil_url):
 
 def test_an_error_of_one_endpoints_own_falls_back_and_a_revert_does_not(gate, second):
     node = connect(gate, second)
-    gate.faults += [(200, rpc_error("execution reverted", 3)), (200, rpc_error("state is gone"))]
+    gate.faults += [(200, rpc_error("execution reverted", 3))]
+    gate.faults += [(200, rpc_error("state is gone"))] * 2
     with pytest.raises(errors.ContractError):
         node.call(None, b"")
     assert (node.call(None, b""), len(second.requests)) == (b"", 1)

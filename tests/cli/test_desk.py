@@ -1,5 +1,7 @@
 """The firm's commands, its keys, and the question before money moves."""
 
+import errno
+import io
 import json
 import subprocess
 
@@ -293,3 +295,13 @@ def test_the_standard_input_compiles_to_what_is_deployed(run, tmp_path):
         built = output["contracts"][name.partition(":")[0]][binding.NAME]
         assert "0x" + built["evm"]["bytecode"]["object"] == binding.artifact()["bytecode"]
     assert "`npm ci` has been run" in run("desk", "sources", tmp_path, "--out", tmp_path / "b").err
+
+
+def test_a_log_on_a_full_disk_stops_no_command(on_stage, stage, monkeypatch):
+    class Full(io.StringIO):
+        def write(self, text):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    stage.world.give(stage.firm.address, usdg_units=10**7)
+    monkeypatch.setattr("sys.stderr", Full())
+    assert (on_stage("desk", "deposit", "10").code, stage.gate.transactions) == (0, 1)

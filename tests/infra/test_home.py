@@ -41,6 +41,7 @@ def mode(path):
         '"{}/my state"',
         "'{}/my state'",
         " {}/my state/ \r",
+        "\u201c{}/my state\u201d",
         "~/my state",
         '"~/my state"',
         "$HOME/my state",

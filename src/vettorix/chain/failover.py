@@ -4,14 +4,16 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from typing import Final, TypeVar
 
 from attrs import Factory, define
 
 from vettorix.chain.endpoint import REQUESTS_PER_SECOND, Endpoint
-from vettorix.chain.faults import BehindError, ErrorReplyError, TimedOutError
+from vettorix.chain.faults import AskedToWaitError, BehindError, ErrorReplyError, TimedOutError
 from vettorix.chain.size_limit import SizeLimit
 from vettorix.errors import (
+    ChallengedError,
     LaggingError,
     NodeError,
     ThrottledError,
@@ -25,9 +27,14 @@ from vettorix.infra.events import Events
 T = TypeVar("T")
 
 PATIENCE_SECONDS: Final = 30
-"""No new try of a request starts later than this, unless a node has named a wait."""
+"""No new try of a request starts later than this, unless a node is limiting requests."""
+THROTTLE_SECONDS: Final = 75
+"""How long a throttle that names no wait is sat out. Most allowances are for a minute."""
 NAMED_WAIT_SECONDS: Final = 120
 """The longest that a request waits at a node's own word."""
+
+SECOND_CHANCES: Final = (0.5, 1.0, 2.0)
+"""The waits before asking again when every endpoint gave an error, which may be a passing one."""
 
 _DOUBT_SECONDS: Final = 300
 _MEMORY_SECONDS: Final = 3_600
@@ -106,6 +113,7 @@ class Failover:
                     refusals[endpoint] = error
                 else:
                     endpoint.failed(fault := error)
+                deadline = max(deadline, began + _patience(error))
                 if isinstance(error, final):
                     raise
             else:
@@ -120,6 +128,16 @@ class Failover:
             f"it is being left to recover, since a moment ago {self.endpoints[0].last_fault}"
         )
 
+    def ask_again(
+        self, attempt: Callable[[Endpoint], T], cost: Callable[[Endpoint], float] = lambda _: 0
+    ) -> T:
+        """The same, for a request that should never be refused, so that a refusal may pass."""
+        for wait in SECOND_CHANCES:
+            with suppress(ErrorReplyError):
+                return self.ask(attempt, cost=cost)
+            self._clock.sleep(wait)
+        return self.ask(attempt, cost=cost)
+
     def ask_most(
         self, kind: Hashable, wanted: int, attempt: Callable[[Endpoint, int], T]
     ) -> tuple[int, T]:
@@ -132,7 +150,7 @@ class Failover:
             size = self._sizes_of(endpoint, kind).limit.cut(wanted)
             return (wanted - 1) // size / REQUESTS_PER_SECOND
 
-        return self.ask(lambda each: self._ask_part(each, kind, wanted, attempt), cost=cost)
+        return self.ask_again(lambda each: self._ask_part(each, kind, wanted, attempt), cost)
 
     def _ask_part(
         self, endpoint: Endpoint, kind: Hashable, wanted: int, attempt: Callable[[Endpoint, int], T]
@@ -152,6 +170,12 @@ class Failover:
         except NodeError as error:
             if size == 1 or isinstance(error, BehindError):
                 raise
+            if isinstance(error, AskedToWaitError | ChallengedError):
+                # Either would rest the endpoint for long, so size is tested at once.
+                attempt(endpoint, 1)
+                endpoint.wait_named_until = 0
+                self._shrink(sizes, size, error)
+                raise _TryAgainError from None
             if isinstance(error, TooLargeError) or sizes.limit.is_trial(size):
                 self._shrink(sizes, size, error)
             else:
@@ -208,6 +232,10 @@ class Failover:
             raise error
         self.endpoints = others
         _events.log(logging.WARNING, "endpoint_dropped", why=str(error))
+
+
+def _patience(error: NodeError) -> float:
+    return THROTTLE_SECONDS if isinstance(error, ThrottledError) else PATIENCE_SECONDS
 
 
 def _strikes(error: NodeError) -> int:

@@ -18,12 +18,11 @@ from vettorix.errors import (
 )
 from vettorix.infra.http import Answer
 
-_WAIT: Final = re.compile(
-    r"(?:retry|reset|again|wait)\D{0,20}?(\d{1,5}(?:\.\d+)?) ?(ms|milli|m|s)", re.IGNORECASE
-)
+_DURATION: Final = r"\b(\d{1,5}(?:\.\d+)? ?|(?:an?|one) )(ms|milli|m(?=in|\b)|s(?=ec|\b))"
+_WAIT: Final = rf"(?:retry|reset|again|wait|back)\D{{0,20}}?{_DURATION}"
 _UNIT_SECONDS: Final = {"ms": 0.001, "milli": 0.001, "m": 60, "s": 1}
 _WORDS: Final = {
-    ThrottledError: rf"rate.?limit|too many requests|request rate|{_WAIT.pattern}",
+    ThrottledError: r"rate.?limit|too many requests|request rate",
     LaggingError: (
         r"(header|block) not found|unknown block|unsupported block number|beyond current head"
         r"|invalid block range|block height is"
@@ -40,9 +39,18 @@ class ErrorReplyError(NodeError):
 
     reply: Any = None
 
+    @property
+    def is_of_the_call(self) -> bool:
+        """Whether it reads as the EVM's own, which asking again would not change."""
+        return bool(re.search("gas|opcode|evm|funds", str(self), re.IGNORECASE))
+
 
 class TimedOutError(UnreachableError):
     """The node took the request, and did not answer in time."""
+
+
+class AskedToWaitError(ThrottledError):
+    """The node named a wait, but no limit of rate. Some do so for a request that is too large."""
 
 
 class BehindError(LaggingError):
@@ -57,7 +65,9 @@ def check_response(answer: Answer, reply: Any) -> None:
     if is_revert(reply):
         return
     if status == 429:
-        raise ThrottledError("it is limiting requests")
+        raise ThrottledError(
+            "it is limiting requests" + (f", and {_quote(error)}" if error else "")
+        )
     # The body comes before the status: providers report limits of size inside an HTTP 500.
     _raise_if_known(error)
     if status == 413:
@@ -92,8 +102,10 @@ def is_revert(reply: Any) -> bool:
 def named_wait(answer: Answer, reply: Any) -> float:
     """The seconds that a node asks a client to wait, in a header or in words; or 0."""
     said = _first_error(reply).get("message") or (answer.text if answer.status == 429 else "")
-    if not is_revert(reply) and (found := _WAIT.search(str(said)[:1_000])):
-        return max(float(found[1]) * _UNIT_SECONDS[found[2].lower()], answer.retry_after or 0)
+    pattern = _DURATION if answer.status == 429 else _WAIT
+    if not is_revert(reply) and (found := re.search(pattern, str(said)[:1_000].lower())):
+        count = float(found[1]) if found[1][0].isdigit() else 1
+        return max(count * _UNIT_SECONDS[found[2]], answer.retry_after or 0)
     return answer.retry_after or 0
 
 
@@ -107,7 +119,7 @@ def _first_error(reply: Any) -> dict[str, Any]:
 def _raise_if_known(error: dict[str, Any]) -> None:
     if error.get("code") == 429:
         raise ThrottledError("it is limiting requests")
-    for kind, words in _WORDS.items():
+    for kind, words in (*_WORDS.items(), (AskedToWaitError, _WAIT)):
         if re.search(words, str(error.get("message"))[:1_000], re.IGNORECASE):
             raise kind(_quote(error))
 

@@ -9,7 +9,7 @@ from web3.types import RPCEndpoint, RPCResponse
 from vettorix.chain.endpoint import SEND, Endpoint, Request
 from vettorix.chain.failover import Failover
 from vettorix.chain.faults import ErrorReplyError
-from vettorix.errors import InputError, NodeError, TooLargeError, UnreachableError
+from vettorix.errors import InputError, NodeError, UnreachableError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 
 # The public endpoint throttles a larger batch at once.
@@ -57,7 +57,7 @@ class Rpc(JSONBaseProvider):
         try:
             if method == SEND:
                 # One that got no answer may still have arrived, which its sender must know.
-                final = (UnreachableError, ErrorReplyError, TooLargeError)
+                final = (UnreachableError,)
                 return self._failover.ask(lambda to: to.ask(method, params), final=final)
             if method == "eth_getLogs" and (span := _numbered_span(params[0])):
                 logs = [log for _, part in self.log_parts(params[0], *span) for log in part]
@@ -98,7 +98,7 @@ class Rpc(JSONBaseProvider):
 
     def ask_together(self, requests: Sequence[Request]) -> list[Any]:
         """The raw results of one batch, all from one node. Some endpoints take only three."""
-        return self._failover.ask(lambda endpoint: [*map(_result, endpoint.ask_batch(requests))])
+        return self._failover.ask_again(lambda to: [*map(_result, to.ask_batch(requests))])
 
     def doubt(self) -> bool:
         """Put the endpoint that this thread last heard from behind the others, if there are any."""
@@ -119,10 +119,13 @@ class Rpc(JSONBaseProvider):
 def _read(endpoint: Endpoint, method: str, params: Any) -> RPCResponse:
     try:
         return endpoint.ask(method, params)
-    except ErrorReplyError:
-        place = _BLOCK_PARAMETER.get(method)
-        if place is None or len(params) <= place or (block := _number(params[place])) is None:
+    except ErrorReplyError as error:
+        if error.is_of_the_call:
             raise
+    place = _BLOCK_PARAMETER.get(method)
+    if place is None or len(params) <= place or (block := _number(params[place])) is None:
+        # The error may have been a proxy's passing one. A call that fails for good must not wait.
+        return endpoint.ask(method, params)
     # The words may be a node's own for lag, which its height will show.
     return endpoint.ask_at(block, method, params)
 

@@ -267,6 +267,9 @@ class Sender:
                     f"{refusal} The transaction was refused, so nothing changed and no gas was "
                     f"paid. Its sender is {self._address}."
                 )
+            if wait < _LONGEST_WAIT <= 2 * wait:
+                why = f"It has no receipt yet. Waiting up to {RECEIPT_SECONDS} seconds.{cause}"
+                _events.log(logging.WARNING, "overdue", transaction=to_hex(tries[-1].hash), why=why)
             clock.sleep(wait)
             wait = min(2 * wait, _LONGEST_WAIT)
         raise UnconfirmedError(

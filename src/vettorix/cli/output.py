@@ -1,6 +1,7 @@
 """Showing things: a result on standard output, and all else on standard error."""
 
 import json
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,7 +22,9 @@ def console(*, stderr: bool = False) -> "Console":
 
 def say(*lines: str, err: bool = True) -> None:
     """Print text that may quote strangers, by default on standard error."""
-    click.echo("\n".join(map(printable, "\n".join(lines).split("\n"))), err=err)
+    # A log on a full disk must not stop the work, such as a sale.
+    with suppress(OSError) if err else nullcontext():
+        click.echo("\n".join(map(printable, "\n".join(lines).split("\n"))), err=err)
 
 
 def print_json(document: dict[str, Any]) -> None:

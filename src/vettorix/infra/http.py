@@ -6,6 +6,7 @@ import re
 import ssl
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -89,6 +90,8 @@ def redact(text: str, url: str) -> str:
     parts = httpx.URL(url)
     after_host = b"/".join([parts.userinfo, parts.raw_path]).decode()
     pieces = {piece for each in re.split("[/?&=:;]", after_host) for piece in (each, unquote(each))}
+    if parts.userinfo:
+        pieces.add(b64encode(f"{parts.username}:{parts.password}".encode()).decode())
     for piece in sorted(pieces, key=len, reverse=True):
         if len(piece) >= _SHORTEST_KEY:
             text = re.sub(re.escape(piece), "[hidden]", text, flags=re.IGNORECASE)
