@@ -35,12 +35,12 @@ def on_logs(stage, choose):
 
 
 def test_one_throttle_does_not_shrink_the_range_and_no_fault_becomes_no_logs(stage, desk):
-    answers = [faults.RANGE_IN_A_500, faults.THROTTLE, faults.CHALLENGE, faults.CHALLENGE]
+    answers = [faults.RANGE_IN_A_500, faults.THROTTLE, *[faults.CHALLENGE] * 4]
     on_logs(stage, lambda request: answers and answers.pop(0))
     with pytest.raises(ChallengedError):
         ids(desk)
     whole = stage.gate.height() + 1
-    assert sizes(stage) == [whole, whole // 2, whole // 2, 1]
+    assert sizes(stage) == [whole, whole // 2, whole // 2, 1, whole // 2, 1]
     desk.node.clock.sleep(60)
     assert ids(desk) == [1, 2, 3]
 
