@@ -97,7 +97,11 @@ def test_with_three_requests_in_ten_faulted_the_term_makes_the_same_trades(
 ):
     with term.fresh():
         term.gate.shake(1)
-        assert facts(run_term(term, recorded, lambda: in_this_process(term))) == undisturbed
+        trades, paid = facts(run_term(term, recorded, lambda: in_this_process(term)))
+    # Reasons are left out. A sale that is due both on the clock and on a missed round is put down
+    # to the round, if a node that is behind gave the time.
+    assert [each[:-1] for each in trades] == [each[:-1] for each in undisturbed[0]]
+    assert paid == undisturbed[1]
     record_property("faulted", f"{term.gate.faulted} of {len(term.gate.requests)}")
     assert 0.27 < term.gate.faulted / len(term.gate.requests) < 0.33
 
