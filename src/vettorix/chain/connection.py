@@ -20,7 +20,7 @@ from vettorix.chain.web3_errors import typed_errors
 from vettorix.errors import LaggingError
 from vettorix.infra.clock import Clock
 from vettorix.infra.events import Events
-from vettorix.infra.network import BUILT_IN, LOCAL_CHAIN_ID, Network
+from vettorix.infra.network import LOCAL_CHAIN_ID, built_in_network
 from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import whole
@@ -68,7 +68,7 @@ class Connection:
     @cached_property
     def _remember(self) -> bool:
         if self._told_to_remember is None:
-            return any(Network.load(name).chain_id == self.chain_id for name in BUILT_IN)
+            return built_in_network(self.chain_id) is not None
         return self._told_to_remember
 
     def block(self, number: int | None = None) -> Block:

@@ -11,14 +11,14 @@ from vettorix.chain.bindings.vault import WritVaultContract
 from vettorix.chain.desk import Desk
 from vettorix.chain.releases import is_genuine
 from vettorix.errors import ChainError
-from vettorix.infra.network import BUILT_IN, Network
+from vettorix.infra.network import Network, built_in_network
 
 NO_TRADE_GUARD = "its vaults do not refuse a trade that is off the feed or over the loss limit"
 
 
 def reference_network(given: Network, chain_id: int) -> Network:
     """The built-in network of a chain, if there is one: a firm's file can name any address."""
-    return next((each for each in map(Network.load, BUILT_IN) if each.chain_id == chain_id), given)
+    return built_in_network(chain_id) or given
 
 
 def check_code(desk: Desk) -> str:
@@ -40,7 +40,7 @@ def check_factory(desk: Desk, network: Network) -> str:
         raise ChainError(f"its USDG or its Uniswap is not {network.name}'s own")
     if desk.usdg.address != market[0]:
         raise ChainError(f"the Desk's USDG is not {network.name}'s own")
-    if network in map(Network.load, BUILT_IN) and factory.address == network.writ_factory:
+    if network == built_in_network(network.chain_id) and factory.address == network.writ_factory:
         return f"Writbound's: {NO_TRADE_GUARD}"
     if not is_genuine(factory):
         raise ChainError("it is not the code of any release that this version knows")

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -25,7 +25,6 @@ SHORT_WAIT_SECONDS: Final = 3
 LONG_WAIT_SECONDS: Final = 300
 """Any other send gives up after so long. It outlasts a holder's wait for its receipt."""
 
-_LOCK_POLL_SECONDS: Final = 0.05
 _DAY: Final = 86_400
 _MIGRATIONS: Final = [
     [
@@ -118,11 +117,14 @@ class FileOutbox(Outbox):
         path = self._database.path.parent / "locks" / f"key-{account}"
         why = f"Another process holds {path}, the lock on this key, and may be suspended."
         with super().turn(account), ExitStack() as held:
-            if not _acquire(held, path, SHORT_WAIT_SECONDS):
+            try:
+                held.enter_context(lock(path, busy=why, seconds=SHORT_WAIT_SECONDS))
+            except BusyError:
                 action = "Going on without it." if urgent else "Waiting for it."
                 _events.log(logging.WARNING, "key_busy", why=f"{why} {action}")
-                if not urgent and not _acquire(held, path, LONG_WAIT_SECONDS):
-                    raise BusyError(f"{why} Nothing was sent. Resume or end that process.")
+                if not urgent:
+                    busy = f"{why} Nothing was sent. Resume or end that process."
+                    held.enter_context(lock(path, busy=busy, seconds=LONG_WAIT_SECONDS))
             yield
 
     def tries(self, account: str, name: str) -> list[Stored]:
@@ -158,15 +160,3 @@ class FileOutbox(Outbox):
         with self._database.transaction(write=True) as db:
             row = account, signed.nonce, signed.raw
             db.execute("INSERT OR REPLACE INTO last_mined VALUES (?, ?, ?)", row)
-
-
-def _acquire(held: ExitStack, path: Path, seconds: float) -> bool:
-    """Add a lock to `held` if it comes free within `seconds`, and say whether it did."""
-    deadline = time.monotonic() + seconds
-    while True:
-        with suppress(BusyError):
-            held.enter_context(lock(path, busy=f"{path} is locked."))
-            return True
-        if time.monotonic() >= deadline:
-            return False
-        time.sleep(_LOCK_POLL_SECONDS)

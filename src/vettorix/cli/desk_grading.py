@@ -6,7 +6,6 @@ from vettorix.chain import Desk, Examiner
 from vettorix.chain.address import to_address
 from vettorix.chain.examiner import TABLE_AHEAD
 from vettorix.chain.inspection import grading_faults
-from vettorix.chain.releases import is_genuine
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import LAST_DAY, to_day, utc_day
@@ -22,11 +21,7 @@ def set_grader(target: Target, grader: str) -> None:
     # Tried first, so that no Examiner is deployed for a Desk that cannot take it.
     desk.contract.set_grader(desk.grader()).call(sender=desk.signer)
     what = "a new Examiner" if is_new else to_address(grader, "grader")
-    if (
-        not is_new
-        and is_genuine((given := Examiner(desk.node, what)).contract)
-        and not given.serves(desk)
-    ):
+    if not is_new and Grader.of(desk, what).is_misplaced:
         raise InputError(f"{what} is another Desk's Examiner. Give `examiner` to deploy a new one.")
     target.confirm(desk.signer, f"make {what} the grader.")
     desk.set_grader(Examiner.deploy(desk) if is_new else grader)

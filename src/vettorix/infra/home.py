@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Final
 
@@ -43,9 +44,9 @@ def data_folder() -> Path:
 
 def make_folder_for(file: Path) -> None:
     """Make the folders that a stored file lacks, for this user alone."""
-    for folder in reversed(file.parents):
-        if not folder.is_dir():
-            folder.mkdir(_PRIVATE_FOLDER, exist_ok=True)
+    missing = takewhile(lambda folder: not folder.is_dir(), file.parents)
+    for folder in reversed([*missing]):
+        folder.mkdir(_PRIVATE_FOLDER, exist_ok=True)
 
 
 def keep_private(file: Path) -> None:

@@ -12,13 +12,14 @@ from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
 
 
 @contextmanager
-def lock(path: Path, *, busy: str | None = None) -> Iterator[None]:
-    """Wait for a lock; or, given the message `busy`, fail at once if another holds it."""
+def lock(path: Path, *, busy: str | None = None, seconds: float = 0) -> Iterator[None]:
+    """Wait for a lock; or, given the message `busy`, fail if another holds it for `seconds`."""
     path = to_path(path)
     with ExitStack() as held:
         try:
             make_folder_for(path)
-            held.enter_context(FileLock(path, timeout=-1 if busy is None else 0, mode=PRIVATE_FILE))
+            timeout = -1 if busy is None else seconds
+            held.enter_context(FileLock(path, timeout=timeout, mode=PRIVATE_FILE))
             keep_private(path)
         except Timeout:
             raise BusyError(str(busy)) from None

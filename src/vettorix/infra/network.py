@@ -107,8 +107,8 @@ class Network:
         # Imported here because httpx is slow to load.
         from vettorix.infra.http import is_loopback, origin_of
 
-        built_in = (each for each in map(self.load, BUILT_IN) if each.chain_id == self.chain_id)
-        public = next((each.rpc for each in built_in), ())
+        built_in = built_in_network(self.chain_id)
+        public = built_in.rpc if built_in else ()
         urls: list[str] = []
         for url in self.rpc:
             if url in public:
@@ -147,6 +147,11 @@ class Network:
     def feeds(self) -> dict[str, str]:
         """Each symbol's feed."""
         return {symbol: stock.feed for symbol, stock in self.symbols.items()}
+
+
+def built_in_network(chain_id: int) -> Network | None:
+    """The network that the library has built in for a chain, if it has one."""
+    return next((each for each in map(Network.load, BUILT_IN) if each.chain_id == chain_id), None)
 
 
 _Rule = tuple[Callable[[Any], object], str]

@@ -6,7 +6,7 @@ from typing import Any, Self
 from attrs import evolve, frozen
 
 from vettorix.chain import Address, Desk, Exam, Examiner
-from vettorix.chain.address import to_address
+from vettorix.chain.address import AddressLike, to_address
 from vettorix.chain.releases import is_genuine
 from vettorix.errors import UngradableError
 from vettorix.protocol import Draw, Engine, Result, Rules, Session
@@ -24,9 +24,9 @@ class Grader:
     """It is another Desk's Examiner, so it can grade nothing here."""
 
     @classmethod
-    def of(cls, desk: Desk) -> Self:
-        """Read it."""
-        examiner = Examiner(desk.node, desk.grader())
+    def of(cls, desk: Desk, address: AddressLike | None = None) -> Self:
+        """Read a Desk's grader, or what `address` would be as its grader."""
+        examiner = Examiner(desk.node, address or desk.grader())
         serves = examiner.serves(desk)
         is_misplaced = not serves and is_genuine(examiner.contract)
         return cls(examiner.address, serves, desk.grader_locked(), is_misplaced)

@@ -249,7 +249,8 @@ class Ledger:
                 self.totals.uncovered_volume += abs(self._worth(trade.cash))
         fee = self._fee(dealt.alone, fills)
         flow += sum(map(self._worth, dealt.alone)) + fee
-        capital = self._value() + max(flow, 0)
+        before = self._value()
+        capital = before + max(flow, 0)
         over_feed = sum(self._feed_gains.exclude(f.slippage, f.at_feed, capital) for f in fills)
         self.totals.over_feed += over_feed
         self.totals.paid_in += max(flow, 0) + over_feed
@@ -257,7 +258,7 @@ class Ledger:
 
         # A deposit opens a leg and a withdrawal closes one, so costs fall on the capital at work.
         if flow > 0:
-            self._end_leg(self._value(), flow)
+            self._end_leg(before, flow)
         for each in dealt.transfers():
             self.balances[each.token] += each.change
         self.fills += fills

@@ -31,7 +31,6 @@ class PaperVenue:
         self._network, self._terms = network, terms
         self._writ = evolve(Writ.under(terms, 0), expiry=0)
         self._pool = cache(self._find_pool)
-        self._held = self.holdings(())
 
     def holdings(self, today: Sequence[Execution]) -> Holdings:
         """The stake, and what the day's trades made of it."""
@@ -40,8 +39,7 @@ class PaperVenue:
             sign = 1 if each.side is Side.BUY else -1
             cash -= sign * each.usdg
             stocks[each.symbol] += sign * each.stock
-        self._held = Holdings(self._writ, cash, stocks, sum(each.usdg for each in today))
-        return self._held
+        return Holdings(self._writ, cash, stocks, sum(each.usdg for each in today))
 
     def price(self, symbol: str) -> PoolPrice:
         """A stock's pool, now."""
@@ -61,7 +59,7 @@ class PaperVenue:
         )
         if out < max(floor, 1):
             raise HeldBackError.refused("a vault", Refusal.SLIPPAGE)
-        if refusal := self._ask_guard(symbol, side, amount, out):
+        if refusal := self._ask_guard(seen, symbol, side, amount, out):
             raise HeldBackError.refused("a vault", refusal)
         usdg, stock = (amount, out) if side is Side.BUY else (out, amount)
         return Execution(symbol, side, usdg, stock, fee)
@@ -73,17 +71,19 @@ class PaperVenue:
         """None, since no one else can trade it."""
         return []
 
-    def _ask_guard(self, symbol: str, side: Side, amount: int, out: int) -> Refusal | None:
+    def _ask_guard(
+        self, seen: Holdings, symbol: str, side: Side, amount: int, out: int
+    ) -> Refusal | None:
         terms, usdg, listed = self._terms, self.usdg.address, self._network.symbols
         if terms.guard is None or terms.floor is None:
             return None
-        held = {s: n for s, n in self._held.stocks.items() if n or s == symbol}
+        held = {s: n for s, n in seen.stocks.items() if n or s == symbol}
         amounts = {self.stocks[s].address: n for s, n in held.items()}
         feeds = {self.stocks[s].address: to_address(listed[s].feed) for s in held}
         guard = GuardState(
             floor=terms.floor,
             feed_band_bps=terms.guard.feed_band_bps,
-            cash=self._held.cash,
+            cash=seen.cash,
             stocks={str(t): each for t, each in price_holdings(self.node, amounts, feeds).items()},
         )
         token, now = self.stocks[symbol].address, self.node.block().timestamp
