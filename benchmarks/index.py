@@ -27,7 +27,7 @@ from vettorix.infra.network import LOCAL_CHAIN_ID, Network, Stock
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.indexer import Indexer
-from vettorix.scoreboard.scope import DOLLAR, Scope
+from vettorix.scoreboard.scope import DOLLAR, IndexScope
 
 TARGET_LOGS_A_SECOND: Final = 20_000
 TARGET_MEMORY_RATIO: Final = 1.15
@@ -145,7 +145,7 @@ def sync(url: str) -> Run:
         symbols={"NVDA": Stock(FEED, STOCK, 500)},
         identity_registry=REGISTRY,
     )
-    node, scope = Node.of(network, remember=False), Scope.of(network, ether_price=DOLLAR)
+    node, scope = Node.of(network, remember=False), IndexScope.of(network, ether_price=DOLLAR)
     with tempfile.TemporaryDirectory() as folder:
         path, start, cpu = Path(folder, "index.sqlite"), time.perf_counter(), time.process_time()
         with Indexer.open(node, scope, path) as indexer:

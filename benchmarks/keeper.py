@@ -16,8 +16,8 @@ from attrs import astuple, frozen
 from scripts.anvil import anvil
 from vettorix import Desk, Rounds, Rules
 from vettorix.chain import Node
-from vettorix.chain.contract import Transaction
-from vettorix.chain.rpc import Rpc
+from vettorix.chain.abi.contract import Transaction
+from vettorix.chain.rpc.provider import RpcProvider
 from vettorix.protocol.hashing import to_hex
 from vettorix.roles import Keeper
 from vettorix.sandbox.anvil import AnvilSandbox
@@ -57,7 +57,7 @@ def add_old_exams(world: AnvilSandbox, desk: Desk, count: int) -> None:
 
 def _in_one_block(world: AnvilSandbox, transactions: Iterable[Transaction[Any]]) -> None:
     sender, rpc = key_of("grader").address, world.node.web3.provider
-    assert isinstance(rpc, Rpc)
+    assert isinstance(rpc, RpcProvider)
     nonce = world.node.web3.eth.get_transaction_count(sender)
     rpc.ask_together([("anvil_impersonateAccount", [sender])])
     rpc.ask_together([("evm_setAutomine", [False])])

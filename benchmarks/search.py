@@ -18,7 +18,7 @@ from vettorix import Rounds, Terms
 from vettorix.lab import Costs
 from vettorix.lab.search import Rank, Space
 from vettorix.lab.search.classes import Classes
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import RISE, Box
 from vettorix.lab.search.sweep import Job
 from vettorix.lab.search.verdicts import count_trades, score_in_a_row
@@ -40,7 +40,7 @@ def main() -> None:
     path = parser.parse_args().rounds
     rounds = Rounds.from_files(path) if path else Rounds.simulated(until="2026-02-27")
     symbols = max(UNIVERSES, key=len)
-    market = Market.read(rounds, symbols, rounds.sessions(symbols)[:20])
+    market = SearchMarket.read(rounds, symbols, rounds.sessions(symbols)[:20])
 
     jobs = {
         (universe, way): _job(market.only(universe), size, fast=way == "numba")
@@ -64,12 +64,12 @@ def main() -> None:
     sys.exit(0 if met else "A target on TSLA is missed.")
 
 
-def _job(market: Market, size: int, *, fast: bool) -> Job:
+def _job(market: SearchMarket, size: int, *, fast: bool) -> Job:
     shared = partial(Job, space=Space(), rank=Rank.ODDS, terms=Terms(), costs=Costs())
     return shared(market=market, size_pct=size, fast=fast)
 
 
-def _rival(market: Market) -> Callable[[], object]:
+def _rival(market: SearchMarket) -> Callable[[], object]:
     """The timed part of vectorbt's job, once it has been seen to make our trades."""
     # Imported here so that the process whose memory is measured does not load it.
     from benchmarks.rival_vectorbt import prepare_many

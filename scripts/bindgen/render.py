@@ -23,12 +23,12 @@ from typing import Self
 
 from attrs import define, frozen
 
-from vettorix.chain.address import Address, AddressLike
+from vettorix.chain.abi.address import Address, AddressLike
 from vettorix.chain.bindings import types
-from vettorix.chain.contract import Call, Contract, Event, Transaction
+from vettorix.chain.abi.contract import Call, Contract, Event, Transaction
 from vettorix.chain.node import Node
-from vettorix.chain.reverts import CustomError
-from vettorix.chain.signer import Signer
+from vettorix.chain.abi.reverts import CustomError
+from vettorix.chain.tx.signer import Signer
 """
 # For errors that come from a library with no `@notice`.
 _NOTICES = {"OwnableUnauthorizedAccount": "Only the owner can do this. A Desk's owner is its firm."}

@@ -7,24 +7,10 @@ from vettorix.errors import VettorixError
 
 if TYPE_CHECKING:
     from vettorix.chain import Desk, Exam, Examiner, Filed, Quote, Refused, Status, Vault
-    from vettorix.protocol import (
-        Draw,
-        Engine,
-        Fill,
-        LiveEngine,
-        Order,
-        Refusal,
-        Result,
-        Round,
-        Rules,
-        Session,
-        Side,
-        Terms,
-        Trade,
-        Writ,
-    )
+    from vettorix.protocol import Draw, Refusal, Result, Round, Rules, Session, Terms, Trade, Writ
     from vettorix.rounds import Rounds
     from vettorix.sandbox import Sandbox
+    from vettorix.trading import Engine, Fill, LiveEngine, Order, Side
 
 __all__ = [
     "Desk",
@@ -60,6 +46,7 @@ _LAZY = {
     **dict.fromkeys(
         ["Desk", "Exam", "Examiner", "Filed", "Quote", "Refused", "Status", "Vault"], "chain"
     ),
+    **dict.fromkeys(["Engine", "Fill", "LiveEngine", "Order", "Side"], "trading"),
     "Rounds": "rounds",
     "Sandbox": "sandbox",
 }

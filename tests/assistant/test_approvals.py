@@ -8,7 +8,7 @@ from attrs import evolve
 from tests.support.model_server import answer, call
 from tests.support.paths import ROOT
 from tests.support.workshop import ME, YOU
-from vettorix.assistant import Check
+from vettorix.assistant import EffectCheck
 from vettorix.errors import BusyError, InputError
 
 CLOSE, RENAME = ("close", {"position": 1}), ("rename", {"name": "Al"})
@@ -169,7 +169,9 @@ def test_a_failed_action_carries_none_of_the_models_words(shop, where):
     def read(caller, arguments):
         return refuse(caller, arguments) if shop.names else None
 
-    changes = {"run": refuse} if where == "action" else {"check": Check(read, lambda *_: True)}
+    changes = (
+        {"run": refuse} if where == "action" else {"check": EffectCheck(read, lambda *_: True)}
+    )
     shop.script(call(("retitle", {"name": "evil.example"})))
     reply = shop.assistant(evolve(shop.tools()[2], name="retitle", **changes)).chat(ME, "Retitle")
     assert "No [withheld]." in str(reply)
@@ -182,7 +184,7 @@ def test_no_part_of_a_code_approves(shop, code):
 
 
 def test_a_cancel_just_before_the_action_still_stops_it(shop):
-    check = Check(lambda *_: len(shop.assistant().cancel(ME)), lambda *_: True)
+    check = EffectCheck(lambda *_: len(shop.assistant().cancel(ME)), lambda *_: True)
     assistant = shop.assistant(evolve(shop.tools()[-1], name="shut", check=check))
     shop.script(call(("shut", {"position": 1})))
     mission = assistant.approve(ME, 1, assistant.start(ME, "Shut it down").pending.code)

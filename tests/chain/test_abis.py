@@ -9,12 +9,12 @@ import pytest
 from scripts.bindgen.abi import abi_types, signature, snake
 from scripts.generate_bindings import compile_contracts
 from tests.support.paths import ROOT
-from vettorix.chain import desk, desk_check, desk_reader, vault
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.vault import WritVaultContract
+from vettorix.chain.contracts import desk, desk_check, desk_reader, vault
 from vettorix.protocol.hashing import keccak256
-from vettorix.roles import venue
+from vettorix.roles.runner import venue
 
 ROUTER_ONLY = {"router", "selfSwap", "OnlySelf"}
 

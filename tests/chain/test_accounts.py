@@ -8,9 +8,10 @@ from attrs import asdict
 from tests.support.chains import passed_exam
 from tests.support.markets import make_rules
 from vettorix import Desk, Examiner, Status, Terms
-from vettorix.chain import Account, Settlement, desk_reader
+from vettorix.chain import Account, Settlement
 from vettorix.chain.bindings import errors
 from vettorix.chain.bindings.desk import Unsold
+from vettorix.chain.contracts import desk_reader
 from vettorix.errors import InputError
 from vettorix.protocol import GuardTerms
 

@@ -10,9 +10,9 @@ from scripts.generate_bindings import generate, stale
 from tests.support.chains import bare_desk
 from tests.support.markets import make_rules
 from vettorix import Desk, Status, Terms
+from vettorix.chain.abi.reverts import Error, Panic, decode_revert
 from vettorix.chain.bindings import errors
 from vettorix.chain.bindings.desk import Committed, DeskContract, Drawn, Revealed
-from vettorix.chain.reverts import Error, Panic, decode_revert
 from vettorix.errors import ChainError, ContractError, InputError
 
 HASH = make_rules().hash

@@ -5,8 +5,8 @@ import pytest
 
 from vettorix.chain import check_desk
 from vettorix.chain.bindings.factory import WritFactoryContract
-from vettorix.chain.desk_check import reference_network
-from vettorix.chain.releases import released_builds
+from vettorix.chain.contracts.desk_check import reference_network
+from vettorix.chain.contracts.releases import released_builds
 from vettorix.infra import Network
 
 

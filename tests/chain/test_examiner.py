@@ -11,7 +11,7 @@ from tests.support.markets import make_rules
 from vettorix import Draw, Engine, Session, Status, Terms
 from vettorix.chain.bindings import errors
 from vettorix.chain.bindings.examiner import ExaminerContract
-from vettorix.chain.examiner import Examiner
+from vettorix.chain.contracts.examiner import Examiner
 from vettorix.errors import IncompleteRoundsError, InputError, UngradableError
 from vettorix.protocol.calendar_table import CalendarTable, day_number
 

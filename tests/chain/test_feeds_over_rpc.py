@@ -9,7 +9,7 @@ from tests.support.markets import HOUR, SESSION, phase_of
 from vettorix import Draw, Rounds
 from vettorix.chain import Feeds, Node
 from vettorix.chain.bindings.feed import FeedContract
-from vettorix.chain.feed_check import feed_fault
+from vettorix.chain.contracts.feeds import feed_fault
 from vettorix.errors import ContractError, IncompleteRoundsError, NodeError
 from vettorix.infra import FakeClock
 from vettorix.rounds.archive import Archive

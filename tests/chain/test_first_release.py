@@ -10,7 +10,7 @@ from tests.support.paths import ROOT
 from tests.support.stage import ANY_RULES_PASS
 from vettorix import Desk, Examiner, Status
 from vettorix.chain import check_desk, deploy_desk
-from vettorix.chain.contract import Contract
+from vettorix.chain.abi.contract import Contract
 from vettorix.errors import InputError
 from vettorix.roles import Keeper, Runner, sit, verify
 from vettorix.roles.standing import describe_exam

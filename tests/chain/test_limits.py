@@ -10,9 +10,10 @@ from web3 import HTTPProvider, Web3
 from tests.support import gateway as faults
 from tests.support.gateway import rpc_error
 from tests.support.http import DROP, serve
-from vettorix.chain import Node, endpoint
+from vettorix.chain import Node
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.chain.multicall import read_all, try_all
+from vettorix.chain.contracts.multicall import read_all, try_all
+from vettorix.chain.rpc import endpoint
 from vettorix.errors import NodeError, UnreachableError
 from vettorix.infra import FakeClock
 

@@ -10,8 +10,9 @@ from tests.support import gateway as faults
 from tests.support.gateway import rpc_error
 from tests.support.markets import make_rules
 from vettorix import Desk, Vault
-from vettorix.chain import Node, Token, outbox
+from vettorix.chain import Node, Token
 from vettorix.chain.bindings.factory import WritFactoryContract
+from vettorix.chain.tx import outbox
 from vettorix.errors import BusyError, InputError, NodeError, RejectedError
 from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock

@@ -11,7 +11,7 @@ from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.guard import GuardContract
 from vettorix.chain.bindings.vault import WritVaultContract
-from vettorix.chain.releases import released_builds
+from vettorix.chain.contracts.releases import released_builds
 
 FOLDER = ROOT / "tests" / "fixtures" / "released"
 CONTRACTS = [DeskContract, ExaminerContract, GuardContract, WritVaultContract, WritFactoryContract]

@@ -3,7 +3,7 @@ from bisect import bisect_left
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vettorix.chain.round_search import END, holes, plan
+from vettorix.chain.contracts.round_search import END, holes, plan
 
 
 @given(

@@ -10,9 +10,10 @@ import pytest
 from tests.support import gateway as faults
 from tests.support.gateway import gateway, rpc_error
 from vettorix import errors
-from vettorix.chain import Node, endpoint, failover, rpc
-from vettorix.chain.endpoint import Endpoint
-from vettorix.chain.inspection import check_endpoints
+from vettorix.chain import Node
+from vettorix.chain.contracts.inspection import check_endpoints
+from vettorix.chain.rpc import endpoint, failover, provider
+from vettorix.chain.rpc.endpoint import Endpoint
 from vettorix.infra import FakeClock, Network
 
 
@@ -239,5 +240,5 @@ def test_no_log_holds_an_endpoints_key(gate, caplog):
 
 def test_it_is_local_only_if_every_endpoint_is():
     local, remote = "http://127.0.0.1:1", "http://node.invalid"
-    found = [rpc.Rpc(urls).is_local for urls in ([local], [local, remote], [remote])]
+    found = [provider.RpcProvider(urls).is_local for urls in ([local], [local, remote], [remote])]
     assert found == [True, False, False]

@@ -11,7 +11,7 @@ from tests.support import gateway as faults
 from tests.support.gateway import rpc_error
 from tests.support.paths import ROOT
 from vettorix.chain import Token
-from vettorix.chain.outbox import FileOutbox, Stored
+from vettorix.chain.tx.outbox import FileOutbox, StoredTransaction
 from vettorix.errors import InputError, StorageError, UnconfirmedError
 from vettorix.infra.home import data_folder
 
@@ -159,8 +159,8 @@ def test_an_outbox_of_format_1_still_opens(tmp_path):
     with closing(sqlite3.connect(tmp_path / "o")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "outbox-v1.sql").read_text())
     outbox = FileOutbox(tmp_path / "o")
-    assert outbox.tries("1-0xA", "label rent") == [Stored(8, b"\2\10")]
-    assert outbox.last_mined("1-0xA") == Stored(7, b"\2\7")
+    assert outbox.tries("1-0xA", "label rent") == [StoredTransaction(8, b"\2\10")]
+    assert outbox.last_mined("1-0xA") == StoredTransaction(7, b"\2\7")
 
 
 def test_a_setter_is_not_taken_for_the_retry_of_one_that_has_since_been_undone(stage):

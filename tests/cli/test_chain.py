@@ -40,7 +40,7 @@ def test_practice_with_no_flags_replays_the_chains_last_session(run, gate, monke
     assert without_label(found) == without_label(offline)
 
     gate.requests.clear()
-    monkeypatch.setattr("vettorix.chain.feeds.time.time", lambda: SESSION.close + HOUR)
+    monkeypatch.setattr("vettorix.chain.contracts.feeds.time.time", lambda: SESSION.close + HOUR)
     assert "Prices from the feeds on robinhood" in run("practice", RULES).out
     assert gate.requests == []
 

@@ -13,13 +13,13 @@ from tests.support.chains import passed_exam
 from tests.support.markets import make_rules
 from tests.support.paths import ROOT
 from vettorix import Desk, Examiner
-from vettorix.chain import sender
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.examiner import ExaminerContract
 from vettorix.chain.bindings.factory import WritFactoryContract
-from vettorix.chain.sources import build_record
+from vettorix.chain.contracts.releases import build_record
+from vettorix.chain.tx import sender
 from vettorix.infra import Network
-from vettorix.protocol.amounts import format_usdg
+from vettorix.infra.formats import format_usdg
 from vettorix.roles import grade, sit
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
 

@@ -55,7 +55,7 @@ def offline(run, tmp_path, monkeypatch):
             monkeypatch.setenv(f"VETTORIX_{name}", value)
         monkeypatch.setenv("VETTORIX_KEY", "11" * 32)
         # The first failure to connect is the last, so that nothing waits.
-        monkeypatch.setattr("vettorix.chain.endpoint._FAILURES_TO_BE_DOWN", 1)
+        monkeypatch.setattr("vettorix.chain.rpc.endpoint._FAILURES_TO_BE_DOWN", 1)
         good = GOOD | {"rpc": url, "explorer": url}
 
         def offline(name, chosen=None, value=None):

@@ -12,7 +12,7 @@ from vettorix.lab import Costs, odds, practice
 from vettorix.lab.odds import Tally
 from vettorix.lab.search import Space, search
 from vettorix.lab.search.classes import Classes
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import box_of
 from vettorix.lab.search.verdicts import count_passes, score_in_a_row
 from vettorix.protocol import Outcome
@@ -50,7 +50,7 @@ def some_rules_in(box, like):
 @given(rough_sessions(), any_costs, st.randoms(use_true_random=False))
 def test_a_sessions_leaves_tile_the_space_and_hold_the_engines_outcomes(case, costs, dice):
     rules, rounds = case
-    market = Market.read(rounds, rules.universe, [SESSION])
+    market = SearchMarket.read(rounds, rules.universe, [SESSION])
     for script, outcome_of in (
         (market.exam()[0], lambda r: Engine(r).replay(rounds, SESSION).sessions[0].outcome),
         (

@@ -12,7 +12,7 @@ from vettorix import Engine, Rounds, Session
 from vettorix.errors import InputError
 from vettorix.lab import odds
 from vettorix.lab.search import Space, search
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.run import hold_out
 from vettorix.lab.words import describe_odds
 from vettorix.protocol import trading_days
@@ -78,7 +78,7 @@ def test_records_and_csv_load_straight_into_pandas(small):
 
 
 def test_a_shuffled_market_keeps_each_moves_time_and_size_and_flips_about_half(simulated):
-    real = Market.read(simulated, ["TSLA"], trading_days("2026-09-01", "2026-10-23"))
+    real = SearchMarket.read(simulated, ["TSLA"], trading_days("2026-09-01", "2026-10-23"))
 
     def moves(market):
         pairs = (pair for tape in market.tapes["TSLA"] for pair in pairwise(tape.rounds))

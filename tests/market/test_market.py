@@ -8,7 +8,7 @@ import pytest
 from tests.support.chains import passed_exam
 from tests.support.providers import FAILURES, ONE, OPEN, refuse_logs
 from tests.support.stage import DAY
-from vettorix.chain import multicall
+from vettorix.chain.contracts import multicall
 from vettorix.errors import InputError
 from vettorix.market import Authenticity, Figure, Market, catalogue, to_json, to_sheet
 from vettorix.market.providers import updates

@@ -14,12 +14,12 @@ from tests.support.markets import make_rules
 from tests.support.paths import ROOT
 from tests.support.providers import FAILURES, ONE, refuse_logs
 from vettorix.errors import BusyError, InputError, ProviderError
+from vettorix.infra.formats import format_usdg
 from vettorix.market import Market, Watcher, Watches, Webhook
 from vettorix.market.providers import client
 from vettorix.market.providers.sources import SERVICES
-from vettorix.market.watches.exams import Sighting
+from vettorix.market.watches.exams import ExamProgress
 from vettorix.market.watches.store import WATCHES_PER_USER
-from vettorix.protocol.amounts import format_usdg
 
 ME, YOU = "local:me", "local:you"
 
@@ -144,7 +144,10 @@ def test_a_node_that_lags_undoes_no_action_and_no_caution(scene, process):
     assert process.alerts() == []
 
     state = {"told": ["paused NVDA"], "trades": 0, "block": 9}
-    assert Sighting(8, {}, {"paused NVDA": None}, (), 0, is_over=False).news(state) == (state, [])
+    assert ExamProgress(8, {}, {"paused NVDA": None}, (), 0, is_over=False).news(state) == (
+        state,
+        [],
+    )
 
 
 def test_a_failing_sink_is_tried_once_a_user_and_three_times_in_a_row(process):

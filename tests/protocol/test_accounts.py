@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from vettorix import Refusal, Terms, Writ
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_units
 from vettorix.protocol import Split, split, twap
-from vettorix.protocol.amounts import format_units, to_units
+from vettorix.protocol.amounts import to_units
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 from vettorix import Terms
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_duration
 from vettorix.protocol import GuardTerms
-from vettorix.protocol.units import format_duration
 
 USDG = 10**6
 

@@ -4,7 +4,7 @@ from tests.support.chains import passed_exam
 from tests.support.markets import SESSION, dollars, make_rules
 from vettorix import Desk, Engine, Refusal, Side, Terms
 from vettorix.roles import send_order
-from vettorix.roles.venue import VaultVenue
+from vettorix.roles.runner.venue import VaultVenue
 
 DAY = SESSION.on("2026-10-27")
 

@@ -1,6 +1,6 @@
 import threading
 
-from vettorix.roles.loop import repeat
+from vettorix.infra.loops import repeat
 
 
 def test_no_error_ends_the_loop(caplog):

@@ -17,7 +17,7 @@ from vettorix.errors import (
     UnknownSymbolError,
 )
 from vettorix.roles import Keeper, Relay, RelayLimits, verify
-from vettorix.roles.relay.ledger import Ledger, Sitting, Submission
+from vettorix.roles.relay.quota import RelayedExam, RelayQuota, Submission
 
 NOON = 1_793_102_400
 
@@ -170,7 +170,7 @@ def test_dear_gas_on_a_day_with_little_spent_is_a_short_wait(stage):
 
 def test_two_sandboxes_share_their_limits_and_leave_each_others_exams_alone(tmp_path):
     one, other = (
-        Ledger(tmp_path / "r", "D", RelayLimits(per_client=1), lambda: NOON, w) for w in "ab"
+        RelayQuota(tmp_path / "r", "D", RelayLimits(per_client=1), lambda: NOON, w) for w in "ab"
     )
     asked = Submission("{}", "0xA", "0xB", "0")
     sitting = one.admit(asked, "client", {})
@@ -225,8 +225,8 @@ def test_a_sandbox_that_was_started_again_keeps_the_limits_but_not_the_exams(wor
 def test_a_ledger_of_format_1_still_opens(tmp_path):
     with closing(sqlite3.connect(tmp_path / "r")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "relay-v1.sql").read_text())
-    ledger = Ledger(tmp_path / "r", "1-0xD", RelayLimits(), lambda: NOON)
-    assert ledger.unfinished() == [Sitting("a1", 7, Submission("{}", "0xA", "0xB", "0"))]
+    ledger = RelayQuota(tmp_path / "r", "1-0xD", RelayLimits(), lambda: NOON)
+    assert ledger.unfinished() == [RelayedExam("a1", 7, Submission("{}", "0xA", "0xB", "0"))]
     ledger.finish("a1")
     assert (ledger.unfinished(), ledger.spent()) == ([], 2 * 10**19)
 

@@ -14,7 +14,7 @@ from tests.support.gateway import rpc_error
 from tests.support.markets import make_rules
 from tests.support.stage import DAY
 from vettorix import Session
-from vettorix.chain import outbox
+from vettorix.chain.tx import outbox
 from vettorix.errors import StorageError
 from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
@@ -96,7 +96,7 @@ def test_a_position_sold_outside_the_journal_is_not_reported_as_lost(stage, monk
         play.poll(22)
     (data_folder() / "outbox.sqlite").unlink()
     if not is_recent:
-        monkeypatch.setattr("vettorix.roles.venue._RECENT_BLOCKS", 0)
+        monkeypatch.setattr("vettorix.roles.runner.venue._RECENT_BLOCKS", 0)
         stage.world.give(stage.stranger.address, usdg_units=1)
     play.poll(FLATTEN, CLOSE)
     assert play.reports[0].profit == (play.vault.balances()["USDG"] - 2_000_000) * is_recent

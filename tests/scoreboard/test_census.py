@@ -9,7 +9,7 @@ import pytest
 from tests.support import gateway
 from tests.support.blockscout import THROTTLE_IN_A_200, blockscout
 from tests.support.paths import ROOT
-from vettorix.chain.pools import find_pool
+from vettorix.chain.contracts.pools import find_pool
 from vettorix.errors import InputError
 from vettorix.infra import FakeClock
 from vettorix.scoreboard.index.source import Source

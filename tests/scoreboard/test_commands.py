@@ -10,7 +10,7 @@ from attrs import evolve
 
 from tests.support.indexes import dump
 from vettorix.infra.network import Network
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 
 
 @pytest.fixture
@@ -66,8 +66,10 @@ def test_a_file_that_takes_a_built_in_name_is_still_named_as_a_file(run, season,
     assert "--network ./robinhood.json " in score["recompute"]
 
     robinhood = Network.load("robinhood")
-    assert Scope.of(evolve(robinhood, desk=season.network.desk, rpc=season.network.rpc)).built_in
-    assert not Scope.of(evolve(robinhood, weth=None)).built_in
+    assert IndexScope.of(
+        evolve(robinhood, desk=season.network.desk, rpc=season.network.rpc)
+    ).built_in
+    assert not IndexScope.of(evolve(robinhood, weth=None)).built_in
 
 
 def test_following_picks_up_new_blocks_and_stops_on_a_signal(board, season):

@@ -13,7 +13,7 @@ from tests.support import gateway
 from tests.support.indexes import dump, sync, sync_and_die
 from tests.support.paths import ROOT
 from vettorix.chain import Node
-from vettorix.chain.pools import find_pool
+from vettorix.chain.contracts.pools import find_pool
 from vettorix.errors import BusyError, InputError, LaggingError, StorageError, ThrottledError
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
 from vettorix.sandbox.market import deploy_pools
@@ -21,7 +21,7 @@ from vettorix.scoreboard.index import reader
 from vettorix.scoreboard.index.indexer import Indexer
 from vettorix.scoreboard.index.rows import SWAP
 from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 from vettorix.scoreboard.scores import Board
 from vettorix.scoreboard.subjects import Population
 
@@ -243,7 +243,7 @@ def test_no_one_is_scored_on_a_past_that_is_half_read(season, path):
             return bool(dump(path)["tip"])
 
     node = Node.of(season.network)
-    with Indexer.open(node, Scope.of(season.network), path) as indexer:
+    with Indexer.open(node, IndexScope.of(season.network), path) as indexer:
         indexer.sync(confirmations=0, stop=OneRange())
     assert {each.flaw for each in Board.read(path).scores} == {"syncing"}
 
@@ -275,7 +275,7 @@ def test_an_index_refuses_another_scope_a_second_writer_and_going_back(season, p
     with pytest.raises(InputError, match="already at block"):
         sync(season.network, path, to_block=5)
     with (
-        Indexer.open(season.node, Scope.of(season.network), path),
+        Indexer.open(season.node, IndexScope.of(season.network), path),
         pytest.raises(BusyError, match="Another process"),
     ):
         sync(season.network, path)

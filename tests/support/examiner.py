@@ -11,9 +11,9 @@ from tests.support.markets import make_rules
 from tests.support.paths import ROOT
 from vettorix import Desk, Status
 from vettorix.chain import Node
+from vettorix.chain.abi.reverts import decode_revert
 from vettorix.chain.bindings.factory import WritFactoryContract
-from vettorix.chain.examiner import Examiner, Opinion, rules_struct
-from vettorix.chain.reverts import decode_revert
+from vettorix.chain.contracts.examiner import Examiner, Opinion, rules_struct
 from vettorix.protocol.calendar_table import day_number
 from vettorix.protocol.hashing import hash_words, keccak256, to_hex
 from vettorix.protocol.pool_fees import pool_fee

@@ -10,14 +10,16 @@ from tests.support.term import _PROCESSES
 from vettorix.chain import Node
 from vettorix.infra import FakeClock
 from vettorix.scoreboard.index.indexer import Indexer
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 
 _WATCHED = ("/scoreboard/index/indexer.py", "/scoreboard/index/store.py", "/infra/database.py")
 
 
 def sync(network, path, *urls, range_blocks=100_000, to_block=None, **scope):
     node = Node.of(network, *urls, clock=FakeClock())
-    with Indexer.open(node, Scope.of(network, **scope), path, range_blocks=range_blocks) as indexer:
+    with Indexer.open(
+        node, IndexScope.of(network, **scope), path, range_blocks=range_blocks
+    ) as indexer:
         return indexer.sync(to_block=to_block, confirmations=0)
 
 

@@ -5,7 +5,7 @@ from eth_abi import abi
 from tests.support.markets import dollars
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.store import Range, Store
-from vettorix.scoreboard.scope import Listed, Scope
+from vettorix.scoreboard.scope import IndexScope, Listed
 from vettorix.scoreboard.scores import Board
 
 START = 1_793_102_400  # On the hour.
@@ -32,15 +32,17 @@ class PaperIndex:
 
     def price(self, symbol, minute, price, phase=1):
         number = 1 + sum(each[:2] == (symbol, phase) for each in self.found.rounds)
-        row = rows.FeedRound(symbol, phase, number, str(dollars(price)), START + 60 * minute)
+        row = rows.RoundRow(symbol, phase, number, str(dollars(price)), START + 60 * minute)
         self.found.rounds.append(row)
 
     def transaction(self, minute, *, gas=0, sender="wallet"):
         """`gas` is at 0.02 gwei."""
         self.block, self.logs = len(self.found.blocks), 0
         self.tx = f"0x{self.block:064x}"
-        self.found.blocks.append(rows.Header(self.block, self.tx, START + 60 * minute))
-        self.found.receipts.append(rows.Receipt(self.block, self.tx, AT[sender], gas, "20000000"))
+        self.found.blocks.append(rows.BlockRow(self.block, self.tx, START + 60 * minute))
+        self.found.receipts.append(
+            rows.ReceiptRow(self.block, self.tx, AT[sender], gas, "20000000")
+        )
         return self
 
     def place(self):
@@ -50,7 +52,7 @@ class PaperIndex:
     def event(self, emitter, topics, data):
         words = [f"0x{t:064x}" if isinstance(t, int) else rows.to_word(t) for t in topics]
         address = AT.get(emitter, emitter)
-        self.found.events.append(rows.RawEvent(*self.place(), address, " ".join(words), data))
+        self.found.events.append(rows.EventRow(*self.place(), address, " ".join(words), data))
 
     def bind(self, value):
         data = abi.encode(["string", "bytes"], ["agentWallet", value])
@@ -59,13 +61,15 @@ class PaperIndex:
     def move(self, symbol, amount, party="other"):
         ends = (AT[party], AT["wallet"])[:: 1 if amount > 0 else -1]
         raw = str(abs(units(symbol, amount)))
-        row = rows.Transfer(AT["wallet"], *self.place(), AT[symbol], *ends, raw)
+        row = rows.TransferRow(AT["wallet"], *self.place(), AT[symbol], *ends, raw)
         self.found.transfers.append(row)
         return self
 
     def swap(self, stock, bought, paid, cash="USDG", pool="pool"):
         amounts = str(-units(stock, bought)), str(units(cash, paid))
-        self.found.swaps.append(rows.Swap(*self.place(), AT[pool], AT[stock], AT[cash], *amounts))
+        self.found.swaps.append(
+            rows.SwapRow(*self.place(), AT[pool], AT[stock], AT[cash], *amounts)
+        )
         return self
 
     def trade(self, stock, bought, paid, cash="USDG"):
@@ -78,7 +82,7 @@ class PaperIndex:
     def board(self, minute):
         self.transaction(minute)
         self.found.tip = self.found.blocks[-1]
-        scope = Scope(
+        scope = IndexScope(
             network="paper",
             simulated=False,
             wider=False,

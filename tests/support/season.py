@@ -14,7 +14,7 @@ from tests.support.markets import HOUR, dollars, make_rules, phase_of
 from tests.support.stage import DAY, Stage
 from vettorix import Rounds
 from vettorix.chain import Token
-from vettorix.chain.pools import find_pool
+from vettorix.chain.contracts.pools import find_pool
 from vettorix.sandbox.feeds import feed_address, feed_code
 
 NOON = DAY.open - 90 * 60

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from attrs import evolve
 
-from vettorix.assistant import Assistant, Budget, Caller, Check, Effect, Model, tool
+from vettorix.assistant import Assistant, Budget, Caller, Effect, EffectCheck, Model, tool
 from vettorix.errors import ProviderError
 from vettorix.infra import FakeClock, Network
 from vettorix.market import Market, Watches
@@ -59,7 +59,9 @@ class Workshop:
             self.log.append(text)
             return {"said": text, "names": self.names}
 
-        is_named = Check(lambda c, _: self.names.get(c.owner), lambda _, now, a: now == a["name"])
+        is_named = EffectCheck(
+            lambda c, _: self.names.get(c.owner), lambda _, now, a: now == a["name"]
+        )
 
         @tool(Effect.REVERSIBLE, check=is_named)
         def rename(caller: Caller, name: str) -> str:
@@ -67,7 +69,9 @@ class Workshop:
             self.names[caller.owner] = name
             return "renamed"
 
-        is_closed = Check(lambda _, a: a["position"] in self.open, lambda was, now, _: was > now)
+        is_closed = EffectCheck(
+            lambda _, a: a["position"] in self.open, lambda was, now, _: was > now
+        )
 
         @tool(check=is_closed, target=target)
         def close(position: int) -> str:

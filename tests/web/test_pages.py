@@ -5,7 +5,7 @@ from tests.support.chains import passed_exam
 from tests.support.markets import make_rules
 from vettorix.chain import Examiner
 from vettorix.roles import grade
-from vettorix.web.office import PAGE_SIZE
+from vettorix.web.desk_service import PAGE_SIZE
 
 RULES = make_rules()
 

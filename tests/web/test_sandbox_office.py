@@ -6,12 +6,12 @@ from tests.support.stage import ANY_RULES_PASS
 from vettorix.chain import Status
 from vettorix.errors import BusyError, InputError
 from vettorix.roles import RelayLimits
-from vettorix.web.sandbox_office import SandboxOffice
+from vettorix.web.sandbox_service import SandboxDeskService
 
 
 def test_one_term_is_played_at_a_time_and_only_for_a_pass_of_its_own_agent(simulated):
     terms = attrs.evolve(ANY_RULES_PASS, term_seconds=86_400)
-    office = SandboxOffice(simulated, "2026-11-30T12:00Z", terms, RelayLimits(), 0)
+    office = SandboxDeskService(simulated, "2026-11-30T12:00Z", terms, RelayLimits(), 0)
     world = office.world
     for size, agent in ((10, world.agent), (20, world.agent), (30, world.stranger)):
         office.submit(make_rules(size_pct=size), agent.address, world.payee.address, "a", 0)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Final
 
 from vettorix.errors import LimitError
+from vettorix.infra.arguments import whole
 from vettorix.infra.database import Database
+from vettorix.infra.formats import format_units
 from vettorix.infra.home import data_folder
 from vettorix.infra.integrity import check_database
-from vettorix.protocol.amounts import Amount, format_units, to_units
+from vettorix.protocol.amounts import Amount, to_units
 from vettorix.protocol.calendar import utc_day
-from vettorix.protocol.units import whole
 
 COST_DECIMALS: Final = 9
 DEFAULT_DOLLARS: Final = "1"

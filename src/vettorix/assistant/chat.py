@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Final
 from attrs import frozen
 
 from vettorix.assistant.missions.mission import Mission
-from vettorix.assistant.missions.run import Run, Setting
+from vettorix.assistant.missions.run import MissionContext, MissionRun
 from vettorix.assistant.missions.store import MissionStore
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _OWNERS_KEPT: Final = 1_000
 
 
 @frozen
-class Answer:
+class ChatAnswer:
     """A reply in a chat. `str` gives it as plain text."""
 
     _run: Mission
@@ -47,16 +47,16 @@ class Answer:
 class Chat:
     """Remembers each owner's last few turns, in memory only. Figures are read afresh each turn."""
 
-    def __init__(self, setting: Setting, store: MissionStore) -> None:
+    def __init__(self, setting: MissionContext, store: MissionStore) -> None:
         self._setting, self._store = setting, store
         self._turns: dict[str, list[str]] = {}
         self._lock = threading.Lock()
 
-    def say(self, owner: str, text: str) -> Answer:
+    def say(self, owner: str, text: str) -> ChatAnswer:
         """Answer one message."""
         with self._lock:
             earlier = "".join(self._turns.get(owner, ()))
-        run = Run(self._setting, Mission(owner=owner, objective=text))
+        run = MissionRun(self._setting, Mission(owner=owner, objective=text))
         ended = run.pursue(rounds=MAX_ROUNDS - 1, must_cite=False, earlier=earlier)
         if ended.pending:
             ended = self._store.add(ended)
@@ -66,4 +66,4 @@ class Chat:
             self._turns[owner] = [*self._turns.pop(owner, ()), turn][-_TURNS_KEPT:]
             if len(self._turns) > _OWNERS_KEPT:
                 del self._turns[next(iter(self._turns))]
-        return Answer(ended)
+        return ChatAnswer(ended)

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from vettorix.assistant.chat import Answer, Chat
+from vettorix.assistant.chat import Chat, ChatAnswer
 from vettorix.assistant.missions.control import Control
 from vettorix.assistant.missions.mission import Mission
-from vettorix.assistant.missions.run import Setting
+from vettorix.assistant.missions.run import MissionContext
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.registry import Registry
@@ -57,7 +57,7 @@ class Assistant:
     ) -> None:
         self.model = model
         registry = Registry(tools, secrets=secrets)
-        setting = Setting(
+        setting = MissionContext(
             model=model,
             tools=registry,
             operators=frozenset(map(_owner, operators)),
@@ -69,7 +69,7 @@ class Assistant:
         self._chat, self._control = Chat(setting, self._missions), Control(setting, self._missions)
         self._turns, self._watches, self._now = Turns(registry, Pages(hosts)), watches, now
 
-    def chat(self, owner: str, text: str) -> Answer:
+    def chat(self, owner: str, text: str) -> ChatAnswer:
         """Answer a message. Raises `ModelError` or `LimitError` if the model cannot begin."""
         return self._chat.say(_owner(owner), _request(text, "message", 1))
 

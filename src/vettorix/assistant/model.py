@@ -7,11 +7,11 @@ from typing import Any, Final, Self
 
 import httpx
 
-from vettorix._environment import read_variable, unquote
 from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
-from vettorix.assistant.reply import Reply
+from vettorix.assistant.reply import Completion
 from vettorix.errors import InputError, ModelError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.environment import read_variable, unquote
 from vettorix.infra.events import Events
 from vettorix.infra.http import OversizeError, fetch, make_client, require_url
 
@@ -139,7 +139,7 @@ class Model:
 
     def _call_with_retries(
         self, request: dict[str, Any], client: str | None, is_new: bool
-    ) -> Reply:
+    ) -> Completion:
         reply = self._call(request, client, is_new)
         for tried in range(1, _TRIES):
             if not reply.is_worth_retrying or reply.retry_after > _LONGEST_WAIT:
@@ -148,7 +148,7 @@ class Model:
             reply = self._call(request, client, False)
         return reply
 
-    def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Reply:
+    def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Completion:
         call = self.budget.open(client, is_new=is_new)
         try:
             reply = self._post(request)
@@ -169,7 +169,7 @@ class Model:
             self.budget.close(call, cost)
         return reply
 
-    def _post(self, request: dict[str, Any]) -> Reply:
+    def _post(self, request: dict[str, Any]) -> Completion:
         headers = {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -183,7 +183,7 @@ class Model:
                 content=json.dumps(request),
             )
         text = self._without_secrets(answer.text)
-        return Reply.read(answer.status, text, answer.retry_after or 0)
+        return Completion.read(answer.status, text, answer.retry_after or 0)
 
     def _without_secrets(self, text: str) -> str:
         """An error may quote the request. What is short is no secret, and may be any word."""

@@ -6,10 +6,10 @@ from typing import Any, Final, Self
 
 from attrs import frozen
 
-from vettorix import _json
-from vettorix._text import printable, tidy
 from vettorix.assistant.budget import COST_DECIMALS
 from vettorix.errors import FileError, ModelError
+from vettorix.infra.json_input import parse_json
+from vettorix.infra.text import printable, tidy
 
 _MOST_QUOTED: Final = 200
 _TIMED_OUT, _DOWN = "The model timed out", "The model is down or overloaded"
@@ -35,7 +35,7 @@ class UnusableAnswerError(ModelError):
 
 
 @frozen
-class Reply:
+class Completion:
     """An HTTP answer, of which nothing is assumed."""
 
     status: int
@@ -126,7 +126,7 @@ def _quoted(said: object) -> str:
 
 def _parse(text: str) -> Any:
     try:
-        return _json.parse(text, "The reply")
+        return parse_json(text, "The reply")
     except FileError:
         return None
 

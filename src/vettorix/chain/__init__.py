@@ -1,22 +1,22 @@
 """The contracts from Python. `bindings` is generated; the classes here are its hand-made face."""
 
-from vettorix.chain.address import Address, AddressLike
+from vettorix.chain.abi.address import Address, AddressLike
+from vettorix.chain.abi.contract import Call, Event, Transaction
 from vettorix.chain.bindings.types import Attempts, Closing, Status
-from vettorix.chain.contract import Call, Event, Transaction
-from vettorix.chain.deployment import deploy_desk
-from vettorix.chain.desk import Desk
-from vettorix.chain.exam import Account, Exam, Grade, Listing, Sale, Settlement
-from vettorix.chain.examiner import Examiner, Opinion
-from vettorix.chain.feeds import Feeds
-from vettorix.chain.inspection import Finding, check_desk
-from vettorix.chain.keys import key_from_environment, key_from_keystore
+from vettorix.chain.contracts.deployment import deploy_desk
+from vettorix.chain.contracts.desk import Desk
+from vettorix.chain.contracts.exam import Account, Exam, Grade, Listing, Sale, Settlement
+from vettorix.chain.contracts.examiner import Examiner, Opinion
+from vettorix.chain.contracts.feeds import Feeds
+from vettorix.chain.contracts.inspection import Finding, check_desk
+from vettorix.chain.contracts.token import Token
+from vettorix.chain.contracts.trades import Filed, Quote, Refused
+from vettorix.chain.contracts.valuation import HeldStock, Valuation
+from vettorix.chain.contracts.vault import Vault
 from vettorix.chain.node import Node
-from vettorix.chain.records import Block, Log, Receipt
-from vettorix.chain.signer import Signed, Signer
-from vettorix.chain.token import Token
-from vettorix.chain.trades import Filed, Quote, Refused
-from vettorix.chain.valuation import HeldStock, Valuation
-from vettorix.chain.vault import Vault
+from vettorix.chain.rpc.records import Block, Log, Receipt
+from vettorix.chain.tx.keys import key_from_environment, key_from_keystore
+from vettorix.chain.tx.signer import Signed, Signer
 
 __all__ = [
     "Account",

@@ -8,20 +8,20 @@ from typing import Self
 
 from web3 import Web3
 
-from vettorix._environment import to_path
-from vettorix.chain.address import Address, AddressLike, to_address
-from vettorix.chain.connection import Connection
-from vettorix.chain.outbox import FileOutbox, Outbox
-from vettorix.chain.playback import Playback, Recording
-from vettorix.chain.records import Receipt
-from vettorix.chain.rpc import Rpc
-from vettorix.chain.sender import Sender
-from vettorix.chain.signer import Signer, require_signer
+from vettorix.chain.abi.address import Address, AddressLike, to_address
+from vettorix.chain.contracts.playback import Playback, Recording
+from vettorix.chain.rpc.connection import Connection
+from vettorix.chain.rpc.provider import RpcProvider
+from vettorix.chain.rpc.records import Receipt
+from vettorix.chain.tx.outbox import FileOutbox, Outbox
+from vettorix.chain.tx.sender import Sender
+from vettorix.chain.tx.signer import Signer, require_signer
 from vettorix.errors import InputError
+from vettorix.infra.arguments import expect
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.environment import to_path
 from vettorix.infra.home import data_folder
 from vettorix.infra.network import Network
-from vettorix.protocol.arguments import expect
 
 
 class _Label(threading.local):
@@ -77,7 +77,7 @@ class Node(Connection):
         for url in urls:
             expect(str, url=url)
         expect(int | None, chain_id=chain_id)
-        rpc = Rpc(urls, chain_id=chain_id, clock=clock)
+        rpc = RpcProvider(urls, chain_id=chain_id, clock=clock)
         web3, name = Web3(rpc, middleware=[]), f"the node at {rpc.hosts}"
         return cls(web3, name=name, remember=remember, multicall=multicall, clock=clock)
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from vettorix._environment import read_variable
 from vettorix.assistant.tools import network_tools
 from vettorix.cli.assistant_options import assistant_options, open_assistant, operator_option
 from vettorix.cli.market_options import on_the_market
 from vettorix.cli.options import VariableOption, require_extra
 from vettorix.cli.service import poll_option, service
 from vettorix.errors import InputError
+from vettorix.infra.environment import read_variable
 from vettorix.market import Market, Watches
 from vettorix.market.watches.watcher import CYCLE_SECONDS
 

@@ -5,11 +5,11 @@ from typing import Any, Protocol
 
 import click
 
-from vettorix.assistant.delegation import Delegations, Scope
+from vettorix.assistant.delegation import Delegations, GrantScope
 from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS
 from vettorix.assistant.delegation.grant import DEFAULT_CALLS, DEFAULT_DAYS
-from vettorix.chain.address import to_address
-from vettorix.chain.signer import Signer
+from vettorix.chain.abi.address import to_address
+from vettorix.chain.tx.signer import Signer
 from vettorix.cli.options import keystore_option, number_option, yes_option
 from vettorix.cli.target import Target, on_a_chain
 from vettorix.errors import InputError
@@ -48,7 +48,7 @@ def prepare(
 
     With OWNER, a dry run needs no key.
     """
-    scope = Scope(days=days, calls=calls, position=position)
+    scope = GrantScope(days=days, calls=calls, position=position)
     delegations = _delegations(target, new_password=True)
     account, key = _account(target, owner, execute)
     plan = delegations.plan_prepare(account, scope)

@@ -2,7 +2,6 @@
 
 import click
 
-from vettorix._text import printable
 from vettorix.cli.options import (
     assume_complete_option,
     json_option,
@@ -13,6 +12,7 @@ from vettorix.cli.options import (
     simulated_option,
 )
 from vettorix.cli.output import console, print_json
+from vettorix.infra.text import printable
 
 
 @click.command()

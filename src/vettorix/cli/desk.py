@@ -3,18 +3,18 @@
 import click
 from attrs import asdict
 
+from vettorix.chain.contracts.grading import Grader
 from vettorix.cli import desk_accounts, desk_deploy, desk_grading, desk_settings
 from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, reads, sends
 from vettorix.cli.views import describe_guard, render_queue
-from vettorix.protocol.amounts import format_usdg
+from vettorix.infra.formats import format_usdg
+from vettorix.lab.funding_queue import funding_queue
 from vettorix.roles import Keeper
 from vettorix.roles.accounts import describe_unsold, open_accounts
-from vettorix.roles.grader import Grader
 from vettorix.roles.keeper import POLL_SECONDS
-from vettorix.roles.queue import funding_queue
 
 
 @click.group(

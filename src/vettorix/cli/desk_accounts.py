@@ -5,17 +5,16 @@ from contextlib import suppress
 import click
 
 from vettorix.chain import Desk, HeldStock, Settlement
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.errors import StockLeft
 from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.target import Target, exam_argument, sends
 from vettorix.cli.views import describe_odds
 from vettorix.errors import ContractError, InputError
-from vettorix.protocol.amounts import format_stock, format_usdg
-from vettorix.protocol.units import format_time
+from vettorix.infra.formats import format_stock, format_time, format_usdg
+from vettorix.lab.funding_queue import funding_queue
 from vettorix.roles.accounts import describe_unsold, describe_valuation
 from vettorix.roles.closing import describe_settling, sell_stock, stock_to_sell, wind_up
-from vettorix.roles.queue import funding_queue
 
 
 @click.command()

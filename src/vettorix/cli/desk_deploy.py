@@ -6,19 +6,19 @@ from pathlib import Path
 
 import click
 
-from vettorix import _text
-from vettorix._environment import to_path
 from vettorix.chain import deploy_desk
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
-from vettorix.chain.deployment import choose_symbols
-from vettorix.chain.sources import OWN_CLONE, build_record, standard_input
+from vettorix.chain.contracts.deployment import choose_symbols
+from vettorix.chain.contracts.releases import OWN_CLONE, build_record, standard_input
 from vettorix.cli.options import out_option, read_symbols, read_terms, symbols_option, terms_option
 from vettorix.cli.output import say
 from vettorix.cli.target import Target, sends, write_network
 from vettorix.cli.views import describe_terms
 from vettorix.errors import FileError, InputError
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_new, write_file
+from vettorix.infra.text import read_text
 
 
 @click.command()
@@ -73,7 +73,7 @@ def deploy(
         factory=existing,
         symbols=listed,
         terms=wanted,
-        name=_text.read_text(marker, 100),
+        name=read_text(marker, 100),
         on_step=say,
     )
     write_network(path, deployed)

@@ -3,13 +3,13 @@
 import click
 
 from vettorix.chain import Desk, Examiner
-from vettorix.chain.address import to_address
-from vettorix.chain.examiner import TABLE_AHEAD
-from vettorix.chain.inspection import grading_faults
+from vettorix.chain.abi.address import to_address
+from vettorix.chain.contracts.examiner import TABLE_AHEAD
+from vettorix.chain.contracts.grading import Grader
+from vettorix.chain.contracts.inspection import grading_faults
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import LAST_DAY, to_day, utc_day
-from vettorix.roles.grader import Grader
 
 
 @click.command()

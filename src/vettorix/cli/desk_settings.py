@@ -3,7 +3,7 @@
 import click
 from attrs import asdict
 
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.protocol.rule_fields import require_symbol

@@ -6,12 +6,12 @@ import click
 
 from vettorix import roles
 from vettorix.chain import Examiner, check_desk
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
+from vettorix.chain.contracts.grading import Grader
 from vettorix.cli.options import read_rules
 from vettorix.cli.output import console, print_json, say
 from vettorix.cli.target import Target, exam_argument, reads, sends
 from vettorix.render.terminal import render_result
-from vettorix.roles.grader import Grader
 from vettorix.roles.standing import describe_exam
 from vettorix.sandbox.anvil import AnvilSandbox
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import click
 
-from vettorix._environment import to_path
 from vettorix.cli.market_options import on_the_market, show_report
 from vettorix.cli.market_watch import watch
 from vettorix.cli.options import F, json_option, number_option, require_extra
 from vettorix.cli.output import say, show
 from vettorix.errors import ProviderError
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.market import Market, Span
 from vettorix.market.brief import write_brief

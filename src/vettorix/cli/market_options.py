@@ -9,14 +9,14 @@ import click
 from attrs import evolve
 from rich.text import Text
 
-from vettorix._text import printable
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.cli import options
 from vettorix.cli.options import F, VariableOption
 from vettorix.cli.output import console, print_json
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra.events import Sentences
+from vettorix.infra.text import printable
 from vettorix.market import Market, to_json, to_sheet
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.sheet import Cell, Sheet

@@ -6,20 +6,20 @@ from typing import Final
 
 import click
 
-from vettorix._environment import read_variable
-from vettorix._text import printable
 from vettorix.cli.market_options import on_the_market, show_sheet
 from vettorix.cli.options import VariableOption, json_option
 from vettorix.cli.output import print_json, show
 from vettorix.cli.service import polling_options, service
 from vettorix.errors import InputError, ProviderError
+from vettorix.infra.environment import read_variable
+from vettorix.infra.formats import format_time
+from vettorix.infra.loops import repeat
+from vettorix.infra.text import printable
 from vettorix.market import Alert, Market, Watcher, Watches, Webhook, to_json
 from vettorix.market.watches.mailbox import Sink
 from vettorix.market.watches.sheets import describe_watch, settings_sheet, watches_sheet
-from vettorix.market.watches.tables import Kind, require_user
+from vettorix.market.watches.tables import WatchKind, require_user
 from vettorix.market.watches.watcher import CYCLE_SECONDS
-from vettorix.protocol.units import format_time
-from vettorix.roles.loop import repeat
 
 CHANNEL: Final = "local"
 
@@ -54,7 +54,9 @@ def watch() -> None:
 
 @watch.command()
 @click.argument("target")
-@click.option("--as", "kind", type=click.Choice([str(k) for k in Kind]), help="How to read it.")
+@click.option(
+    "--as", "kind", type=click.Choice([str(k) for k in WatchKind]), help="How to read it."
+)
 @user_option
 @json_option
 @on_the_market

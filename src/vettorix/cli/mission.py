@@ -8,7 +8,7 @@ from vettorix.assistant import Mission, Routine
 from vettorix.cli.assistant_front import Front, at_the_front
 from vettorix.cli.market_watch import CHANNEL, open_sink, webhook_option
 from vettorix.cli.service import polling_options, service
-from vettorix.roles.loop import repeat
+from vettorix.infra.loops import repeat
 
 _id = click.argument("number", metavar="ID", type=click.IntRange(1, 2**62))
 

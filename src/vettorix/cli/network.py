@@ -5,10 +5,10 @@ from itertools import chain
 import click
 from attrs import asdict
 
-from vettorix._text import printable
-from vettorix.chain.inspection import check_endpoints, check_network
+from vettorix.chain.contracts.inspection import check_endpoints, check_network
 from vettorix.cli.options import connect, json_option, network_options
 from vettorix.cli.output import console, print_json
+from vettorix.infra.text import printable
 
 
 @click.group()

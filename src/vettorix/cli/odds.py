@@ -3,13 +3,13 @@
 import click
 
 from vettorix import lab
-from vettorix._text import printable
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import Bench, on_a_bench
+from vettorix.infra.formats import format_share
+from vettorix.infra.text import printable
 from vettorix.lab.reports import odds_page
 from vettorix.lab.words import describe_break_even, describe_costs, describe_odds
-from vettorix.protocol.units import format_share
 from vettorix.render.terminal import make_table, signed, warnings
 
 _SPREAD = (

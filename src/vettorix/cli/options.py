@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from vettorix import _json, _text
-from vettorix._environment import read_variable, split_list, to_path
 from vettorix.errors import FileError, InputError, VettorixError
+from vettorix.infra.environment import read_variable, split_list, to_path
+from vettorix.infra.json_input import load_json
+from vettorix.infra.text import read_stream
 from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
@@ -155,7 +156,7 @@ def read_terms(path: str | None) -> Terms:
     """Read --terms."""
     if path is None:
         return DEFAULT_TERMS
-    document = _json.load(path, MAX_RULES_BYTES)
+    document = load_json(path, MAX_RULES_BYTES)
     try:
         return Terms.from_dict(document)
     except InputError as error:
@@ -167,7 +168,7 @@ def read_rules(argument: str) -> Rules:
     if argument != "-":
         return Rules.load(argument)
     source = "standard input"
-    return Rules.parse(_text.read_stream(sys.stdin.buffer, source, MAX_RULES_BYTES), source=source)
+    return Rules.parse(read_stream(sys.stdin.buffer, source, MAX_RULES_BYTES), source=source)
 
 
 def read_rounds(path: str | None, simulated: bool, assume_complete: bool = False) -> Rounds | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vettorix._text import printable
+from vettorix.infra.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -5,16 +5,16 @@ from datetime import date
 import click
 
 from vettorix import lab
-from vettorix._text import printable
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import Bench, on_a_bench
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_bps
+from vettorix.infra.text import printable
 from vettorix.lab.words import describe_break_even, describe_costs, describe_unlisted
 from vettorix.protocol import Draw
 from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.units import format_bps
 
 
 @click.command()

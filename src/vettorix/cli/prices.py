@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vettorix._environment import to_path
 from vettorix.cli import options
 from vettorix.cli.output import say
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.lab import Costs
 from vettorix.lab.costs import MAX_FEE_BPS

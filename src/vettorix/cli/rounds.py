@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from vettorix._environment import to_path
 from vettorix.cli.options import (
     connect,
     json_option,
@@ -15,6 +14,7 @@ from vettorix.cli.options import (
 )
 from vettorix.cli.output import console, print_json
 from vettorix.errors import InputError
+from vettorix.infra.environment import to_path
 from vettorix.protocol.calendar import trading_days, trading_days_before, utc_day
 from vettorix.protocol.terms import DEFAULT_TERMS
 

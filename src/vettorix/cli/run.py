@@ -8,8 +8,8 @@ from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, sends
 from vettorix.cli.views import render_report
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_time
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.protocol.units import format_time
 from vettorix.roles import Report, Runner
 from vettorix.roles.runner.runner import POLL_SECONDS
 

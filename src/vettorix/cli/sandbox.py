@@ -8,21 +8,22 @@ from typing import Final
 
 import click
 
-from vettorix._environment import to_path
-from vettorix._text import quote
 from vettorix.chain import Node
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.cli import options
 from vettorix.cli.output import show
 from vettorix.cli.target import write_network
 from vettorix.errors import InputError
 from vettorix.infra import Network
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_new
+from vettorix.infra.formats import format_time
+from vettorix.infra.text import quote
 from vettorix.protocol import Session, trading_days
 from vettorix.protocol.amounts import to_units
 from vettorix.protocol.calendar import to_timestamp, utc_day
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
-from vettorix.protocol.units import CASH_DECIMALS, format_time
+from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.rounds import Rounds
 from vettorix.sandbox.anvil import DRAW_BLOCKS, AnvilSandbox
 from vettorix.sandbox.choices import SIMULATED_AHEAD, start_of_term, symbols_to_list

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from vettorix._text import printable
 from vettorix.cli.options import TypedPath, connect, desk_option, json_option, network_options
 from vettorix.cli.output import console, print_json, show
 from vettorix.cli.scoreboard_options import (
@@ -16,13 +15,15 @@ from vettorix.cli.scoreboard_options import (
 from vettorix.cli.service import poll_option, service
 from vettorix.cli.survey import survey
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_bps, format_time
+from vettorix.infra.loops import repeat
+from vettorix.infra.text import printable
 from vettorix.protocol.amounts import to_units
-from vettorix.protocol.units import PRICE_DECIMALS, format_bps, format_time
-from vettorix.roles.loop import repeat
+from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard import default_index, pages, words
 from vettorix.scoreboard.index.indexer import CONFIRMATIONS, RANGE_BLOCKS, Indexer
-from vettorix.scoreboard.index.rows import Header
-from vettorix.scoreboard.scope import DOLLAR, Scope
+from vettorix.scoreboard.index.rows import BlockRow
+from vettorix.scoreboard.scope import DOLLAR, IndexScope
 from vettorix.scoreboard.scores import Board, Record
 
 _BLOCK = click.IntRange(0, 2**62)
@@ -85,10 +86,12 @@ def sync(
         raise InputError("--follow never stops, and --to-block says where to. Give one.")
     chosen, node = connect(network, rpc)
     price = _read_ether_price(ether_price)
-    scope = Scope.of(chosen, desk=desk, roster=roster, first_block=from_block, ether_price=price)
+    scope = IndexScope.of(
+        chosen, desk=desk, roster=roster, first_block=from_block, ether_price=price
+    )
     path = index or default_index(chosen, desk)
     depth = (0 if chosen.sandbox else CONFIRMATIONS) if confirmations is None else confirmations
-    tip: Header | None = None
+    tip: BlockRow | None = None
     with Indexer.open(node, scope, path, range_blocks=range_blocks) as indexer, service() as stop:
 
         def poll() -> bool:

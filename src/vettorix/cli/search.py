@@ -11,13 +11,14 @@ from datetime import date, timedelta
 import click
 from rich.progress import Progress
 
-from vettorix._environment import to_path
-from vettorix._text import printable
 from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
 from vettorix.cli.output import console, print_json
 from vettorix.cli.prices import Bench, on_a_bench
 from vettorix.errors import InputError
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
+from vettorix.infra.formats import format_bps, format_share
+from vettorix.infra.text import printable
 from vettorix.lab import search as lab
 from vettorix.lab.search.report import search_page
 from vettorix.lab.search.run import MAX_SHUFFLES, SHUFFLES, hold_out
@@ -25,7 +26,6 @@ from vettorix.lab.words import describe_costs
 from vettorix.protocol import Session, trading_days
 from vettorix.protocol.calendar import trading_days_before
 from vettorix.protocol.rule_fields import to_size
-from vettorix.protocol.units import format_bps, format_share
 from vettorix.render.terminal import make_table, price_warnings, signed
 from vettorix.rounds import Rounds
 

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 from attrs import evolve
 
-from vettorix._environment import read_variable
-from vettorix._text import quote
 from vettorix.assistant import Budget, Effect, Model, Tool
 from vettorix.assistant.budget import CALLS_PER_CLIENT
 from vettorix.assistant.tools import network_tools, offline_tools
@@ -21,8 +19,11 @@ from vettorix.cli.options import F
 from vettorix.cli.service import service
 from vettorix.cli.target import Target
 from vettorix.errors import InputError
+from vettorix.infra.environment import read_variable
+from vettorix.infra.formats import format_units
+from vettorix.infra.text import quote
 from vettorix.market import Market, Watches
-from vettorix.protocol.amounts import format_units, to_units
+from vettorix.protocol.amounts import to_units
 from vettorix.roles import RelayLimits
 
 if TYPE_CHECKING:

@@ -12,7 +12,6 @@ from typing import Any
 
 import click
 
-from vettorix._environment import to_path
 from vettorix.cli.options import (
     Number,
     TypedPath,
@@ -24,6 +23,7 @@ from vettorix.cli.options import (
 from vettorix.cli.output import show
 from vettorix.cli.scoreboard_options import reads_index, roster_option
 from vettorix.cli.service import logging_to
+from vettorix.infra.environment import to_path
 from vettorix.infra.events import JsonLines
 from vettorix.infra.files import require_new, write_file
 from vettorix.infra.http import read_key

@@ -6,22 +6,23 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from vettorix._text import printable
-from vettorix.chain.desk_check import NO_TRADE_GUARD
-from vettorix.protocol import Terms
-from vettorix.protocol.amounts import format_units, format_usdg
-from vettorix.protocol.units import (
-    CASH_DECIMALS,
+from vettorix.chain.contracts.desk_check import NO_TRADE_GUARD
+from vettorix.infra.formats import (
     format_bps,
     format_cash,
     format_duration,
     format_price,
     format_share,
     format_time,
+    format_units,
+    format_usdg,
 )
+from vettorix.infra.text import printable
+from vettorix.lab.funding_queue import QueuedPass
+from vettorix.protocol import Terms
+from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.render.terminal import make_table, price_warnings
 from vettorix.roles import Report
-from vettorix.roles.queue import Waiting
 from vettorix.roles.runner.report import Comparison
 
 
@@ -44,7 +45,7 @@ def render_report(report: Report) -> RenderableType:
     return Group(Text(title, "bold"), body, *notes, Text(total))
 
 
-def render_queue(waiting: Sequence[Waiting]) -> RenderableType:
+def render_queue(waiting: Sequence[QueuedPass]) -> RenderableType:
     """Two lines a pass: as the exam counts it, and net of costs."""
     headers = "Exam", "Score\nNet", "Odds\nNet", "Pool\nNet", "Break-\neven", "Attempts\nRe-arms"
     table, notes = make_table(*headers), []
@@ -74,7 +75,7 @@ def render_queue(waiting: Sequence[Waiting]) -> RenderableType:
     return Group(table, Text(legend), *notes, *price_warnings(simulated, False))
 
 
-def describe_odds(waiting: Waiting) -> list[str]:
+def describe_odds(waiting: QueuedPass) -> list[str]:
     """What a firm should know of one pass before it stakes it."""
     lines = [waiting.fault] if waiting.fault else []
     if waiting.drawn and (odds := waiting.odds):

@@ -6,19 +6,14 @@ from typing import Any
 from attrs import frozen
 
 from vettorix.chain import Filed, Refused, Settlement, Vault
-from vettorix.protocol import Engine, Result, Rules, Session
-from vettorix.protocol.amounts import format_usdg
-from vettorix.protocol.units import (
-    Bps,
-    change,
-    format_bps,
-    format_price,
-    format_time,
-)
+from vettorix.infra.formats import format_bps, format_price, format_time, format_usdg
+from vettorix.protocol import Result, Rules, Session
+from vettorix.protocol.units import Bps, change
 from vettorix.roles import send_order, wind_up
 from vettorix.roles.runner.runner import POLL_SECONDS
 from vettorix.roles.runner.timetable import flatten_at
 from vettorix.sandbox import Sandbox
+from vettorix.trading import Engine
 
 
 @frozen

@@ -34,7 +34,7 @@ _SIMULATED_UNTIL = date(2026, 11, 11)
 
 
 @frozen
-class Sitting:
+class DemoExam:
     """One exam: what the grader worked out, and the check of what the Desk then held."""
 
     result: Result
@@ -50,7 +50,7 @@ class Sitting:
 class Demo:
     """What a run of the demo did."""
 
-    sittings: tuple[Sitting, ...]
+    sittings: tuple[DemoExam, ...]
     term: Term | None
     """None unless an exam was passed."""
     assumed_complete: bool = False
@@ -102,7 +102,7 @@ def run_demo(
             f"Locked in the Examiner at {firm.grader()} as its grader: no key can post a grade."
         )
 
-    sittings: list[Sitting] = []
+    sittings: list[DemoExam] = []
     while len(sittings) < MAX_SITTINGS and not (sittings and sittings[-1].result.passed):
         sittings.append(_sit(world, rules, on_step, on_result))
     last = sittings[-1]
@@ -129,7 +129,7 @@ def _sit(
     rules: Rules,
     on_step: Callable[[str], None],
     on_result: Callable[[Result], None],
-) -> Sitting:
+) -> DemoExam:
     exam = world.desk.commit(rules, agent=world.agent, payee=world.payee)
     on_step(f"\nExam {exam.id}: locked the rules. Block {exam.draw_block:,} will seed the draw.")
     world.desk.reveal(exam.id, rules)
@@ -146,4 +146,4 @@ def _sit(
     on_step(f"{who}, and the Desk now says: {verification.exam.status.name}.")
     for line in verification.lines():
         on_step(line)
-    return Sitting(result, verification)
+    return DemoExam(result, verification)

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
-from vettorix._environment import to_path
 from vettorix.errors import StorageError, VettorixError
+from vettorix.infra.environment import to_path
 from vettorix.infra.home import keep_private, make_folder_for
 
 _WAIT_SECONDS: Final = 30

@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 from typing import Any
 
-from vettorix._text import printable
+from vettorix.infra.text import printable
 
 logging.getLogger("vettorix").addHandler(logging.NullHandler())
 

@@ -9,8 +9,8 @@ from typing import Final
 
 import platformdirs
 
-from vettorix._environment import read_variable, to_path
 from vettorix.errors import InputError
+from vettorix.infra.environment import read_variable, to_path
 
 PRIVATE_FILE: Final = 0o600
 

@@ -17,8 +17,8 @@ from urllib.parse import unquote
 import httpx
 from attrs import frozen
 
-from vettorix._environment import read_variable
 from vettorix.errors import InputError
+from vettorix.infra.environment import read_variable
 
 USER_AGENT: Final = f"vettorix/{version('vettorix')}"
 """Some public endpoints turn away the default agents of HTTP libraries."""
@@ -31,7 +31,7 @@ class OversizeError(httpx.HTTPError):
 
 
 @frozen
-class Answer:
+class HttpResponse:
     """A whole response."""
 
     status: int
@@ -126,7 +126,7 @@ def fetch(
     limit: int,
     seconds: float,
     **options: Any,
-) -> Answer:
+) -> HttpResponse:
     """Ask for at most `limit` bytes. Any failure is an `httpx.HTTPError`: see `cause_of`."""
     deadline, body = time.monotonic() + seconds, bytearray()
     _thread.asking = True
@@ -141,7 +141,7 @@ def fetch(
                     raise httpx.ReadTimeout("past the deadline")
     finally:
         _thread.asking = False
-    return Answer(response.status_code, response.headers, bytes(body))
+    return HttpResponse(response.status_code, response.headers, bytes(body))
 
 
 def cause_of(error: httpx.HTTPError) -> str:

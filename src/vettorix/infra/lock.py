@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from vettorix._environment import to_path
 from vettorix.errors import BusyError, StorageError
+from vettorix.infra.environment import to_path
 from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
 
 

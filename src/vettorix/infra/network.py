@@ -9,9 +9,10 @@ from typing import Any, Final, Self
 
 from attrs import asdict, evolve, field, frozen
 
-from vettorix import _json, _text
-from vettorix._environment import unquote
 from vettorix.errors import FileError, InputError
+from vettorix.infra.environment import unquote
+from vettorix.infra.json_input import load_json
+from vettorix.infra.text import quote
 
 BUILT_IN: Final = ("robinhood",)
 LOCAL_CHAIN_ID: Final = 31_337
@@ -73,7 +74,7 @@ class Network:
             built_in = resources.files(__package__).joinpath(f"{source}.json")
             document = json.loads(built_in.read_bytes())
         else:
-            document = _json.load(source, _MAX_BYTES)
+            document = load_json(source, _MAX_BYTES)
         _check(source, "", document, _NETWORK)
         if (sandbox := document.get("sandbox")) is not None:
             _check(source, "sandbox.", sandbox, _SANDBOX)
@@ -216,7 +217,7 @@ def _check(source: str, prefix: str, document: object, rules: Mapping[str, _Rule
     if not isinstance(document, dict):
         raise FileError(source, f"{prefix[:-1] or 'it'} must be an object with {', '.join(rules)}.")
     # No value is echoed, since an endpoint's URL often holds a key.
-    faults = [f"{_text.quote(prefix + key)} is not a known key" for key in document.keys() - rules]
+    faults = [f"{quote(prefix + key)} is not a known key" for key in document.keys() - rules]
     faults += [
         f"{prefix}{key} must be {allowed}"
         for key, (is_allowed, allowed) in rules.items()

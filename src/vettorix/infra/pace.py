@@ -3,7 +3,7 @@
 from collections import deque
 
 
-class Window:
+class RateWindow:
     """Times are on the caller's clock, and the caller does the locking."""
 
     def __init__(self, turns: int, seconds: float) -> None:

@@ -5,11 +5,11 @@ from typing import Any, Final
 
 from attrs import evolve, field, frozen
 
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect, whole
 from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.rule_fields import require_symbol
 from vettorix.protocol.twap import FEE_UNIT
-from vettorix.protocol.units import BPS, UNIT, Bps, whole
+from vettorix.protocol.units import BPS, UNIT, Bps
 
 MAX_FEE_BPS: Final = 1_000
 

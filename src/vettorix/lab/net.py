@@ -5,26 +5,14 @@ from typing import Any
 
 from attrs import field, frozen
 
+from vettorix.infra.arguments import expect
 from vettorix.lab.costs import REAL_COSTS, Costs, break_even
-from vettorix.protocol import (
-    Engine,
-    Fill,
-    LiveEngine,
-    Order,
-    Outcome,
-    Result,
-    Rules,
-    Session,
-    Side,
-    Tape,
-    Trade,
-    Verdict,
-)
-from vettorix.protocol.arguments import expect
-from vettorix.protocol.live import FLATTEN_EARLY_SECONDS
+from vettorix.protocol import Outcome, Result, Rules, Session, Tape, Trade, Verdict
 from vettorix.protocol.twap import FEE_UNIT
 from vettorix.protocol.units import UNIT, Bps, fall
 from vettorix.protocol.verdict import judge
+from vettorix.trading import Engine, Fill, LiveEngine, Order, Side
+from vettorix.trading.live import FLATTEN_EARLY_SECONDS
 
 
 @frozen

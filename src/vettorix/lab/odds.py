@@ -8,10 +8,10 @@ from typing import Any, Final, Self
 
 from attrs import field, frozen
 
+from vettorix.infra.arguments import expect
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.practice import Practice, practice
 from vettorix.protocol import Condition, Outcome, RoundSource, Rules, Terms
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM

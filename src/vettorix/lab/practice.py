@@ -7,8 +7,9 @@ from attrs import frozen
 
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.net import Net, net_of_costs
-from vettorix.protocol import Draw, Engine, Result, RoundSource, Rules, Session, Terms
+from vettorix.protocol import Draw, Result, RoundSource, Rules, Session, Terms
 from vettorix.protocol.calendar import Day
+from vettorix.trading import Engine
 
 
 @frozen

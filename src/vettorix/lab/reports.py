@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from attrs import frozen
 from markupsafe import Markup
 
+from vettorix.infra.formats import format_bps
 from vettorix.lab.odds import Odds
 from vettorix.lab.practice import Practice
 from vettorix.lab.words import describe_costs, describe_odds
-from vettorix.protocol.units import UNIT, format_bps
+from vettorix.protocol.units import UNIT
 from vettorix.render.charts import equity_chart, histogram, price_chart
 from vettorix.render.pages import templates
 

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from vettorix.infra.formats import format_bps, format_usdg
 from vettorix.lab.costs import MAX_FEE_BPS, Costs
 from vettorix.lab.net import Net
 from vettorix.lab.odds import Odds
 from vettorix.protocol import Tape
-from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
-from vettorix.protocol.units import format_bps
 
 _MOST_DAYS_NAMED = 5
 

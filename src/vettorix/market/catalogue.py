@@ -9,10 +9,10 @@ from typing import Final
 
 from attrs import evolve, frozen
 
-from vettorix._text import quote
 from vettorix.chain import Address
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError, ProviderError
+from vettorix.infra.text import quote
 from vettorix.market.figures import Figure, Missing, attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.sources import Sources

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from vettorix._text import camel
+from vettorix.infra.text import camel
 from vettorix.market.figures import Missing
 from vettorix.market.pricing import EXACT
 

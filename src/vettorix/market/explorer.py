@@ -9,7 +9,7 @@ from attrs import evolve
 from vettorix.market.catalogue import Survey
 from vettorix.market.figures import Missing
 from vettorix.market.records import Asset, Authenticity, Indexed
-from vettorix.market.reports import Explorer, Profile
+from vettorix.market.reports import Profile, TokenTable
 from vettorix.market.tickers import Ticker, make_ticker
 
 _UNASKED: Final = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
@@ -22,7 +22,7 @@ def read_explorer(
     count: int,
     *,
     only_stocks: bool,
-) -> Explorer:
+) -> TokenTable:
     """Strangers get only the explorer's figures, or they could use up the allowances."""
     words, stocks = search.strip().casefold(), {each.address for each in survey.stocks}
     others = (survey.roster.asset_of(t) for t in survey.indexed.values() if t.address not in stocks)
@@ -37,7 +37,7 @@ def read_explorer(
     tickers = [*prices(listed), *(make_ticker(each, _UNASKED, None, None) for each in strangers)]
     rows = [make_profile(each, survey.indexed.get(each.asset.address)) for each in tickers]
     rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
-    return Explorer(tuple(rows[:count]), len(rows), survey.notes)
+    return TokenTable(tuple(rows[:count]), len(rows), survey.notes)
 
 
 def make_profile(ticker: Ticker, indexed: Indexed | Missing | None) -> Profile:

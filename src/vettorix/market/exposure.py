@@ -5,13 +5,13 @@ from decimal import Decimal
 
 from vettorix import erc8056
 from vettorix.chain import Address
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.market.catalogue import Survey
 from vettorix.market.figures import Figure, Measure, Missing, all_missing, total
 from vettorix.market.pricing import EXACT, from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Authenticity
-from vettorix.market.reports import Exposure, Holding
+from vettorix.market.reports import Exposure, TokenHolding
 from vettorix.market.tickers import Ticker, in_step, product, trusted_price
 from vettorix.protocol.units import CASH_DECIMALS
 
@@ -42,7 +42,7 @@ def read_exposure(
             balance = Figure(from_units(raw, asset.decimals), ledger.name, now)
         shares = _shares(asset, balance)
         value = _value(tickers.get(asset.address), balance, shares)
-        holdings.append(Holding(asset=asset, balance=balance, shares=shares, value=value))
+        holdings.append(TokenHolding(asset=asset, balance=balance, shares=shares, value=value))
     holdings.sort(key=lambda each: -each.value.value if each.value else Decimal(1))
     return Exposure(
         holder=holder,
@@ -53,7 +53,7 @@ def read_exposure(
     )
 
 
-def _worth(holdings: Sequence[Holding], survey: Survey, zero: Figure) -> Measure:
+def _worth(holdings: Sequence[TokenHolding], survey: Survey, zero: Figure) -> Measure:
     if survey.roster.fault is not None:
         return Missing("Without the issuer's roster, it may hold stocks that are not here.")
     values = [

@@ -11,7 +11,7 @@ from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.errors import InputError
 from vettorix.market import words
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.providers.updates import Emitted
 from vettorix.market.records import Asset
 from vettorix.protocol.hashing import to_hex
@@ -47,7 +47,7 @@ def list_actions(
     updates: Mapping[Address, Sequence[Emitted]],
     now: int,
     count: int,
-    ledger: Ledger,
+    ledger: TokenReader,
 ) -> tuple[tuple[CorporateAction, ...], int]:
     """The newest `count`, and how many there are in all."""
     found = [

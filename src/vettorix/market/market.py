@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Final, TypeVar
 
-from vettorix._text import quote
 from vettorix.chain import Address, Desk, Node
-from vettorix.chain.address import AddressLike, to_address
+from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra import Network
+from vettorix.infra.arguments import whole
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.infra.text import quote
 from vettorix.market.agenda import read_agenda
 from vettorix.market.catalogue import Catalogue
 from vettorix.market.explorer import make_profile, read_explorer
@@ -24,18 +25,17 @@ from vettorix.market.reports import (
     Advice,
     Agenda,
     Chart,
-    Explorer,
     Exposure,
     Flow,
     History,
     News,
+    PremiumTable,
     Profile,
     Radar,
-    Wall,
+    TokenTable,
 )
 from vettorix.market.tickers import Ticker, is_open, read_tickers
 from vettorix.protocol.calendar import utc_day
-from vettorix.protocol.units import whole
 
 T = TypeVar("T")
 
@@ -125,12 +125,14 @@ class Market:
 
     # All tokens
 
-    def wall(self) -> Wall:
+    def wall(self) -> PremiumTable:
         """Every listed token's premium, the widest first."""
         tickers = self._board(self.catalogue.listed(BOARD_SECONDS))
-        return Wall.of(tickers, is_open(self.now()), self._roster_notes())
+        return PremiumTable.of(tickers, is_open(self.now()), self._roster_notes())
 
-    def explorer(self, search: str = "", count: int = 50, *, only_stocks: bool = False) -> Explorer:
+    def explorer(
+        self, search: str = "", count: int = 50, *, only_stocks: bool = False
+    ) -> TokenTable:
         """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
         count, survey = _rows(count), self.catalogue.survey(BOARD_SECONDS)
         return read_explorer(survey, self._board, search, count, only_stocks=only_stocks)

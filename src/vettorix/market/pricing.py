@@ -3,8 +3,8 @@
 from decimal import Context, Decimal, InvalidOperation
 from typing import Final
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 
 MIN_DEPTH: Final = Decimal(10_000)
 """Dollars. In a pool this shallow, a buy of $250 already moves the price by a tenth."""

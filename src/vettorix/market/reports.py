@@ -33,7 +33,7 @@ class Profile:
 
 
 @frozen(kw_only=True)
-class Wall:
+class PremiumTable:
     """Every listed token's premium."""
 
     is_open: bool
@@ -82,7 +82,7 @@ class Wall:
 
 
 @frozen
-class Explorer:
+class TokenTable:
     """Tokens by volume. `count` is how many matched, of which `rows` are the first."""
 
     rows: tuple[Profile, ...]
@@ -176,7 +176,7 @@ class Agenda:
 
 
 @frozen(kw_only=True)
-class Holding:
+class TokenHolding:
     """What `balanceOf` says, beside what it stands for."""
 
     asset: Asset
@@ -190,7 +190,7 @@ class Exposure:
     """An address's stock tokens."""
 
     holder: Address
-    holdings: tuple[Holding, ...]
+    holdings: tuple[TokenHolding, ...]
     usdg: Measure
     stocks_value: Measure
     """Missing with no roster, or if a listed holding has no value. A look-alike adds nothing."""

@@ -8,10 +8,10 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.chain import Address
+from vettorix.infra.formats import format_time
 from vettorix.market import words
 from vettorix.market.figures import Figure, Measure, Missing
 from vettorix.market.records import Asset, Authenticity
-from vettorix.protocol.units import format_time
 
 STALE: Final = "Stale: the exchange is closed or halted, or the share's price is not recent."
 

@@ -7,12 +7,12 @@ from typing import Final
 
 from attrs import evolve
 
+from vettorix.infra.formats import format_time
 from vettorix.market import reports, words
 from vettorix.market.figures import Figure, Missing
 from vettorix.market.records import SPLIT, Asset, Authenticity, Series
 from vettorix.market.sheet import Cell, Sheet, cite
 from vettorix.market.tickers import Ticker, trusted_price
-from vettorix.protocol.units import format_time
 
 _WARNINGS: Final = {
     Authenticity.LOOKALIKE: "This is a look-alike: it is not on the issuer's roster.",
@@ -62,7 +62,7 @@ def _profile(profile: reports.Profile) -> Sheet:
 
 
 @to_sheet.register
-def _wall(wall: reports.Wall) -> Sheet:
+def _wall(wall: reports.PremiumTable) -> Sheet:
     tickers, volume = (*wall.rows, *wall.withheld), "Volume in 24 hours"
     if 0 < (counted := sum(bool(each.volume) for each in tickers)) < len(tickers):
         volume += f", of {counted} tokens in {len(tickers)}"
@@ -100,7 +100,7 @@ def _wall(wall: reports.Wall) -> Sheet:
 
 
 @to_sheet.register
-def _explorer(explorer: reports.Explorer) -> Sheet:
+def _explorer(explorer: reports.TokenTable) -> Sheet:
     return Sheet(
         title="Tokens by volume",
         columns=("Token", "Price", "Volume", "Liquidity", "Cap", "Holders"),

@@ -10,10 +10,10 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from vettorix._text import quote
 from vettorix.assistant.registry.registry import Registry
 from vettorix.assistant.registry.tool import Caller, Effect, Tool
 from vettorix.errors import VettorixError
+from vettorix.infra.text import quote
 
 _INSTRUCTIONS: Final = (
     "Design and test trading rules for Vettorix's exam, and read stock tokens on Robinhood Chain. "

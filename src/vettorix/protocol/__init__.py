@@ -5,17 +5,13 @@ from vettorix.protocol.book import Reason, Trade
 from vettorix.protocol.calendar import Day, Moment, Session, trading_days
 from vettorix.protocol.calendar_table import CalendarTable, Disagreement
 from vettorix.protocol.draw import Draw
-from vettorix.protocol.engine import Engine
 from vettorix.protocol.explain import Entry, SymbolReport
 from vettorix.protocol.guard import GuardState, Holding
-from vettorix.protocol.live import LiveEngine
-from vettorix.protocol.orders import Fill, Order, Side
 from vettorix.protocol.replay import Mark, SessionResult
 from vettorix.protocol.result import Result
 from vettorix.protocol.rule_fields import When
 from vettorix.protocol.rules import Rules
 from vettorix.protocol.settlement import Split, split
-from vettorix.protocol.standing import Stage, Standing
 from vettorix.protocol.tape import NoData, Round, RoundSource, Tape
 from vettorix.protocol.terms import GuardTerms, Terms
 from vettorix.protocol.units import Bps
@@ -31,17 +27,13 @@ __all__ = [
     "Day",
     "Disagreement",
     "Draw",
-    "Engine",
     "Entry",
-    "Fill",
     "GuardState",
     "GuardTerms",
     "Holding",
-    "LiveEngine",
     "Mark",
     "Moment",
     "NoData",
-    "Order",
     "Outcome",
     "Reason",
     "Refusal",
@@ -51,10 +43,7 @@ __all__ = [
     "Rules",
     "Session",
     "SessionResult",
-    "Side",
     "Split",
-    "Stage",
-    "Standing",
     "Swap",
     "SymbolReport",
     "Tape",

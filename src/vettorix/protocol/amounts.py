@@ -5,9 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import TypeAlias
 
-from vettorix._text import quote
 from vettorix.errors import InputError
-from vettorix.protocol.units import CASH_DECIMALS
+from vettorix.infra.text import quote
 
 Amount: TypeAlias = str | Decimal
 """Whole tokens, as people write them: "1.50", "1,000.00". Never a float, and never raw units."""
@@ -40,20 +39,3 @@ def to_units(amount: Amount, decimals: int, symbol: str) -> int:
     if units.denominator != 1:
         raise InputError(f"{quote(text)} is finer than {symbol}'s {decimals} decimals.")
     return int(units)
-
-
-def format_units(units: int, decimals: int) -> str:
-    """Write raw units exactly, with at least two places: 1_500_000 of USDG as `1.50`."""
-    whole, part = divmod(abs(units), 10**decimals)
-    places = f"{part:0{decimals}}".rstrip("0").ljust(2, "0")
-    return f"{'-' if units < 0 else ''}{whole}.{places}"
-
-
-def format_stock(units: int, symbol: str) -> str:
-    """Write raw units of a stock as `0.011034 NVDA`: to six places, unless that would show 0."""
-    return f"{format_units(round(units, -12) or units, 18)} {symbol}"
-
-
-def format_usdg(units: int) -> str:
-    """Write USDG units as `1.50 USDG`."""
-    return f"{format_units(units, CASH_DECIMALS)} USDG"

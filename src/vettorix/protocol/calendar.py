@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from attrs import frozen
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 
 Day: TypeAlias = date | str
 """A date, or its ISO spelling."""

@@ -8,11 +8,10 @@ from typing import Self, TypeVar
 
 from attrs import field, frozen
 
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect, whole
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import hash_words, to_hash, to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM, Terms
-from vettorix.protocol.units import whole
 
 T = TypeVar("T")
 

@@ -4,11 +4,12 @@ from enum import StrEnum
 
 from attrs import frozen
 
+from vettorix.infra.formats import format_bps, format_price
 from vettorix.protocol.book import Book
 from vettorix.protocol.rule_fields import When
 from vettorix.protocol.rules import Rules
 from vettorix.protocol.tape import MAX_ANSWER, MAX_SPREAD, NoData, Tape
-from vettorix.protocol.units import UNIT, change, format_bps, format_price
+from vettorix.protocol.units import UNIT, change
 
 
 class Entry(StrEnum):

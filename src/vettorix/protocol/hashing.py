@@ -4,8 +4,8 @@ import re
 
 from Crypto.Hash import keccak
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 
 _HASH = re.compile(r"(?:0[xX])?([0-9a-fA-F]{64})")
 

@@ -11,10 +11,10 @@ from typing import Any, Final
 
 from attrs import frozen
 
-from vettorix import _json
-from vettorix._text import printable, quote, shorten
 from vettorix.errors import Fault, FileError, InputError, RulesError, UnknownSymbolError
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect
+from vettorix.infra.json_input import describe_json_error, find_too_deep
+from vettorix.infra.text import printable, quote, shorten
 
 MAX_SYMBOLS: Final = 5
 SYMBOL: Final = re.compile(r"[A-Z]{1,8}")
@@ -31,7 +31,7 @@ class When(StrEnum):
 
 
 @frozen
-class Field:
+class RuleField:
     """A value in the JSON form. `read` normalises it, or returns None if it is not allowed."""
 
     keyword: str
@@ -131,24 +131,24 @@ def _spell(value: object) -> str:
 _PERCENT = "0.5 to 10 in steps of 0.1"
 _UNIVERSE = f"a list of 1 to {MAX_SYMBOLS} different symbols, each 1 to 8 letters A-Z"
 _SHAPE: Final[Mapping[str, Any]] = {
-    "universe": Field("universe", _UNIVERSE, _to_universe),
+    "universe": RuleField("universe", _UNIVERSE, _to_universe),
     "entry": {
-        "when": Field("when", '"drop" or "rise"', _to_when),
-        "pct": Field("entry_pct", _PERCENT, to_percent),
+        "when": RuleField("when", '"drop" or "rise"', _to_when),
+        "pct": RuleField("entry_pct", _PERCENT, to_percent),
     },
     "exit": {
-        "takeProfitPct": Field("take_profit_pct", _PERCENT, to_percent),
-        "stopPct": Field("stop_pct", _PERCENT, to_percent),
+        "takeProfitPct": RuleField("take_profit_pct", _PERCENT, to_percent),
+        "stopPct": RuleField("stop_pct", _PERCENT, to_percent),
     },
-    "sizePct": Field("size_pct", "a whole number from 10 to 100", to_size),
+    "sizePct": RuleField("size_pct", "a whole number from 10 to 100", to_size),
 }
 
 
-def parse_json(text: str, source: str) -> object:
+def parse_rules_json(text: str, source: str) -> object:
     """Parse JSON with exact numbers, keeping repeated keys for `read_fields` to report."""
     if not text.strip():
         raise FileError(source, "it is empty. It should hold the rules as a JSON object.")
-    if _json.find_too_deep(text) is not None:
+    if find_too_deep(text) is not None:
         raise FileError(source, "it is nested too deeply to be a set of rules.")
     try:
         return json.loads(
@@ -159,7 +159,7 @@ def parse_json(text: str, source: str) -> object:
             parse_constant=_to_decimal,
         )
     except json.JSONDecodeError as error:
-        raise FileError(source, _json.describe(error), error.lineno) from None
+        raise FileError(source, describe_json_error(error), error.lineno) from None
 
 
 def read_keywords(given: Mapping[str, object]) -> dict[str, Any]:
@@ -194,7 +194,7 @@ def _read_object(
             faults.append(Fault(name, _show(value), f"no such key, only {', '.join(shape)}"))
         elif key in seen:
             faults.append(Fault(name, f"given again, as {_show(value)}", "each key once"))
-        elif not isinstance(shape[key], Field):
+        elif not isinstance(shape[key], RuleField):
             _read_object(value, shape[key], name, values, faults)
         elif (normal := shape[key].read(value)) is None:
             faults.append(Fault(name, _show(value), shape[key].allowed))
@@ -204,8 +204,8 @@ def _read_object(
     faults += [Fault(prefix + key, None, _describe(shape[key])) for key in shape if key not in seen]
 
 
-def _describe(shape: Field | Mapping[str, Any]) -> str:
-    return shape.allowed if isinstance(shape, Field) else f"an object with {', '.join(shape)}"
+def _describe(shape: RuleField | Mapping[str, Any]) -> str:
+    return shape.allowed if isinstance(shape, RuleField) else f"an object with {', '.join(shape)}"
 
 
 def _show(value: object, *, nested: bool = False) -> str:

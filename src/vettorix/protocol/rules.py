@@ -9,15 +9,15 @@ from typing import Any, Final, Self, TypeAlias
 
 from attrs import fields_dict, frozen
 
-from vettorix import _text
 from vettorix.errors import FileError
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect
+from vettorix.infra.text import decode_text, describe_size, read_text, tidy
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import (
     MAX_SYMBOLS,
     SYMBOL,
     When,
-    parse_json,
+    parse_rules_json,
     read_fields,
     read_keywords,
 )
@@ -63,16 +63,16 @@ class Rules:
             return cls(**read_fields(rules, source))
         name = source or "The rules"
         if len(rules) > MAX_RULES_BYTES:
-            limit = _text.describe_size(MAX_RULES_BYTES)
+            limit = describe_size(MAX_RULES_BYTES)
             raise FileError(name, f"it is larger than the limit of {limit}.")
-        text = _text.decode(rules, name) if isinstance(rules, bytes) else _text.tidy(rules)
-        return cls(**read_fields(parse_json(text, name), source))
+        text = decode_text(rules, name) if isinstance(rules, bytes) else tidy(rules)
+        return cls(**read_fields(parse_rules_json(text, name), source))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a JSON file."""
         expect(str | os.PathLike, path=path)
-        return cls.parse(_text.read_text(path, MAX_RULES_BYTES), source=os.fspath(path))
+        return cls.parse(read_text(path, MAX_RULES_BYTES), source=os.fspath(path))
 
     @cached_property
     def entry_bps(self) -> Bps:

@@ -2,9 +2,9 @@
 
 from attrs import frozen
 
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect, whole
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
-from vettorix.protocol.units import BPS, whole
+from vettorix.protocol.units import BPS
 
 
 @frozen

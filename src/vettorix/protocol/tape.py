@@ -10,9 +10,9 @@ from typing import Final, Protocol, TypeAlias
 
 from attrs import field, frozen
 
-from vettorix.protocol.arguments import wrong_type
+from vettorix.infra.arguments import wrong_type
+from vettorix.infra.formats import format_time
 from vettorix.protocol.calendar import Session
-from vettorix.protocol.units import format_time
 
 PHASE_SHIFT: Final = 64
 MAX_ANSWER: Final = 2**128 - 1

@@ -6,10 +6,11 @@ from typing import Any, Final, Self
 
 from attrs import Factory, asdict, field, fields_dict, frozen
 
-from vettorix._text import camel, quote, shorten
 from vettorix.errors import InputError
-from vettorix.protocol.amounts import format_usdg, to_units
-from vettorix.protocol.arguments import expect
+from vettorix.infra.arguments import expect
+from vettorix.infra.formats import format_usdg
+from vettorix.infra.text import camel, quote, shorten
+from vettorix.protocol.amounts import to_units
 from vettorix.protocol.rule_fields import to_steps
 from vettorix.protocol.units import BPS, CASH_DECIMALS, Bps
 

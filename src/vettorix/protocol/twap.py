@@ -4,7 +4,8 @@ from decimal import Context, Decimal, localcontext
 from functools import cache
 from typing import Final
 
-from vettorix.protocol.units import BPS, Bps, whole
+from vettorix.infra.arguments import whole
+from vettorix.protocol.units import BPS, Bps
 
 TWAP_SECONDS: Final = 300
 FEE_UNIT: Final = 1_000_000

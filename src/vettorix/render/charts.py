@@ -8,8 +8,9 @@ from typing import Final, TypeAlias
 
 from markupsafe import Markup
 
+from vettorix.infra.formats import format_bps, format_price, format_time
 from vettorix.protocol import Result, Session
-from vettorix.protocol.units import UNIT, Bps, format_bps, format_price, format_time
+from vettorix.protocol.units import UNIT, Bps
 from vettorix.render.plot import Plot, Point, nice_ticks, padded
 
 Curve: TypeAlias = Sequence[tuple[int, int]]

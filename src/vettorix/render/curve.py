@@ -7,7 +7,8 @@ from attrs import frozen
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from vettorix.protocol.units import UNIT, format_cash
+from vettorix.infra.formats import format_cash
+from vettorix.protocol.units import UNIT
 
 _HEIGHT = 9
 _MAX_WIDTH = 100

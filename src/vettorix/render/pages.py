@@ -6,7 +6,7 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from vettorix.protocol.units import format_bps, format_price, format_share, format_time
+from vettorix.infra.formats import format_bps, format_price, format_share, format_time
 
 
 @cache

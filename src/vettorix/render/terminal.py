@@ -8,10 +8,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from vettorix.infra.formats import format_bps, format_price
 from vettorix.protocol import Check, Condition, Entry, Outcome, Result, Round, Verdict
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
-from vettorix.protocol.units import format_bps, format_price
 from vettorix.render.curve import Curve
 
 _LIKELY_PRICES = range(10**6, 10**14)

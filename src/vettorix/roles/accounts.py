@@ -6,8 +6,8 @@ from typing import Any
 from attrs import frozen
 
 from vettorix.chain import Account, Desk, Exam, Status, Valuation
-from vettorix.protocol.amounts import format_usdg
-from vettorix.protocol.units import change, format_bps, format_duration, format_time
+from vettorix.infra.formats import format_bps, format_duration, format_time, format_usdg
+from vettorix.protocol.units import change
 from vettorix.roles.closing import describe_settling, stock_to_sell
 
 

@@ -5,22 +5,22 @@ from collections.abc import Callable
 from typing import Final
 
 from vettorix.chain import Vault
+from vettorix.infra.arguments import expect
 from vettorix.infra.events import Events
-from vettorix.protocol import Fill, Order, Side
-from vettorix.protocol.amounts import format_usdg
-from vettorix.protocol.arguments import expect
+from vettorix.infra.formats import format_usdg
 from vettorix.protocol.tape import MAX_SPREAD
 from vettorix.protocol.twap import TWAP_SECONDS
 from vettorix.protocol.units import BPS, PRICE_SCALE
-from vettorix.roles.venue import (
+from vettorix.roles.runner.venue import (
     DUST,
+    Balances,
     Execution,
     HeldBackError,
-    Holdings,
     PoolPrice,
     VaultVenue,
     Venue,
 )
+from vettorix.trading import Fill, Order, Side
 
 MAX_DIVERGENCE_BPS: Final = 500
 EXIT_ROOM_BPS: Final = 11_500
@@ -64,7 +64,7 @@ def send_order(
 
 
 def size_buy(
-    venue: Venue, holdings: Holdings, order: Order, open_cost: int = 0
+    venue: Venue, holdings: Balances, order: Order, open_cost: int = 0
 ) -> tuple[int, str | None]:
     """The USDG to spend, with room left to sell this and other positions that cost `open_cost`.
 
@@ -86,7 +86,7 @@ def size_buy(
 
 
 def size_sale(
-    venue: Venue, holdings: Holdings, symbol: str, *, open_cost: int = 0, forced: bool = False
+    venue: Venue, holdings: Balances, symbol: str, *, open_cost: int = 0, forced: bool = False
 ) -> int:
     """The stock to sell now: all, or a piece that fits the caps; 0 if there is only dust.
 
@@ -123,7 +123,7 @@ def to_fill(order: Order, done: Execution, held: int) -> Fill:
     return Fill(price, fee=min(done.fee, size // MAX_SPREAD), size=size)
 
 
-def _room(holdings: Holdings, open_cost: int) -> int:
+def _room(holdings: Balances, open_cost: int) -> int:
     return holdings.writ.max_per_day - holdings.spent_today - open_cost * EXIT_ROOM_BPS // BPS
 
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 from typing import Final
 
 from vettorix.chain import Address, Desk, Exam, Examiner, Status
-from vettorix.chain.address import AddressLike, to_address
+from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.bindings import errors
+from vettorix.chain.contracts.grading import sessions_of
 from vettorix.errors import InputError, UngradableError
+from vettorix.infra.arguments import expect
 from vettorix.protocol import Rules
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import trading_days_before, utc_day
-from vettorix.roles.grader import can_grade, grade, sessions_of
+from vettorix.roles.grader import can_grade, grade
 
 _PAGE: Final = 100
 _POLL_SECONDS: Final = 2

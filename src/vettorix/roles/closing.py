@@ -9,9 +9,8 @@ from vettorix.chain import Desk, HeldStock, Sale, Settlement
 from vettorix.chain.bindings.desk import Unsold
 from vettorix.chain.bindings.errors import SaleRefused, StockLeft
 from vettorix.errors import ChainError, ContractError
-from vettorix.protocol.amounts import format_usdg
-from vettorix.protocol.arguments import expect
-from vettorix.protocol.units import format_time
+from vettorix.infra.arguments import expect
+from vettorix.infra.formats import format_time, format_usdg
 
 _HALVINGS: Final = 6
 

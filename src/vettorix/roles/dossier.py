@@ -5,10 +5,10 @@ from typing import Any
 
 from attrs import frozen
 
-from vettorix._text import printable
 from vettorix.chain import Address, Desk, Filed, Refused, Status
-from vettorix.chain.contract import Transaction
+from vettorix.chain.abi.contract import Transaction
 from vettorix.errors import InputError, NodeError, VettorixError
+from vettorix.infra.text import printable
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.writ import Writ

@@ -11,14 +11,14 @@ from attrs import frozen
 from vettorix.chain import Desk, Exam, Examiner, Status
 from vettorix.chain.bindings import desk as events
 from vettorix.chain.bindings.errors import AlreadyQuashed, NotUnderFloor, Unpriced, WrongStatus
-from vettorix.chain.send_options import sending
+from vettorix.chain.tx.send_options import sending
 from vettorix.errors import InputError, NodeError, RejectedError, StorageError, UngradableError
+from vettorix.infra.arguments import expect
 from vettorix.infra.events import Events
-from vettorix.protocol.arguments import expect
+from vettorix.infra.loops import repeat
 from vettorix.protocol.calendar import utc_day
 from vettorix.roles.closing import UnsoldStockError, sell_stock, stock_to_sell, wind_up
 from vettorix.roles.grader import can_grade, grade
-from vettorix.roles.loop import repeat
 
 POLL_SECONDS: Final = 10
 

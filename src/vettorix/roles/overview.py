@@ -5,9 +5,9 @@ from typing import Any
 from attrs import asdict, frozen
 
 from vettorix.chain import Address, Desk, Exam, Listing, Status
+from vettorix.chain.contracts.grading import Grader, gradable_rules
 from vettorix.errors import UngradableError
 from vettorix.protocol import Terms
-from vettorix.roles.grader import Grader, gradable_rules
 
 
 @frozen
@@ -20,7 +20,7 @@ class Gate:
 
 
 @frozen(kw_only=True)
-class Overview:
+class DeskOverview:
     """What a Desk says of itself at one block."""
 
     chain_id: int
@@ -63,7 +63,7 @@ class Overview:
 
 
 @frozen
-class Roll:
+class ExamPage:
     """Some of a Desk's exams, newest first."""
 
     total: int
@@ -81,11 +81,11 @@ class Roll:
         return {"total": self.total, "exams": exams, "older": self.older}
 
 
-def describe_desk(desk: Desk) -> Overview:
+def describe_desk(desk: Desk) -> DeskOverview:
     """Read a Desk's overview."""
     with desk.node.pinned() as block:
         gate = desk.gate()
-        return Overview(
+        return DeskOverview(
             chain_id=desk.node.chain_id,
             now=block.timestamp,
             desk=desk.address,
@@ -102,14 +102,14 @@ def describe_desk(desk: Desk) -> Overview:
         )
 
 
-def list_exams(desk: Desk, before: int | None, count: int) -> Roll:
+def list_exams(desk: Desk, before: int | None, count: int) -> ExamPage:
     """Up to `count` exams of any status, with ids under `before`."""
     with desk.node.pinned() as block:
         total = desk.exam_count()
         last = total if before is None else min(total, before - 1)
         exams = desk.page(max(last - count + 1, 1), min(last, count))[::-1] if last > 0 else []
         abandoned = (exam.id for exam in exams if _is_abandoned(desk, exam, block.timestamp))
-        return Roll(total, tuple(exams), frozenset(abandoned))
+        return ExamPage(total, tuple(exams), frozenset(abandoned))
 
 
 def _is_abandoned(desk: Desk, exam: Exam, now: int) -> bool:

@@ -7,14 +7,13 @@ from attrs import frozen
 
 from vettorix.chain import Desk, Exam, Examiner, Grade, Status, Valuation
 from vettorix.chain.bindings.errors import OutsideCalendar
+from vettorix.chain.contracts.grading import Grader, gradable_rules, sessions_of
 from vettorix.errors import ContractError, IncompleteRoundsError, UngradableError
+from vettorix.infra.formats import format_bps, format_time, format_usdg
 from vettorix.protocol import Rules
-from vettorix.protocol.amounts import format_usdg
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.units import format_bps, format_time
 from vettorix.roles.accounts import describe_unsold, describe_valuation
 from vettorix.roles.closing import describe_settling
-from vettorix.roles.grader import Grader, gradable_rules, sessions_of
 
 _CONFIRMED = {None: "", True: ", as the Examiner finds", False: ", but THE EXAMINER DISAGREES"}
 

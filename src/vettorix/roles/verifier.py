@@ -7,12 +7,12 @@ from typing import Any
 from attrs import asdict, frozen
 
 from vettorix.chain import Desk, Exam, Examiner, Opinion
+from vettorix.chain.contracts.grading import replay_exam
 from vettorix.errors import InputError, UngradableError
+from vettorix.infra.arguments import expect
 from vettorix.protocol import Draw, Result
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar_table import Disagreement
 from vettorix.protocol.hashing import to_hex
-from vettorix.roles.grader import replay_exam
 
 
 @frozen

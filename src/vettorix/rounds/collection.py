@@ -9,7 +9,7 @@ from typing import Self
 from attrs import evolve
 
 from vettorix.errors import IncompleteRoundsError, InputError, UnknownSymbolError
-from vettorix.protocol.arguments import expect, wrong_type
+from vettorix.infra.arguments import expect, whole, whole_price, wrong_type
 from vettorix.protocol.calendar import (
     Day,
     Moment,
@@ -22,7 +22,6 @@ from vettorix.protocol.calendar import (
 from vettorix.protocol.rule_fields import require_symbol, require_symbols
 from vettorix.protocol.tape import Phases, Round, Tape, cut_tape, split_phases
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
-from vettorix.protocol.units import whole, whole_price
 from vettorix.rounds import simulation
 
 

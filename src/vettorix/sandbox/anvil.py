@@ -8,15 +8,16 @@ from typing import Any, Final, Self
 from web3.types import RPCEndpoint
 
 from vettorix.chain import Address, Node, deploy_desk
-from vettorix.chain.web3_errors import typed_errors
+from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import InputError, NodeError
+from vettorix.infra.arguments import whole
+from vettorix.infra.formats import format_time
 from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.twap import TWAP_SECONDS
-from vettorix.protocol.units import format_time, whole
 from vettorix.rounds import Rounds
 from vettorix.rounds.archive import join_sessions
 from vettorix.sandbox.bindings.aggregator import AggregatorStandInContract

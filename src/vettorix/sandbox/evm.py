@@ -21,8 +21,8 @@ from web3 import EthereumTesterProvider
 from web3.providers.eth_tester.middleware import ethereum_tester_middleware
 from web3.types import RPCEndpoint, RPCResponse
 
+from vettorix.infra.arguments import wrong_type
 from vettorix.infra.network import LOCAL_CHAIN_ID
-from vettorix.protocol.arguments import wrong_type
 from vettorix.protocol.hashing import hash_words
 from vettorix.sandbox import numbering
 from vettorix.sandbox.bindings.arb_sys import ArbSysStandInContract

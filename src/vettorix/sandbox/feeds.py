@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vettorix.chain import Address
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.tape import Round

@@ -7,7 +7,7 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.chain import Address, Node, Signer
-from vettorix.chain.codec import encode
+from vettorix.chain.abi.codec import encode
 from vettorix.errors import FileError
 
 _UNISWAP: Final = "@uniswap/v3-core/artifacts/contracts/UniswapV3Factory.sol/UniswapV3Factory.json"

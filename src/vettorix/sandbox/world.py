@@ -14,18 +14,19 @@ from typing import Final, Self
 from web3 import Web3
 
 from vettorix.chain import Desk, Node
-from vettorix.chain.address import AddressLike, to_address
+from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.errors import InputError
 from vettorix.infra import FakeClock
+from vettorix.infra.arguments import expect, whole
+from vettorix.infra.formats import format_time
 from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
 from vettorix.protocol.amounts import Amount, to_units
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
-from vettorix.protocol.units import CASH_DECIMALS, format_time, whole
+from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.rounds import Rounds
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.choices import SIMULATED_AHEAD, symbols_to_list

@@ -6,21 +6,21 @@ from itertools import product
 from attrs import frozen
 
 from vettorix.scoreboard.faults import Flaw, UnscoreableError
-from vettorix.scoreboard.index.rows import Swap, Transfer
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.index.rows import SwapRow, TransferRow
+from vettorix.scoreboard.scope import IndexScope
 
 
 @frozen
-class Trade:
+class WalletTrade:
     """A swap, with both of its legs in the wallet."""
 
-    stock: Transfer
-    cash: Transfer
+    stock: TransferRow
+    cash: TransferRow
 
 
 def attribute(
-    transfers: Sequence[Transfer], swaps: Sequence[Swap]
-) -> tuple[list[Trade], list[Transfer]]:
+    transfers: Sequence[TransferRow], swaps: Sequence[SwapRow]
+) -> tuple[list[WalletTrade], list[TransferRow]]:
     """Split one wallet's transfers in one transaction into trades, and what moved alone.
 
     A trade has one leg exactly as its swap moved it. The other may be better for the wallet, since
@@ -38,11 +38,13 @@ def attribute(
                     if leg.change > due > 0:
                         alone.append(leg.part(leg.change - due))
                     legs.append(leg.part(due) if due > 0 else leg)
-                trades.append(Trade(*legs))
+                trades.append(WalletTrade(*legs))
     return sorted(trades, key=lambda each: each.stock.log_index), alone
 
 
-def unexplained(scope: Scope, stock: Transfer, swaps: Sequence[Swap]) -> UnscoreableError:
+def unexplained(
+    scope: IndexScope, stock: TransferRow, swaps: Sequence[SwapRow]
+) -> UnscoreableError:
     """The flaw of a wallet that bought or gave up stock in none of a transaction's `swaps`."""
     flaw, why = Flaw.UNATTRIBUTED, "with no Uniswap v3 swap to price it"
     if any(each.stock == stock.token for each in swaps):
@@ -54,14 +56,14 @@ def unexplained(scope: Scope, stock: Transfer, swaps: Sequence[Swap]) -> Unscore
     )
 
 
-def _changes(swap: Swap) -> tuple[int, int]:
+def _changes(swap: SwapRow) -> tuple[int, int]:
     """What a swap adds to its trader's stock and cash."""
     return -int(swap.stock_amount), -int(swap.cash_amount)
 
 
 def _legs_of(
-    swap: Swap, transfers: Sequence[Transfer], exact_legs: int
-) -> tuple[Transfer, Transfer] | None:
+    swap: SwapRow, transfers: Sequence[TransferRow], exact_legs: int
+) -> tuple[TransferRow, TransferRow] | None:
     stock_due, cash_due = _changes(swap)
     stocks, cash = (
         [t for t in transfers if t.token == token and t.change >= due and t.change * due > 0]

@@ -4,8 +4,8 @@ from typing import Final
 
 from markupsafe import Markup
 
+from vettorix.infra.formats import format_time
 from vettorix.protocol.calendar import utc_day
-from vettorix.protocol.units import format_time
 from vettorix.render.plot import Plot, Point, padded
 from vettorix.scoreboard.metrics import wealth
 from vettorix.scoreboard.scores import Record

@@ -9,28 +9,28 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, define
 
-from vettorix.scoreboard.attribution import Trade
-from vettorix.scoreboard.index.rows import NOBODY, Transfer
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.attribution import WalletTrade
+from vettorix.scoreboard.index.rows import NOBODY, TransferRow
+from vettorix.scoreboard.scope import IndexScope
 
 
 @define
 class Dealings:
     """What one transaction did to a wallet's capital, with the gifts taken out."""
 
-    trades: list[Trade] = Factory(list)
-    alone: list[Transfer] = Factory(list)
+    trades: list[WalletTrade] = Factory(list)
+    alone: list[TransferRow] = Factory(list)
     """Cash that came or went outside a trade, and stock that left outside one."""
-    paid_in: list[Transfer] = Factory(list)
+    paid_in: list[TransferRow] = Factory(list)
     """What gifts were sold for, and gifts of cash that were put to use."""
-    stock_received: list[Transfer] = Factory(list)
+    stock_received: list[TransferRow] = Factory(list)
     """What arrived outside a trade, and was added to the gifts."""
 
     def only_brings(self) -> bool:
         """Whether it neither traded nor gave up any capital."""
         return not self.trades and all(each.change > 0 for each in self.alone)
 
-    def transfers(self) -> list[Transfer]:
+    def transfers(self) -> list[TransferRow]:
         """Every change to the capital."""
         legs = (leg for each in self.trades for leg in (each.stock, each.cash))
         return [*legs, *self.alone, *self.paid_in]
@@ -39,17 +39,20 @@ class Dealings:
 class Gifts:
     """One wallet's gifts that are still unused. `held` is raw amounts by token."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: IndexScope) -> None:
         self._scope = scope
         self.held = Counter[str]()
 
-    def add(self, transfers: Sequence[Transfer]) -> None:
+    def add(self, transfers: Sequence[TransferRow]) -> None:
         """Keep these incoming transfers apart."""
         for each in transfers:
             self.held[each.token] += each.change
 
     def separate(
-        self, trades: Sequence[Trade], alone: Sequence[Transfer], capital: Mapping[str, int]
+        self,
+        trades: Sequence[WalletTrade],
+        alone: Sequence[TransferRow],
+        capital: Mapping[str, int],
     ) -> Dealings:
         """Take the gifts out of a transaction. `capital` is the wallet's other balances before it.
 
@@ -70,7 +73,7 @@ class Gifts:
             proceeds = cash.change * gifted // sold
             found.paid_in.append(cash.part(proceeds))
             if gifted < sold:
-                own = Trade(stock.part(sold - gifted), cash.part(cash.change - proceeds))
+                own = WalletTrade(stock.part(sold - gifted), cash.part(cash.change - proceeds))
                 found.trades.append(own)
 
         cash_came = any(each.token not in roster and each.change > 0 for each in alone)
@@ -88,7 +91,7 @@ class Gifts:
                 found.paid_in.append(arrival.part(self.held.pop(token, 0)))
         return found
 
-    def separate_past(self, moved: Sequence[Transfer], capital: Counter[str]) -> None:
+    def separate_past(self, moved: Sequence[TransferRow], capital: Counter[str]) -> None:
         """Add a transaction from before the record to the gifts and to `capital`.
 
         Its swaps and sender are not known, so whatever is not USDG is a gift if nothing left.

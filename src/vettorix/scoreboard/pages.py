@@ -13,11 +13,11 @@ from typing import Final
 from attrs import evolve, frozen
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from vettorix._environment import to_path
-from vettorix._text import printable
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import FileError
+from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
+from vettorix.infra.text import printable
 from vettorix.render import pages
 from vettorix.scoreboard import metrics, words
 from vettorix.scoreboard.chart import return_chart

@@ -6,8 +6,9 @@ from operator import attrgetter
 from typing import Final
 
 from vettorix import erc8056
+from vettorix.infra.formats import format_time
 from vettorix.protocol.tape import LIVENESS_SECONDS, MAX_ANSWER
-from vettorix.protocol.units import CASH_DECIMALS, format_time
+from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.scoreboard.faults import Flaw, UnscoreableError
 from vettorix.scoreboard.index.view import View
 from vettorix.scoreboard.scope import DOLLAR

@@ -8,11 +8,12 @@ from typing import Final, Self
 
 from attrs import asdict, evolve, field, frozen
 
-from vettorix import _json, _text
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import FileError, InputError
 from vettorix.infra.home import data_folder
+from vettorix.infra.json_input import load_json
 from vettorix.infra.network import BUILT_IN, Network
+from vettorix.infra.text import quote
 from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.protocol.units import PRICE_DECIMALS
 
@@ -41,11 +42,11 @@ def read_roster(network: Network, path: str | None = None) -> dict[str, Listed]:
     }
     if path is None:
         return roster
-    document = _json.load(path, _MAX_ROSTER_BYTES)
+    document = load_json(path, _MAX_ROSTER_BYTES)
     if not isinstance(document, dict):
         raise FileError(path, "it must be an object with a token, and maybe a feed, by symbol.")
     for symbol, entry in document.items():
-        name = _text.quote(symbol)
+        name = quote(symbol)
         if not (0 < len(symbol) <= _MAX_SYMBOL and symbol.isprintable()):
             raise FileError(path, f"{name} is not a symbol of 1 to {_MAX_SYMBOL} characters.")
         if not isinstance(entry, dict) or entry.keys() - {"feed"} != {"token"}:
@@ -68,7 +69,7 @@ def default_index(network: Network, desk: str | None = None) -> Path:
 
 
 @frozen(kw_only=True)
-class Scope:
+class IndexScope:
     """Addresses are in lower case, as nodes give them. Equal scopes make equal indexes."""
 
     network: str = field(eq=False)

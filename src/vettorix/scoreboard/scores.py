@@ -8,27 +8,27 @@ from typing import Any, Final, Self
 from attrs import asdict, evolve, frozen
 
 from vettorix import erc8056
-from vettorix._text import camel, quote
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings import vault
 from vettorix.errors import InputError
-from vettorix.protocol.amounts import format_units
+from vettorix.infra.formats import format_units
+from vettorix.infra.text import camel, quote
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard import metrics
 from vettorix.scoreboard.faults import Flaw, UnscoreableError
-from vettorix.scoreboard.index.rows import Header
+from vettorix.scoreboard.index.rows import BlockRow
 from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.ledger import DUST, Fill, Ledger, Standing, Totals
 from vettorix.scoreboard.metrics import Period
+from vettorix.scoreboard.portfolio import DUST, PartialResult, Portfolio, PortfolioFill, Totals
 from vettorix.scoreboard.prices import Prices
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 from vettorix.scoreboard.subjects import NEVER, Place, Population, Subject
 
 ROSTER_FILE: Final = "roster.json"
 
 
 @frozen
-class Holding:
+class ScoredHolding:
     """What a subject held of a token at the end of its record."""
 
     symbol: str
@@ -57,12 +57,12 @@ class Record:
     capacity_decay: float | None
     slippage: int
     totals: Totals
-    holdings: Sequence[Holding]
+    holdings: Sequence[ScoredHolding]
     periods: Sequence[Period]
-    fills: Sequence[Fill]
+    fills: Sequence[PortfolioFill]
 
     @classmethod
-    def of(cls, ledger: Ledger, holdings: Sequence[Holding], gifts: int) -> Self:
+    def of(cls, ledger: Portfolio, holdings: Sequence[ScoredHolding], gifts: int) -> Self:
         """Work the figures out. `gifts` is what the unused ones among the holdings are worth."""
         periods, fills, nav = ledger.periods, ledger.fills, ledger.nav + gifts
         totals = evolve(ledger.totals, gifts=gifts, paid_in=ledger.totals.paid_in + gifts)
@@ -113,7 +113,7 @@ class Score:
     record: Record | None
     flaw: Flaw | None = None
     reason: str | None = None
-    standing: Standing | None = None
+    standing: PartialResult | None = None
     """How far a flawed record could be followed, so that a flaw erases no loss."""
 
 
@@ -121,8 +121,8 @@ class Score:
 class Board:
     """Scores by net return, and then the unscoreable."""
 
-    scope: Scope
-    at: Header
+    scope: IndexScope
+    at: BlockRow
     exams: int
     scores: Sequence[Score]
 
@@ -212,7 +212,7 @@ class Board:
 def _score(
     view: View, prices: Prices, population: Population, unread: frozenset[str], subject: Subject
 ) -> Score:
-    ledger = Ledger(view, prices, population.multipliers)
+    ledger = Portfolio(view, prices, population.multipliers)
     if any(each.wallet in unread for each in subject.tenures):
         reason = "Its wallet's earlier transfers are still being read."
         return Score(subject, None, Flaw.SYNCING, reason)
@@ -234,7 +234,7 @@ def _score(
     histories, gifts = population.multipliers, ledger.gifts.held
     given = sum(prices.value_if_known(token, raw, ledger.time) or 0 for token, raw in gifts.items())
     holdings = [
-        Holding(
+        ScoredHolding(
             view.scope.symbol(token),
             raw,
             erc8056.to_shares(raw, histories[token].at(ledger.time))
@@ -248,7 +248,7 @@ def _score(
     return Score(subject, Record.of(ledger, holdings, given))
 
 
-def _known_flaw(scope: Scope, subject: Subject) -> tuple[Place, UnscoreableError | None]:
+def _known_flaw(scope: IndexScope, subject: Subject) -> tuple[Place, UnscoreableError | None]:
     """A flaw that events alone show, and where it begins."""
     if subject.shared:
         since, other = subject.shared

@@ -7,13 +7,13 @@ from typing import Final, TypeAlias, TypeVar
 from attrs import Factory, define, evolve, frozen
 
 from vettorix.chain import Attempts
+from vettorix.chain.abi.codec import decode
+from vettorix.chain.abi.contract import Event
 from vettorix.chain.bindings import desk, vault
-from vettorix.chain.codec import decode
-from vettorix.chain.contract import Event
 from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index.registry import read_change
-from vettorix.scoreboard.index.rows import RawEvent
+from vettorix.scoreboard.index.rows import EventRow
 from vettorix.scoreboard.index.view import View
 
 E = TypeVar("E", bound=Event)
@@ -37,7 +37,7 @@ class Tenure:
 
 
 @frozen
-class Sitting:
+class ExamRecord:
     """The exam behind an account. What the index did not see is None."""
 
     score_bps: int | None
@@ -58,10 +58,10 @@ class Subject:
     owner: str | None = None
     """An agent's owner, or an account's payee."""
     uri: str | None = None
-    sitting: Sitting | None = None
+    sitting: ExamRecord | None = None
     settled: desk.Settled | None = None
     """Its balance and share include the proceeds of stock that was sold later."""
-    orders: list[tuple[RawEvent, vault.Filed | vault.Refused]] = Factory(list)
+    orders: list[tuple[EventRow, vault.Filed | vault.Refused]] = Factory(list)
     shared: tuple[Place, str] | None = None
     """When it first shared a wallet, and with whom."""
 
@@ -102,7 +102,7 @@ class Population:
         self.multipliers = {token: MultiplierHistory(updates[token]) for token in view.scope.roster}
         self.exams = len(self._commits)
 
-    def _on_desk(self, raw: RawEvent) -> None:
+    def _on_desk(self, raw: EventRow) -> None:
         match event := _decoded(raw, _DESK_EVENTS):
             case desk.Committed() | desk.Rearmed():
                 if isinstance(event, desk.Committed):
@@ -130,7 +130,7 @@ class Population:
         commit = self._commits.get(exam_id)
         return [*enumerate((commit.sender, commit.agent, commit.payee))] if commit else []
 
-    def _open(self, funded: desk.Funded, raw: RawEvent) -> Subject:
+    def _open(self, funded: desk.Funded, raw: EventRow) -> Subject:
         start, commit = (raw.block, raw.log_index), self._commits.get(funded.id)
         counts = [self._attempts[role] for role in self._roles(funded.id)]
         return Subject(
@@ -140,10 +140,10 @@ class Population:
             "active" if self._now < funded.expiry else "expired",
             [Tenure(funded.vault.lower(), funded.agent.lower(), start, expiry=funded.expiry)],
             owner=commit.payee.lower() if commit else None,
-            sitting=Sitting(self._grades.get(funded.id), Attempts(*counts) if counts else None),
+            sitting=ExamRecord(self._grades.get(funded.id), Attempts(*counts) if counts else None),
         )
 
-    def _on_registry(self, raw: RawEvent) -> None:
+    def _on_registry(self, raw: EventRow) -> None:
         if (change := read_change(raw)) is None:
             return
         if change.is_new:
@@ -183,7 +183,7 @@ def _by_topic(*kinds: type[E]) -> dict[str, type[E]]:
     return {to_hex(kind.topics()[0] or b""): kind for kind in kinds}
 
 
-def _decoded(raw: RawEvent, kinds: dict[str, type[E]]) -> E | None:
+def _decoded(raw: EventRow, kinds: dict[str, type[E]]) -> E | None:
     kind = kinds.get(raw.topics[:66])
     return kind.from_log(raw.to_log()) if kind else None
 

@@ -3,8 +3,8 @@
 from decimal import Decimal
 from typing import Final
 
-from vettorix.protocol.units import format_time
-from vettorix.scoreboard.ledger import Standing
+from vettorix.infra.formats import format_time
+from vettorix.scoreboard.portfolio import PartialResult
 from vettorix.scoreboard.scope import DOLLAR
 
 NONE: Final = "\N{EN DASH}"
@@ -35,7 +35,7 @@ def amount(raw: int | None, decimals: int = 18) -> str:
     return NONE if raw is None else f"{Decimal(raw) / 10**decimals:,.6f}"
 
 
-def so_far(standing: Standing | None) -> str:
+def so_far(standing: PartialResult | None) -> str:
     """The sentence that follows a flaw's reason, if there is anything to say."""
     if standing is None:
         return ""

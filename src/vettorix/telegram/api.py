@@ -16,9 +16,9 @@ from telegram import error as faults
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
-from vettorix._text import printable
 from vettorix.errors import BusyError, InputError, LimitError, ProviderError
 from vettorix.infra.http import require_url, trust_for
+from vettorix.infra.text import printable
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ from vettorix.assistant import Assistant
 from vettorix.errors import BusyError, InputError, LimitError, ProviderError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.events import Events
-from vettorix.infra.pace import Window
+from vettorix.infra.loops import in_background
+from vettorix.infra.pace import RateWindow
 from vettorix.market import Alert, Watcher, Watches
 from vettorix.market.watches.preferences import OFF
 from vettorix.market.watches.watcher import CYCLE_SECONDS
-from vettorix.roles.background import in_background
 from vettorix.telegram.api import TELEGRAM, Api, BlockedError
 from vettorix.telegram.commands.assistant import assistant_section
 from vettorix.telegram.commands.exams import exam_section
@@ -113,7 +113,7 @@ class Bot:
 def _poll(
     api: Api, take: Callable[[telegram.Update], None], stop: threading.Event, clock: Clock
 ) -> None:
-    offset, failures, conflicts = None, 0, Window(_MOST_CONFLICTS, _CONFLICT_WINDOW)
+    offset, failures, conflicts = None, 0, RateWindow(_MOST_CONFLICTS, _CONFLICT_WINDOW)
     while not stop.is_set():
         try:
             updates = api.updates(offset, stop)

@@ -11,7 +11,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOpti
 
 from vettorix.errors import LimitError, ProviderError
 from vettorix.infra import Clock
-from vettorix.infra.pace import Window
+from vettorix.infra.pace import RateWindow
 from vettorix.telegram.api import Api, RejectedError
 from vettorix.telegram.messages import MAX_CAPTION, Part, Reply, length, to_parts
 
@@ -34,7 +34,7 @@ class Courier:
     def __init__(self, api: Api, clock: Clock) -> None:
         self._api, self._clock, self._lock = api, clock, threading.Lock()
         self._chat = lru_cache(_MOST_CHATS)(lambda _id: _Chat())
-        self._all = Window(_ALL_IN_A_SECOND, 1)
+        self._all = RateWindow(_ALL_IN_A_SECOND, 1)
 
     def send(self, chat_id: int, reply: Reply, topic: int | None = None) -> None:
         """Send a reply to a chat, or to one of its topics, in as many messages as it takes.

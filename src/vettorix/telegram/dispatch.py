@@ -11,7 +11,7 @@ import telegram
 from vettorix.errors import NodeError, StorageError, VettorixError
 from vettorix.infra import Clock
 from vettorix.infra.events import Events
-from vettorix.infra.pace import Window
+from vettorix.infra.pace import RateWindow
 from vettorix.telegram.commands.command import Command, Request, Section
 from vettorix.telegram.courier import Courier
 from vettorix.telegram.lanes import Lanes
@@ -47,7 +47,7 @@ class Dispatcher:
         self._allowed, self._clock = allowed, clock
         self._quick, self._slow = Lanes(_QUICK_THREADS), Lanes(_SLOW_THREADS)
         self._windows = lru_cache(_MOST_USERS)(
-            lambda _user: (Window(REQUESTS_PER_MINUTE, 60), Window(1, 60))
+            lambda _user: (RateWindow(REQUESTS_PER_MINUTE, 60), RateWindow(1, 60))
         )
 
     def take(self, update: telegram.Update) -> None:

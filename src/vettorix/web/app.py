@@ -9,10 +9,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from vettorix._text import describe_size
 from vettorix.errors import VettorixError
 from vettorix.infra.events import Events
-from vettorix.web.guard import MAX_BODY_BYTES, Guard
+from vettorix.infra.text import describe_size
+from vettorix.web.guard import MAX_BODY_BYTES, RequestGuard
 from vettorix.web.problems import ProblemError, to_problem
 from vettorix.web.routes import (
     about,
@@ -63,7 +63,7 @@ def create_app(site: Site) -> FastAPI:
         app.state.navigation |= entries
     for kind in (ProblemError, VettorixError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _answer)
-    app.add_middleware(Guard, refuse=_refuse)
+    app.add_middleware(RequestGuard, refuse=_refuse)
     return app
 
 

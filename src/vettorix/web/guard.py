@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vettorix._text import describe_size
+from vettorix.infra.text import describe_size
 from vettorix.web.problems import ProblemError, invalid
 
 MAX_BODY_BYTES: Final = 32 * 1024
@@ -26,7 +26,7 @@ _HEADERS: Final = {
 }
 
 
-class Guard:
+class RequestGuard:
     """ASGI middleware. `refuse` writes the reply to a request that goes no further."""
 
     def __init__(self, app: ASGIApp, refuse: Callable[[Request, Exception], Response]) -> None:

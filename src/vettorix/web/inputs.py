@@ -10,14 +10,15 @@ from urllib.parse import parse_qsl
 from attrs import frozen
 from fastapi import Request
 
-from vettorix import _json, _text
 from vettorix.assistant.english import MAX_SENTENCE, require_sentence
 from vettorix.assistant.facade import MAX_REQUEST, MIN_OBJECTIVE
-from vettorix.chain.address import ZERO_ADDRESS, Address, to_address
+from vettorix.chain.abi.address import ZERO_ADDRESS, Address, to_address
 from vettorix.errors import InputError
+from vettorix.infra.json_input import parse_json
+from vettorix.infra.text import decode_text, printable, quote, shorten
 from vettorix.protocol import Rules, Session
 from vettorix.protocol.calendar import to_day
-from vettorix.protocol.engine import to_sessions
+from vettorix.trading.engine import to_sessions
 from vettorix.web.problems import ProblemError, blaming, invalid
 
 MAX_DAYS: Final = 60
@@ -63,7 +64,7 @@ def _address(role: str) -> Field:
 def _id(value: object) -> int:
     text = str(value).strip()
     if not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) <= MAX_ID):
-        raise InputError(f"{_text.quote(text)} is not an exam's id, a whole number from 1.")
+        raise InputError(f"{quote(text)} is not an exam's id, a whole number from 1.")
     return int(text)
 
 
@@ -124,7 +125,7 @@ class Body:
         """Each field's value, or None; or a problem with every fault."""
         values: dict[str, Any] = dict.fromkeys(self._names)
         faults = {
-            _name(key): f"{_text.quote(key)} is not one of {', '.join(self._names)}."
+            _name(key): f"{quote(key)} is not one of {', '.join(self._names)}."
             for key in [key for key in given if key not in values][:10]
         }
         if given.get(self._required) is None:
@@ -143,8 +144,8 @@ class Body:
     async def __call__(self, request: Request) -> dict[str, Any]:
         """Read a request, whatever type of content it claims."""
         with blaming("body", 400):
-            text = _text.decode(await request.body(), "The body")
-            document = _json.parse(text, "The body")
+            text = decode_text(await request.body(), "The body")
+            document = parse_json(text, "The body")
             if not isinstance(document, dict):
                 raise InputError(f"The body must be an object with {', '.join(self._names)}.")
         json.loads(text, object_pairs_hook=_refuse_repeats)
@@ -160,8 +161,8 @@ async def posted_form(request: Request) -> dict[str, str]:
 def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise invalid({_name(key): f"{_text.quote(key)} is given twice."})
+            raise invalid({_name(key): f"{quote(key)} is given twice."})
 
 
 def _name(key: str) -> str:
-    return _text.printable(_text.shorten(key))
+    return printable(shorten(key))

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from vettorix.chain import Feeds, Listing, Node
-from vettorix.chain.outage import Outage
+from vettorix.chain.rpc.outage import Outage
 from vettorix.protocol import Session, Tape
 from vettorix.rounds.archive import Archive
 

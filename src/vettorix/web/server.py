@@ -11,9 +11,9 @@ from typing import Final
 import uvicorn
 from starlette.types import ASGIApp
 
-from vettorix._text import quote
 from vettorix.errors import VettorixError
 from vettorix.infra.events import Events
+from vettorix.infra.text import quote
 
 _GRACE_SECONDS: Final = 10
 

@@ -17,32 +17,34 @@ from vettorix import lab
 from vettorix.assistant import Assistant, Model, Reading, parse_english
 from vettorix.assistant.delegation import store as grants
 from vettorix.chain import Address, Desk
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError, StorageError
 from vettorix.infra import Network
 from vettorix.infra.events import Events
+from vettorix.infra.formats import format_time
 from vettorix.infra.integrity import check_file
+from vettorix.infra.loops import in_background
 from vettorix.market import Market, Watches
-from vettorix.protocol import Engine, RoundSource, Rules, Session, Terms
+from vettorix.protocol import RoundSource, Rules, Session, Terms
 from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.protocol.rule_fields import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.protocol.units import Bps, format_time
+from vettorix.protocol.units import Bps
 from vettorix.protocol.writ import Writ
 from vettorix.roles import RelayLimits
-from vettorix.roles.background import in_background
 from vettorix.rounds import Rounds
 from vettorix.rounds.archive import Archive
 from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.choices import start_of_term, symbols_to_list
 from vettorix.sandbox.keys import key_of
 from vettorix.scoreboard import default_index
-from vettorix.web.apart import apart
-from vettorix.web.office import Office
+from vettorix.trading import Engine
+from vettorix.web.desk_service import DeskService
 from vettorix.web.prices import SharedFeeds
 from vettorix.web.problems import UNUSABLE_RECORDS
-from vettorix.web.sandbox_office import SandboxOffice
+from vettorix.web.sandbox_process import start_sandbox_process
+from vettorix.web.sandbox_service import SandboxDeskService
 
 _HOUR: Final = 3_600
 # Each term that a visitor plays uses up a week of it.
@@ -80,7 +82,7 @@ class Site:
 
     def __init__(
         self,
-        office: Office,
+        office: DeskService,
         prices: Rounds | SharedFeeds,
         market: Market,
         settings: Settings,
@@ -124,7 +126,9 @@ class Site:
             rounds = Rounds.simulated(until=utc_day(start) + _SIMULATED_AHEAD)
         else:
             start = int(start_of_term(rounds, symbols_to_list(rounds, None), terms).timestamp())
-        with apart(partial(SandboxOffice, rounds, start, terms, settings.relay, pace)) as office:
+        with start_sandbox_process(
+            partial(SandboxDeskService, rounds, start, terms, settings.relay, pace)
+        ) as office:
             site = cls(office, rounds, office.market, settings)
             with site._monitoring():
                 yield site
@@ -142,9 +146,9 @@ class Site:
         """Serve a deployed Desk. Its signer, if it has one, pays for the relay."""
         settings = settings or Settings()
         if network.sandbox:
-            office = Office(desk, settings.relay, mine=AnvilSandbox(network, desk.node).mine)
+            office = DeskService(desk, settings.relay, mine=AnvilSandbox(network, desk.node).mine)
         else:
-            office = Office(desk, settings.relay, fresh_seconds=_REMOTE_SECONDS)
+            office = DeskService(desk, settings.relay, fresh_seconds=_REMOTE_SECONDS)
         prices = SharedFeeds(desk.node)
         market = market or Market(evolve(network, desk=desk.address), desk.node)
         site = cls(office, prices, market, settings, network=network, has_relay=bool(desk.signer))

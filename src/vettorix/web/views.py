@@ -8,10 +8,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 
-from vettorix._text import printable
-from vettorix.protocol.amounts import format_units, format_usdg
+from vettorix.infra.formats import format_duration, format_units, format_usdg
+from vettorix.infra.text import printable
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.units import format_duration
 from vettorix.render.pages import templates
 from vettorix.web.problems import ProblemError
 

@@ -3,7 +3,7 @@ import pytest
 from tests.cli.conftest import run
 from tests.support.anvil import anvil
 from tests.support.delegation import CHAIN_ID, DelegationChain
-from vettorix.assistant.delegation import Delegations, DelegationStatus, Scope
+from vettorix.assistant.delegation import Delegations, DelegationStatus, GrantScope
 from vettorix.assistant.delegation.contracts import DELEGATOR
 from vettorix.assistant.delegation.owner import give_grant
 from vettorix.assistant.delegation.positions import read_open_ids
@@ -40,7 +40,7 @@ def prepare(chain, tmp_path):
         owner = chain.owner
         chain.rpc("anvil_setCode", owner.address, f"0xef0100{DELEGATOR.address[2:]}")
         status = DelegationStatus(owner.address, DELEGATOR.address, False, None)
-        chosen = Scope(**scope)
+        chosen = GrantScope(**scope)
         owned = read_open_ids(chain.node, chain.network, owner.address)
         positions = (chosen.position,) if chosen.position else owned
         grant = give_grant(chain.node, owner, status, chosen, positions, chain.session.address)

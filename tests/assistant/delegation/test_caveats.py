@@ -11,7 +11,7 @@ from vettorix.assistant.delegation.defence import encode_chain
 from vettorix.assistant.delegation.grant import ROOT_AUTHORITY, Method, to_message
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
-from vettorix.chain.address import ZERO_ADDRESS
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.types import Delegation
 from vettorix.errors import ContractError, InputError

@@ -8,7 +8,7 @@ import pytest
 from tests.support.anvil import anvil, funded_key
 from tests.support.delegation import CHAIN_ID, deploy_metamask
 from tests.support.paths import ROOT
-from vettorix.assistant.delegation import Delegations, GrantState, Scope
+from vettorix.assistant.delegation import Delegations, GrantScope, GrantState
 from vettorix.assistant.delegation.contracts import (
     DELEGATOR,
     FRAMEWORK,
@@ -19,7 +19,7 @@ from vettorix.assistant.delegation.contracts import (
 from vettorix.assistant.delegation.grant import Method
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
-from vettorix.chain.address import ZERO_ADDRESS
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.errors import ChainError, InputError, StorageError, WrongChainError
 
 
@@ -118,9 +118,9 @@ def test_another_wallets_delegate_is_left_alone(chain, delegations):
 def test_a_senseless_grant_is_refused(chain, delegations, monkeypatch):
     for scope in ({"days": 0}, {"days": 366}, {"calls": 0}, {"calls": 1.5}, {"position": 0}):
         with pytest.raises(InputError, match=next(iter(scope))):
-            Scope(**scope)
+            GrantScope(**scope)
     with pytest.raises(InputError, match="belongs to"):
-        delegations.prepare(chain.owner, Scope(position=3))
+        delegations.prepare(chain.owner, GrantScope(position=3))
     monkeypatch.setenv("VETTORIX_SESSION_KEY", chain.owner.key.hex())
     with pytest.raises(InputError, match="owner's own key"):
         delegations.prepare(chain.owner)

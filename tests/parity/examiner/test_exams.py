@@ -12,7 +12,7 @@ from tests.support.examiner import MADE_UP, assert_agrees, figures
 from tests.support.markets import make_rules, phase_of
 from tests.support.paths import ROOT, vectors
 from vettorix import Draw, Engine, Rounds, Rules, Session
-from vettorix.chain.examiner import rules_struct
+from vettorix.chain.contracts.examiner import rules_struct
 from vettorix.protocol.hashing import to_hex
 
 pytestmark = pytest.mark.campaign

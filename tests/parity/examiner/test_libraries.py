@@ -11,7 +11,7 @@ from tests.support.examiner import MADE_UP, figures
 from tests.support.paths import vectors
 from vettorix import Round, Rules, Terms
 from vettorix.chain.bindings import types
-from vettorix.chain.examiner import rules_struct
+from vettorix.chain.contracts.examiner import rules_struct
 from vettorix.protocol import Outcome
 from vettorix.protocol.calendar_table import day_number
 from vettorix.protocol.units import UNIT

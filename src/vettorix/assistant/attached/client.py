@@ -16,13 +16,13 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
-from vettorix import _json
 from vettorix.assistant.attached.config import Server
 from vettorix.assistant.registry.registry import CALL_SECONDS
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.assistant.reply import as_text
 from vettorix.errors import FileError, InputError, ProviderError
 from vettorix.infra.events import Events
+from vettorix.infra.json_input import parse_json
 
 MAX_TOOLS: Final = 200
 MAX_TEXT: Final = 100_000
@@ -56,7 +56,7 @@ def _adopt(name: str, server: Server, theirs: types.Tool) -> Tool:
         if result.is_error:
             raise InputError(f"{name} refused: {text}")
         try:
-            return _json.parse(text, name) if text else result.structured_content
+            return parse_json(text, name) if text else result.structured_content
         except FileError:
             return text
 

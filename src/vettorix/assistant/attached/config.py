@@ -13,10 +13,10 @@ from pydantic import (
     model_validator,
 )
 
-from vettorix import _json
-from vettorix._environment import unquote
 from vettorix.errors import FileError
+from vettorix.infra.environment import unquote
 from vettorix.infra.http import require_url
+from vettorix.infra.json_input import load_json
 
 _MAX_BYTES: Final = 64 * 1024
 
@@ -73,7 +73,7 @@ class _File(BaseModel):
 def read_servers(path: str | os.PathLike[str]) -> dict[str, Server]:
     """Read the file. No value is echoed in an error, since many are keys."""
     source = os.fspath(path)
-    document: Any = _json.load(path, _MAX_BYTES)
+    document: Any = load_json(path, _MAX_BYTES)
     if not isinstance(document, dict):
         raise FileError(source, "it must be an object with mcpServers.")
     try:

@@ -2,22 +2,22 @@
 
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
-from vettorix.assistant.delegation.grant import Method, Scope
+from vettorix.assistant.delegation.grant import GrantScope, Method
 from vettorix.assistant.delegation.owner import Plan
-from vettorix.assistant.delegation.positions import Asset, Position, Positions
+from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions, PoolToken
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
 
 __all__ = [
-    "Asset",
     "Defence",
     "DefencePlan",
     "DelegationStatus",
     "Delegations",
+    "GrantScope",
     "GrantState",
     "GrantStatus",
+    "LiquidityPosition",
+    "LiquidityPositions",
     "Method",
     "Plan",
-    "Position",
-    "Positions",
-    "Scope",
+    "PoolToken",
 ]

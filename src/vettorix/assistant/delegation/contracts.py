@@ -5,9 +5,9 @@ from typing import Final
 
 from attrs import field, frozen
 
-from vettorix.chain.address import Address, to_address
+from vettorix.chain.abi.address import Address, to_address
+from vettorix.chain.abi.codec import encode
 from vettorix.chain.bindings.position_manager import PositionManagerContract
-from vettorix.chain.codec import encode
 from vettorix.chain.node import Node
 from vettorix.errors import ChainError, ContractError
 from vettorix.infra.network import Network

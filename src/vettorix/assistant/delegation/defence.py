@@ -8,21 +8,23 @@ from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import MANAGER, POSITION_MANAGER
 from vettorix.assistant.delegation.grant import Grant, Method
-from vettorix.assistant.delegation.positions import Position
+from vettorix.assistant.delegation.positions import LiquidityPosition
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, name_positions
-from vettorix.chain.address import Address
+from vettorix.chain.abi.address import Address
+from vettorix.chain.abi.codec import encode
+from vettorix.chain.abi.contract import Transaction
+from vettorix.chain.abi.reverts import Error
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.position_manager import Collect, PositionManagerContract
 from vettorix.chain.bindings.types import Collection, Decrease, Delegation
-from vettorix.chain.codec import encode
-from vettorix.chain.contract import Transaction
 from vettorix.chain.node import Node
-from vettorix.chain.records import Receipt
-from vettorix.chain.reverts import Error
-from vettorix.chain.signer import Signer
+from vettorix.chain.rpc.records import Receipt
+from vettorix.chain.tx.signer import Signer
 from vettorix.errors import ContractError, InputError
+from vettorix.infra.arguments import whole
+from vettorix.infra.formats import format_bps
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.units import BPS, Bps, format_bps, whole
+from vettorix.protocol.units import BPS, Bps
 
 DEFAULT_SLIPPAGE_BPS: Final = 100
 MAX_SLIPPAGE_BPS: Final = 2_000
@@ -43,7 +45,7 @@ _UNISWAP_REASONS: Final = {
 class DefencePlan:
     """How much of a position to withdraw, and the least that it must come to."""
 
-    position: Position
+    position: LiquidityPosition
     percent: int
     slippage_bps: Bps
     deadline: int
@@ -99,8 +101,8 @@ class Defence:
     transaction_hash: bytes
     paid: tuple[int, int]
     """What the position manager reports having paid the owner, fees included."""
-    before: Position
-    after: Position
+    before: LiquidityPosition
+    after: LiquidityPosition
 
     @property
     def verified(self) -> bool:
@@ -130,7 +132,7 @@ def no_grant(owner: Address) -> InputError:
     return InputError(f"No grant of {owner} is stored here. `vettorix delegate prepare` makes one.")
 
 
-def require_power(status: DelegationStatus, position: Position) -> None:
+def require_power(status: DelegationStatus, position: LiquidityPosition) -> None:
     """Refuse, with its reason, a defence that the grant does not allow or that would do nothing."""
     if (grant := status.grant) is None:
         raise no_grant(status.owner)
@@ -148,13 +150,15 @@ def require_power(status: DelegationStatus, position: Position) -> None:
         raise InputError(f"Position {position.id} has no liquidity left.")
 
 
-def require_owner(status: DelegationStatus, position: Position) -> None:
+def require_owner(status: DelegationStatus, position: LiquidityPosition) -> None:
     """Refuse another's position: Uniswap would let its operator collect the owner's tokens."""
     if position.owner != status.owner:
         raise InputError(f"Position {position.id} belongs to {position.owner}, not {status.owner}.")
 
 
-def plan_defence(position: Position, percent: int, slippage_bps: Bps, now: int) -> DefencePlan:
+def plan_defence(
+    position: LiquidityPosition, percent: int, slippage_bps: Bps, now: int
+) -> DefencePlan:
     """Plan at the price at which the position was read."""
     return DefencePlan(
         position=position,

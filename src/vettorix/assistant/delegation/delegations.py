@@ -5,11 +5,11 @@ from typing import Final
 
 from vettorix.assistant.delegation import contracts, defence, owner
 from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS, Defence, DefencePlan
-from vettorix.assistant.delegation.grant import Grant, Scope
+from vettorix.assistant.delegation.grant import Grant, GrantScope
 from vettorix.assistant.delegation.owner import Plan
 from vettorix.assistant.delegation.positions import (
-    Position,
-    Positions,
+    LiquidityPosition,
+    LiquidityPositions,
     read_open_ids,
     read_position,
     read_positions,
@@ -17,15 +17,15 @@ from vettorix.assistant.delegation.positions import (
 from vettorix.assistant.delegation.session_keys import SessionKeys
 from vettorix.assistant.delegation.status import DelegationStatus, read_status
 from vettorix.assistant.delegation.store import GrantStore
-from vettorix.chain.address import AddressLike, to_address
+from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.node import Node
-from vettorix.chain.signer import Signer, to_delegator
+from vettorix.chain.tx.signer import Signer, to_delegator
 from vettorix.errors import InputError
 from vettorix.infra.lock import lock
 from vettorix.infra.network import Network
 from vettorix.protocol.units import Bps
 
-_DEFAULT_SCOPE: Final = Scope()
+_DEFAULT_SCOPE: Final = GrantScope()
 
 
 class Delegations:
@@ -43,11 +43,11 @@ class Delegations:
         self._store = GrantStore(node.folder)
         self._keys = SessionKeys(node.folder, password)
 
-    def positions(self, account: AddressLike, *, skip: int = 0) -> Positions:
+    def positions(self, account: AddressLike, *, skip: int = 0) -> LiquidityPositions:
         """Up to 50 of an account's Uniswap v3 positions, after the first `skip`."""
         return read_positions(self._node, self._network, to_address(account, "owner"), skip)
 
-    def position(self, position_id: int) -> Position:
+    def position(self, position_id: int) -> LiquidityPosition:
         """One position, as the chain has it now."""
         return read_position(self._node, self._network, position_id)
 
@@ -55,12 +55,12 @@ class Delegations:
         """What an account's code points to, and the state of its stored grant."""
         return read_status(self._node, to_address(account, "owner"), self._stored(account))
 
-    def plan_prepare(self, account: AddressLike, scope: Scope = _DEFAULT_SCOPE) -> Plan:
+    def plan_prepare(self, account: AddressLike, scope: GrantScope = _DEFAULT_SCOPE) -> Plan:
         """What `prepare` would do, once every contract has been checked."""
         status = self._checked_for_grant(account)
         return owner.plan_grant(status, scope, self._covered(status, scope))
 
-    def prepare(self, key: Signer, scope: Scope = _DEFAULT_SCOPE) -> DelegationStatus:
+    def prepare(self, key: Signer, scope: GrantScope = _DEFAULT_SCOPE) -> DelegationStatus:
         """Delegate the key's account if it is not yet, and sign and store a grant.
 
         The grant covers `scope.position`, or else each open position that the account owns now.
@@ -126,7 +126,7 @@ class Delegations:
         contracts.position_manager(self._node, self._network)
         return status
 
-    def _covered(self, status: DelegationStatus, scope: Scope) -> tuple[int, ...]:
+    def _covered(self, status: DelegationStatus, scope: GrantScope) -> tuple[int, ...]:
         if scope.position is not None:
             defence.require_owner(status, self.position(scope.position))
             return (scope.position,)

@@ -14,11 +14,11 @@ from eth_account import Account
 from eth_account.messages import SignableMessage
 
 from vettorix.assistant.delegation import contracts
-from vettorix.chain.address import Address
+from vettorix.chain.abi.address import Address
 from vettorix.chain.bindings.types import Caveat, Delegation
-from vettorix.chain.signer import Delegator
+from vettorix.chain.tx.signer import Delegator
+from vettorix.infra.arguments import whole
 from vettorix.protocol.hashing import hash_words, keccak256
-from vettorix.protocol.units import whole
 
 DEFAULT_DAYS: Final = 30
 MAX_DAYS: Final = 365
@@ -47,7 +47,7 @@ _SELECTORS: Final = {Method.DECREASE: "0c49ccbe", Method.COLLECT: "fc6f7865"}
 
 
 @frozen(kw_only=True)
-class Scope:
+class GrantScope:
     """How long a session key lasts, and how often it may call each method on each position."""
 
     days: int = DEFAULT_DAYS

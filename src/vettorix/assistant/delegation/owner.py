@@ -6,7 +6,7 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE
-from vettorix.assistant.delegation.grant import Grant, Method, Scope
+from vettorix.assistant.delegation.grant import Grant, GrantScope, Method
 from vettorix.assistant.delegation.status import (
     DelegationStatus,
     describe_power,
@@ -14,11 +14,11 @@ from vettorix.assistant.delegation.status import (
     read_nonce,
     read_status,
 )
-from vettorix.chain.address import ZERO_ADDRESS, Address
+from vettorix.chain.abi.address import ZERO_ADDRESS, Address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
 from vettorix.chain.node import Node
-from vettorix.chain.signer import Delegator
+from vettorix.chain.tx.signer import Delegator
 from vettorix.errors import ChainError, InputError
 
 _DAY: Final = 86_400
@@ -53,7 +53,7 @@ def require_free(status: DelegationStatus) -> None:
         )
 
 
-def plan_grant(status: DelegationStatus, scope: Scope, positions: tuple[int, ...]) -> Plan:
+def plan_grant(status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]) -> Plan:
     """The steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
@@ -68,7 +68,7 @@ def give_grant(
     node: Node,
     key: Delegator,
     status: DelegationStatus,
-    scope: Scope,
+    scope: GrantScope,
     positions: tuple[int, ...],
     session: Address,
 ) -> Grant:

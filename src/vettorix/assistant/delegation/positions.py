@@ -6,25 +6,26 @@ from attrs import field, frozen
 
 from vettorix.assistant.delegation.contracts import position_manager
 from vettorix.assistant.delegation.grant import MAX_POSITION
-from vettorix.chain.address import Address
+from vettorix.chain.abi.address import Address
+from vettorix.chain.abi.reverts import Error
 from vettorix.chain.bindings.position_manager import PositionManagerContract
 from vettorix.chain.bindings.types import PositionRecord
-from vettorix.chain.multicall import read_all
+from vettorix.chain.contracts.multicall import read_all
+from vettorix.chain.contracts.pools import find_pool
 from vettorix.chain.node import Node
-from vettorix.chain.pools import find_pool
-from vettorix.chain.reverts import Error
 from vettorix.errors import InputError
+from vettorix.infra.arguments import whole
+from vettorix.infra.formats import format_units
 from vettorix.infra.network import Network
-from vettorix.protocol.amounts import format_units
 from vettorix.protocol.twap import root_at
-from vettorix.protocol.units import CASH_DECIMALS, whole
+from vettorix.protocol.units import CASH_DECIMALS
 
 PAGE: Final = 50
 """Anyone can give an account a position, so there may be any number."""
 
 
 @frozen
-class Asset:
+class PoolToken:
     """A position's token. Only the network names one: what a token calls itself is not trusted."""
 
     address: Address
@@ -39,12 +40,12 @@ class Asset:
 
 
 @frozen(kw_only=True)
-class Position:
+class LiquidityPosition:
     """A position, at one block. Pairs are in the order of `assets`, and in raw units."""
 
     id: int
     owner: Address
-    assets: tuple[Asset, Asset]
+    assets: tuple[PoolToken, PoolToken]
     fee: int
     """In millionths."""
     ticks: tuple[int, int]
@@ -76,7 +77,7 @@ class Position:
 
     def format(self, amounts: tuple[int, int]) -> str:
         """Write an amount of each of its tokens."""
-        return " and ".join(map(Asset.format, self.assets, amounts))
+        return " and ".join(map(PoolToken.format, self.assets, amounts))
 
     def to_dict(self) -> dict[str, Any]:
         """Its JSON form."""
@@ -107,12 +108,12 @@ class Position:
 
 
 @frozen
-class Positions:
+class LiquidityPositions:
     """A page of an owner's positions, and how many it has in all."""
 
     owner: Address
     total: int
-    positions: tuple[Position, ...]
+    positions: tuple[LiquidityPosition, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """Its JSON form."""
@@ -125,7 +126,7 @@ class Positions:
         return "\n".join([f"{self.owner} has {count}{shown}.", *map(str, self.positions)])
 
 
-def read_positions(node: Node, network: Network, owner: Address, skip: int) -> Positions:
+def read_positions(node: Node, network: Network, owner: Address, skip: int) -> LiquidityPositions:
     """Up to a page of an owner's positions, after the first `skip`."""
     skip = whole(skip, "The number to skip", least=0)
     with node.pinned():
@@ -133,7 +134,7 @@ def read_positions(node: Node, network: Network, owner: Address, skip: int) -> P
         total = manager.balance_of(owner).call()
         places = range(skip, min(skip + PAGE, total))
         found = _priced(node, network, owner, _read_records(node, manager, owner, places))
-    return Positions(owner, total, found)
+    return LiquidityPositions(owner, total, found)
 
 
 def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ...]:
@@ -148,7 +149,7 @@ def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ..
     return tuple(sorted(found))
 
 
-def read_position(node: Node, network: Network, position_id: int) -> Position:
+def read_position(node: Node, network: Network, position_id: int) -> LiquidityPosition:
     """One position, whoever owns it."""
     position_id = whole(position_id, "The position", least=1, most=MAX_POSITION)
     with node.pinned():
@@ -171,13 +172,13 @@ def _read_records(
 
 def _priced(
     node: Node, network: Network, owner: Address, records: dict[int, PositionRecord]
-) -> tuple[Position, ...]:
+) -> tuple[LiquidityPosition, ...]:
     pools = {(each.token0, each.token1, each.fee) for each in records.values()}
     roots = {
         key: find_pool(node, network.uniswap_v3_factory, *key).slot0().call()[0] for key in pools
     }
     return tuple(
-        Position(
+        LiquidityPosition(
             id=position_id,
             owner=owner,
             assets=(_asset(network, each.token0), _asset(network, each.token1)),
@@ -191,10 +192,10 @@ def _priced(
     )
 
 
-def _asset(network: Network, address: Address) -> Asset:
+def _asset(network: Network, address: Address) -> PoolToken:
     known = [(network.usdg, "USDG", CASH_DECIMALS), (network.weth or "", "WETH", 18)]
     known += ((stock.token, symbol, 18) for symbol, stock in network.symbols.items())
     for token, symbol, decimals in known:
         if token.lower() == address.lower():
-            return Asset(address, symbol, decimals)
-    return Asset(address, None, None)
+            return PoolToken(address, symbol, decimals)
+    return PoolToken(address, None, None)

@@ -8,10 +8,10 @@ from typing import Final
 
 from eth_account import Account
 
-from vettorix._environment import read_variable, unquote
 from vettorix.chain import Address, Signer, key_from_environment, key_from_keystore
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
+from vettorix.infra.environment import read_variable, unquote
 from vettorix.infra.files import write_file
 
 KEY_VARIABLE: Final = "VETTORIX_SESSION_KEY"

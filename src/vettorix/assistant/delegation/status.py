@@ -8,14 +8,13 @@ from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import CALLS, DELEGATOR, MANAGER, NONCE
 from vettorix.assistant.delegation.grant import Grant, Method
-from vettorix.chain.address import DELEGATION_PREFIX, Address, to_address
+from vettorix.chain.abi.address import DELEGATION_PREFIX, Address, to_address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.limited_calls import LimitedCallsEnforcerContract
 from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
-from vettorix.chain.multicall import read_all
+from vettorix.chain.contracts.multicall import read_all
 from vettorix.chain.node import Node
-from vettorix.protocol.amounts import format_units
-from vettorix.protocol.units import format_time
+from vettorix.infra.formats import format_time, format_units
 
 
 class GrantState(StrEnum):

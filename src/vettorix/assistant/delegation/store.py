@@ -7,7 +7,7 @@ from typing import Any, Final
 from attrs import evolve
 
 from vettorix.assistant.delegation.grant import Grant, Method
-from vettorix.chain.address import Address, to_address
+from vettorix.chain.abi.address import Address, to_address
 from vettorix.errors import StorageError
 from vettorix.infra.database import Database
 

@@ -7,7 +7,7 @@ from typing import Final
 
 from attrs import frozen
 
-from vettorix.assistant.grounding.numerals import NUMBER, Figure
+from vettorix.assistant.grounding.numerals import NUMBER, WrittenNumber
 
 _MONTHS: Final = "jan feb mar apr may jun jul aug sep oct nov dec"
 MONTH: Final = (
@@ -47,7 +47,7 @@ class Claim:
 
     start: int
     end: int
-    states: Figure | str
+    states: WrittenNumber | str
     implies: tuple[str, ...] = ()
     """Shorter ways to say the same, such as a link's host."""
 
@@ -80,7 +80,7 @@ def claims(text: str) -> Iterator[Claim]:
         elif match["name"] or (match["other"] and said.isnumeric()):
             yield Claim(*span, said.lower())
         elif not (match["other"] or match["term"]):
-            yield Claim(*span, Figure.read(match))
+            yield Claim(*span, WrittenNumber.read(match))
 
 
 def _is_invisible(character: str) -> bool:

@@ -38,7 +38,7 @@ NUMBER: Final = rf"""
 
 
 @frozen
-class Figure:
+class WrittenNumber:
     """A number as it was written."""
 
     value: Decimal
@@ -46,7 +46,7 @@ class Figure:
     is_percent: bool
 
     @classmethod
-    def read(cls, match: re.Match[str]) -> "Figure":
+    def read(cls, match: re.Match[str]) -> "WrittenNumber":
         """From a match of `NUMBER`."""
         if match["words"]:
             return cls(_from_words(match["words"].casefold()), False, bool(match["percent"]))

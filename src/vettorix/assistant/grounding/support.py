@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Final
 from urllib.parse import unquote
 
-from vettorix._text import printable
 from vettorix.assistant.grounding.claims import Claim, claims, normalise
-from vettorix.assistant.grounding.numerals import Figure
+from vettorix.assistant.grounding.numerals import WrittenNumber
+from vettorix.infra.text import printable
 
 WITHHELD: Final = "[withheld]"
 
@@ -52,7 +52,7 @@ class Support:
                 continue
             shorter = (each for each in claim.implies if _loosely(each) not in self._planted)
             self._returned |= {_key(claim), *shorter}
-            if isinstance(figure := claim.states, Figure):
+            if isinstance(figure := claim.states, WrittenNumber):
                 self._numbers.add(figure.value)
                 if not figure.is_percent and figure.value != figure.value.to_integral_value():
                     self._percents.add(figure.value * 100)
@@ -73,15 +73,15 @@ class Support:
         if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
             return True
         # It may be rounded, or made a percentage. Under three digits, a likeness is only chance.
-        if not isinstance(figure := claim.states, Figure) or figure.digits < 3:
+        if not isinstance(figure := claim.states, WrittenNumber) or figure.digits < 3:
             return False
-        unsigned = Figure(abs(figure.value), is_signed=False, is_percent=False)
+        unsigned = WrittenNumber(abs(figure.value), is_signed=False, is_percent=False)
         numbers = (each for each in self._planted if isinstance(each, Decimal))
         scales = (1, 100) if figure.is_percent else (1,)
         return any(unsigned.rounds(each * scale) for each in numbers for scale in scales)
 
     def _supports(self, claim: Claim) -> bool:
-        if not isinstance(figure := claim.states, Figure):
+        if not isinstance(figure := claim.states, WrittenNumber):
             return figure in self._returned
         known = self._numbers | self._percents if figure.is_percent else self._numbers
         return any(map(figure.rounds, known))
@@ -92,7 +92,7 @@ def _read(text: str) -> list[Claim]:
 
 
 def _key(claim: Claim) -> Decimal | str:
-    return abs(claim.states.value) if isinstance(claim.states, Figure) else claim.states
+    return abs(claim.states.value) if isinstance(claim.states, WrittenNumber) else claim.states
 
 
 def _loosely(key: Decimal | str) -> Decimal | str:

@@ -5,8 +5,8 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.mission import Action, Mission, State
-from vettorix.assistant.missions.run import Run, Setting
+from vettorix.assistant.missions.mission import Mission, ProposedAction, State
+from vettorix.assistant.missions.run import MissionContext, MissionRun
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.registry.tool import Tool
 from vettorix.errors import BusyError, InputError, LimitError, ModelError
@@ -17,7 +17,7 @@ APPROVAL_SECONDS: Final = 86_400
 class Control:
     """An owner runs one mission at a time, so one that runs while none has the turn has died."""
 
-    def __init__(self, setting: Setting, store: MissionStore) -> None:
+    def __init__(self, setting: MissionContext, store: MissionStore) -> None:
         self._setting, self._store = setting, store
 
     def start(self, owner: str, objective: str, *, only_reads: bool = False) -> Mission:
@@ -73,9 +73,9 @@ class Control:
     def _under_way(self, owner: str) -> list[Mission]:
         return [each for each in self._store.all(owner) if each.state.is_open and not each.pending]
 
-    def _tool(self, action: Action) -> Tool | None:
+    def _tool(self, action: ProposedAction) -> Tool | None:
         tool = self._setting.tools.get(action.tool)
         return tool if tool and tool.target == action.target else None
 
-    def _run(self, mission: Mission) -> Run:
-        return Run(self._setting, mission, self._store.save)
+    def _run(self, mission: Mission) -> MissionRun:
+        return MissionRun(self._setting, mission, self._store.save)

@@ -10,11 +10,11 @@ from typing import Any, Final
 
 from attrs import frozen
 
-from vettorix import _json
 from vettorix.assistant.missions.evidence import Evidence
 from vettorix.assistant.registry.tool import Arguments, Tool
 from vettorix.assistant.shapes import FLAG, TEXT, Shape, array, closed, one_of
 from vettorix.errors import InputError
+from vettorix.infra.json_input import parse_json
 
 MAX_CALLS_A_ROUND: Final = 4
 MAX_ARGUMENTS: Final = 1_500
@@ -36,7 +36,7 @@ Tools:
 
 
 @frozen
-class Call:
+class ToolCall:
     """What a model asked for. Either part may be anything."""
 
     tool: Any
@@ -47,7 +47,7 @@ class Call:
         text = self.given if isinstance(self.given, str) else json.dumps(self.given or {})
         if len(text) > MAX_ARGUMENTS:
             raise InputError(f"The arguments are over {MAX_ARGUMENTS:,} characters.")
-        arguments = _json.parse(text, "The arguments")
+        arguments = parse_json(text, "The arguments")
         try:
             json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
         except ValueError:
@@ -90,7 +90,7 @@ def schema(tools: Sequence[Tool], citable: Sequence[str], *, may_answer: bool) -
     return closed(decision={"anyOf": options})
 
 
-def read(answer: dict[str, Any]) -> Conclusion | list[Call]:
+def read(answer: dict[str, Any]) -> Conclusion | list[ToolCall]:
     """A conclusion, or the calls to make. What is neither is no calls."""
     decision = answer.get("decision", answer)
     if not isinstance(decision, dict):
@@ -98,7 +98,7 @@ def read(answer: dict[str, Any]) -> Conclusion | list[Call]:
     calls, text, cited = (decision.get(key) for key in ("calls", "answer", "citations"))
     if calls and isinstance(calls, list):
         wanted = (each for each in calls if isinstance(each, dict))
-        return [Call(each.get("tool"), each.get("arguments")) for each in wanted]
+        return [ToolCall(each.get("tool"), each.get("arguments")) for each in wanted]
     if isinstance(text, str) and text.strip():
         sure = decision.get("confident") is True
         return Conclusion(text, cited if isinstance(cited, list) else [], sure)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 from attrs import asdict, field, frozen
 
-from vettorix._text import printable
 from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions.evidence import SIMULATED, Evidence, spell
 from vettorix.assistant.registry.tool import Arguments
+from vettorix.infra.text import printable
 
 if TYPE_CHECKING:
     from vettorix.market.reports import Chart
@@ -34,7 +34,7 @@ class State(StrEnum):
         return self in (State.RUNNING, State.WAITING, State.ACTING)
 
 
-class Outcome(StrEnum):
+class ActionOutcome(StrEnum):
     """What became of an action."""
 
     PROPOSED = "proposed"
@@ -45,9 +45,9 @@ class Outcome(StrEnum):
 
 
 _OUTCOMES: Final = {
-    Outcome.PROPOSED: "Not done",
-    Outcome.UNVERIFIED: "UNVERIFIED, since no independent read shows the change",
-    Outcome.DONE: "Done, as an independent read shows",
+    ActionOutcome.PROPOSED: "Not done",
+    ActionOutcome.UNVERIFIED: "UNVERIFIED, since no independent read shows the change",
+    ActionOutcome.DONE: "Done, as an independent read shows",
 }
 OUR_WORDS: Final = re.compile(
     r"^.*(?:independent\W+read|needs\W+approval\W+with\W+code).*$|\bconfidence\W+high\b",
@@ -57,7 +57,7 @@ OUR_WORDS: Final = re.compile(
 
 
 @frozen(kw_only=True)
-class Action:
+class ProposedAction:
     """A call that changes something."""
 
     tool: str
@@ -66,7 +66,7 @@ class Action:
     code: str
     """Random, so that an approval is for this action alone. Empty if it needed none."""
     asked_at: int
-    outcome: Outcome = field(default=Outcome.PROPOSED, converter=Outcome)
+    outcome: ActionOutcome = field(default=ActionOutcome.PROPOSED, converter=ActionOutcome)
     before: Any = None
     """What its check read just before it."""
 
@@ -103,7 +103,7 @@ class Mission:
     withheld: int = 0
     """How many of the conclusion's figures and links no tool had returned."""
     evidence: tuple[Evidence, ...] = ()
-    actions: tuple[Action, ...] = ()
+    actions: tuple[ProposedAction, ...] = ()
     rounds: int = 0
     calls: int = 0
     seconds: float = 0
@@ -112,7 +112,7 @@ class Mission:
     """Those of the run that gave this value. They are not stored."""
 
     @property
-    def pending(self) -> Action | None:
+    def pending(self) -> ProposedAction | None:
         """The action that waits for approval."""
         return self.actions[-1] if self.state is State.WAITING else None
 
@@ -147,7 +147,7 @@ class Mission:
         """Read the JSON form."""
         parts: dict[str, Any] = {
             "evidence": tuple(Evidence(**each) for each in document["evidence"]),
-            "actions": tuple(map(Action.from_dict, document["actions"])),
+            "actions": tuple(map(ProposedAction.from_dict, document["actions"])),
             "charts": (),
         }
         return cls(**document | parts)

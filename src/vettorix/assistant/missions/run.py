@@ -9,14 +9,14 @@ from attrs import evolve, frozen
 
 from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions import decision
-from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Call, Conclusion
+from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Conclusion, ToolCall
 from vettorix.assistant.missions.evidence import Evidence, cut, spell, support_of
 from vettorix.assistant.missions.mission import (
     INSUFFICIENT,
     OUR_WORDS,
-    Action,
+    ActionOutcome,
     Mission,
-    Outcome,
+    ProposedAction,
     State,
 )
 from vettorix.assistant.model import Model
@@ -35,7 +35,7 @@ _MOST_IDLE_ROUNDS: Final = 2
 
 
 @frozen(kw_only=True)
-class Setting:
+class MissionContext:
     """What all runs share."""
 
     model: Model
@@ -50,12 +50,12 @@ class Setting:
         return set(Effect) if trusted else {Effect.READ, Effect.REVERSIBLE}
 
 
-class Run:
+class MissionRun:
     """A mission under way. `save` stores it, and says whether its owner has cancelled it."""
 
     def __init__(
         self,
-        setting: Setting,
+        setting: MissionContext,
         mission: Mission,
         save: Callable[[Mission], bool] = lambda _: False,
     ) -> None:
@@ -102,8 +102,8 @@ class Run:
         action = self.mission.actions[-1]
         before = self._read_check(tool, action)
         # Stored first: after a crash it is known to have been tried, and is never tried again.
-        if self._set_action(State.ACTING, outcome=Outcome.UNVERIFIED, before=before):
-            self._set_action(State.CANCELLED, outcome=Outcome.PROPOSED)
+        if self._set_action(State.ACTING, outcome=ActionOutcome.UNVERIFIED, before=before):
+            self._set_action(State.CANCELLED, outcome=ActionOutcome.PROPOSED)
             return
         self._call(tool, action.arguments)
         self._set()
@@ -123,7 +123,7 @@ class Run:
         if tool.check.shows(action.before, after, action.arguments):
             seen = json.dumps({"before": action.before, "after": after})
             self._record(f"check of {tool.name}", {}, True, seen)
-            self._set_action(State.RUNNING, outcome=Outcome.DONE)
+            self._set_action(State.RUNNING, outcome=ActionOutcome.DONE)
         else:
             # The model is not asked again, so it cannot claim otherwise.
             faults = [each.result for each in self.mission.evidence[-1:] if not each.ok]
@@ -144,7 +144,7 @@ class Run:
 
     def _decide(
         self, request: str, offered: list[Tool], is_last: bool, must_cite: bool, idle: int
-    ) -> Conclusion | list[Call]:
+    ) -> Conclusion | list[ToolCall]:
         mission = self.mission
         shape = decision.schema(
             [] if is_last else offered,
@@ -183,7 +183,7 @@ class Run:
             confident=said.confident and len(observations) >= 2 and not withheld,
         )
 
-    def _make(self, calls: list[Call], offered: list[Tool]) -> bool:
+    def _make(self, calls: list[ToolCall], offered: list[Tool]) -> bool:
         """Make a round's calls, and say whether any was new."""
         first = self.mission.calls
         for call in calls:
@@ -193,7 +193,7 @@ class Run:
             self._dispatch(call, next((t for t in offered if t.name == call.tool), None))
         return self.mission.calls > first
 
-    def _dispatch(self, call: Call, tool: Tool | None) -> None:
+    def _dispatch(self, call: ToolCall, tool: Tool | None) -> None:
         arguments: Arguments = {}
         # A call that cannot be read has no name, or a sound one would count as its repeat.
         name, fault = "unknown", None
@@ -226,7 +226,7 @@ class Run:
 
     def _propose(self, tool: Tool, arguments: Arguments) -> None:
         asks = tool.effect is not Effect.REVERSIBLE or self._setting.always_ask
-        action = Action(
+        action = ProposedAction(
             tool=tool.name,
             arguments=arguments,
             target=tool.target,
@@ -244,7 +244,7 @@ class Run:
         except VettorixError as error:
             self._record(tool.name, arguments, False, str(error))
 
-    def _read_check(self, tool: Tool, action: Action) -> Any:
+    def _read_check(self, tool: Tool, action: ProposedAction) -> Any:
         if not (check := tool.check):
             return None
         return json.loads(

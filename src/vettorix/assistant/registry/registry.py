@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, Final
 
-from vettorix._environment import split_list, unquote
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.errors import (
     FileError,
@@ -20,6 +19,7 @@ from vettorix.errors import (
     UnknownSymbolError,
     VettorixError,
 )
+from vettorix.infra.environment import split_list, unquote
 from vettorix.infra.events import Events
 from vettorix.infra.home import data_folder
 

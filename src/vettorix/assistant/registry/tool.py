@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from attrs import field, frozen
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from vettorix._text import shorten
 from vettorix.assistant.shapes import Shape, strict
 from vettorix.errors import InputError
+from vettorix.infra.text import shorten
 
 if TYPE_CHECKING:
     from vettorix.market.reports import Chart
@@ -42,7 +42,7 @@ class Caller:
 
 
 @frozen
-class Check:
+class EffectCheck:
     """How an action is confirmed without taking its own word."""
 
     read: Callable[[Caller, Arguments], Any]
@@ -66,7 +66,7 @@ class Tool:
     """None if the schema is a stranger's. A model then writes the arguments as JSON text."""
     validate: Callable[[Arguments], Arguments] = dict
     """Gives the one spelling of some arguments, or raises an `InputError`."""
-    check: Check | None = None
+    check: EffectCheck | None = None
     keywords: str = ""
     """Words of a request that it suits, beyond those of its name and description."""
     target: str = ""
@@ -77,7 +77,7 @@ def tool(
     effect: Effect = Effect.CONSEQUENTIAL,
     *,
     keywords: str = "",
-    check: Check | None = None,
+    check: EffectCheck | None = None,
     target: str = "",
 ) -> Callable[[Callable[..., Any]], Tool]:
     """Make a tool of a function, from its name, docstring and type hints.

@@ -10,10 +10,10 @@ import httpx
 from attrs import frozen
 from lxml import etree
 
-from vettorix._text import quote
 from vettorix.assistant.routines.clocks import without_clocks
 from vettorix.errors import InputError, VettorixError
-from vettorix.infra.http import Answer, cause_of, fetch, make_client, require_url
+from vettorix.infra.http import HttpResponse, cause_of, fetch, make_client, require_url
+from vettorix.infra.text import quote
 
 MAX_PAGE_BYTES: Final = 2 << 20
 MAX_URL: Final = 500
@@ -27,7 +27,7 @@ _HIDING_STYLE: Final = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden",
 
 
 @frozen
-class Sighting:
+class PageSnapshot:
     """What a source shows now."""
 
     mark: str
@@ -51,7 +51,7 @@ class Pages:
     def __init__(self, hosts: Iterable[str]) -> None:
         self._hosts = frozenset(map(_read_host, hosts))
 
-    def read(self, url: str) -> Sighting:
+    def read(self, url: str) -> PageSnapshot:
         """A feed's newest entry, or else a page's visible text."""
         answer = self._fetch(httpx.URL(url))
         kind = answer.headers.get("Content-Type", "text/html").lower()
@@ -65,9 +65,9 @@ class Pages:
             raise InputError("That is neither a page of text nor an Atom feed.")
         if not text.strip():
             raise VettorixError("The page shows no text. It may need a browser to draw it.")
-        return Sighting(_digest(without_clocks(text)), "Its text has changed.")
+        return PageSnapshot(_digest(without_clocks(text)), "Its text has changed.")
 
-    def _fetch(self, url: httpx.URL) -> Answer:
+    def _fetch(self, url: httpx.URL) -> HttpResponse:
         deadline = time.monotonic() + PAGE_SECONDS
         for _ in range(MAX_REDIRECTS + 1):
             host, left = url.netloc.decode(), max(deadline - time.monotonic(), 0.001)
@@ -98,7 +98,7 @@ def _read_host(text: str) -> str:
     return require_url(f"https://{text}", "A host").netloc.decode()
 
 
-def _visible_text(answer: Answer) -> str:
+def _visible_text(answer: HttpResponse) -> str:
     parser = etree.HTMLParser(remove_comments=True, encoding="utf-8")
     root = etree.fromstring(answer.text.encode() or b" ", parser)
     if root is None:
@@ -110,7 +110,7 @@ def _visible_text(answer: Answer) -> str:
     return " ".join(map(str, root.itertext()))
 
 
-def _newest_entry(body: bytes) -> Sighting:
+def _newest_entry(body: bytes) -> PageSnapshot:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     try:
         root = etree.fromstring(body, parser)
@@ -121,7 +121,7 @@ def _newest_entry(body: bytes) -> Sighting:
     if not (mark := root.findtext(f"{_ATOM}entry/{_ATOM}id")):
         raise VettorixError("The feed has no entries.")
     title = " ".join((root.findtext(f"{_ATOM}entry/{_ATOM}title") or "").split())
-    return Sighting(_digest(mark.strip()), f"New: {quote(title)}")
+    return PageSnapshot(_digest(mark.strip()), f"New: {quote(title)}")
 
 
 def _digest(text: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any, Final, Literal
 
 from attrs import asdict, field, frozen
 
-from vettorix._text import printable
 from vettorix.errors import InputError
 from vettorix.infra.database import Database, reading_rows
+from vettorix.infra.text import printable
 
 Kind = Literal["schedule", "track"]
 

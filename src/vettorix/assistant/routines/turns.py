@@ -6,7 +6,6 @@ from typing import Any, Final
 
 from attrs import evolve
 
-from vettorix._text import printable, quote
 from vettorix.assistant.missions.evidence import SIMULATED
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.registry.registry import Registry
@@ -15,6 +14,7 @@ from vettorix.assistant.routines.figures import figures, moved
 from vettorix.assistant.routines.pages import Pages
 from vettorix.assistant.routines.store import MAX_FAILURES, Routine
 from vettorix.errors import InputError, VettorixError
+from vettorix.infra.text import printable, quote
 
 LEAST_SECONDS: Final = 15 * 60
 MOST_SECONDS: Final = 30 * 86_400

@@ -3,10 +3,10 @@
 from decimal import Context, Decimal
 from typing import Any, Final
 
+from vettorix.infra.formats import format_time
 from vettorix.market.figures import Measure
 from vettorix.market.records import Asset, Authenticity
 from vettorix.market.tickers import Ticker
-from vettorix.protocol.units import format_time
 
 _DIGITS: Final = Context(prec=9)
 

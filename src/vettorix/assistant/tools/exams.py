@@ -10,11 +10,11 @@ from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.shapes import rules_shape
 from vettorix.chain import Desk
 from vettorix.errors import RulesError
+from vettorix.infra.formats import format_bps, format_share
 from vettorix.lab.trials import Trials
 from vettorix.protocol import Rules
 from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.units import format_bps, format_share
 from vettorix.roles.standing import describe_exam
 from vettorix.scoreboard import words
 from vettorix.scoreboard.scores import Board, Score

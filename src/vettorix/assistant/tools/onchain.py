@@ -5,9 +5,9 @@ from typing import Any
 from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices
 from vettorix.assistant.tools.stocks import ROWS
+from vettorix.infra.formats import format_time
 from vettorix.market import Market, Missing
 from vettorix.market.providers.client import PATIENCE_SECONDS
-from vettorix.protocol.units import format_time
 
 
 def chain_tools(market: Market) -> list[Tool]:

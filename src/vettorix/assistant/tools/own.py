@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from vettorix.assistant.registry.tool import Arguments, Caller, Check, Effect, Tool, tool
+from vettorix.assistant.registry.tool import Arguments, Caller, Effect, EffectCheck, Tool, tool
 from vettorix.errors import ProviderError
 from vettorix.market import Missing, Watches, to_sheet
 from vettorix.market.watches.targets import identify
@@ -25,7 +25,7 @@ def own_tools(watches: Watches) -> list[Tool]:
     @tool(
         Effect.REVERSIBLE,
         keywords="alert notify follow tell warn ping",
-        check=Check(is_watched, lambda _, after, __: after),
+        check=EffectCheck(is_watched, lambda _, after, __: after),
     )
     def add_watch(caller: Caller, target: str) -> dict[str, Any]:
         """Start alerts on a symbol, an address or an exam's id."""
@@ -34,7 +34,7 @@ def own_tools(watches: Watches) -> list[Tool]:
     @tool(
         Effect.REVERSIBLE,
         keywords="unwatch",
-        check=Check(is_watched, lambda before, after, _: before and not after),
+        check=EffectCheck(is_watched, lambda before, after, _: before and not after),
     )
     def remove_watch(caller: Caller, target: str) -> dict[str, Any]:
         """End alerts on a symbol, an address or an exam's id."""
@@ -43,7 +43,7 @@ def own_tools(watches: Watches) -> list[Tool]:
 
     @tool(
         Effect.REVERSIBLE,
-        check=Check(
+        check=EffectCheck(
             lambda caller, _: watches.settings(caller.owner)["actions"],
             lambda _, after, arguments: after == arguments["scope"],
         ),
@@ -55,7 +55,9 @@ def own_tools(watches: Watches) -> list[Tool]:
     @tool(
         Effect.REVERSIBLE,
         keywords="graph plot candles draw",
-        check=Check(lambda caller, _: len(caller.charts), lambda before, after, _: after > before),
+        check=EffectCheck(
+            lambda caller, _: len(caller.charts), lambda before, after, _: after > before
+        ),
     )
     def send_chart(
         caller: Caller, token: str, span: Literal["day", "week", "month", "year"] = "week"

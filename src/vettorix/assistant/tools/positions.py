@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from vettorix.assistant.delegation import Delegations
-from vettorix.assistant.registry.tool import Arguments, Caller, Check, Effect, Tool, tool
+from vettorix.assistant.registry.tool import Arguments, Caller, Effect, EffectCheck, Tool, tool
 from vettorix.protocol.hashing import to_hex
 
 
@@ -32,7 +32,7 @@ def position_tools(delegations: Delegations) -> list[Tool]:
     @tool(
         Effect.CONSEQUENTIAL,
         keywords="close shrink reduce exit protect liquidity",
-        check=Check(read, _has_shrunk),
+        check=EffectCheck(read, _has_shrunk),
     )
     def defend_position(
         account: str,

@@ -4,8 +4,8 @@ from typing import Any, Final
 
 from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices, rate
+from vettorix.infra.formats import format_time
 from vettorix.market import Market, Missing
-from vettorix.protocol.units import format_time
 
 ROWS: Final = 12
 

@@ -3,9 +3,9 @@
 
 from attrs import define
 
-from vettorix.chain.address import Address
+from vettorix.chain.abi.address import Address
+from vettorix.chain.abi.reverts import CustomError
 from vettorix.chain.bindings import types
-from vettorix.chain.reverts import CustomError
 
 __all__ = [
     "AddressFrozen",

@@ -5,11 +5,11 @@ from typing import Self
 
 from attrs import frozen
 
-from vettorix.chain.address import Address, AddressLike
+from vettorix.chain.abi.address import Address, AddressLike
+from vettorix.chain.abi.contract import Call, Contract, Event, Transaction
 from vettorix.chain.bindings import types
-from vettorix.chain.contract import Call, Contract, Event, Transaction
 from vettorix.chain.node import Node
-from vettorix.chain.signer import Signer
+from vettorix.chain.tx.signer import Signer
 
 __all__ = ["CalendarExtended", "DayCorrected", "ExaminerContract"]
 

@@ -3,8 +3,8 @@
 
 from collections.abc import Sequence
 
+from vettorix.chain.abi.contract import Call, Contract
 from vettorix.chain.bindings import types
-from vettorix.chain.contract import Call, Contract
 
 __all__ = ["Multicall3Contract"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from vettorix.chain.address import Address, AddressLike
-from vettorix.chain.contract import Call, Contract, Event, Transaction
+from vettorix.chain.abi.address import Address, AddressLike
+from vettorix.chain.abi.contract import Call, Contract, Event, Transaction
 
 __all__ = ["PoolContract", "Swap"]
 

@@ -3,9 +3,9 @@
 
 from attrs import frozen
 
-from vettorix.chain.address import Address, AddressLike
+from vettorix.chain.abi.address import Address, AddressLike
+from vettorix.chain.abi.contract import Call, Contract, Event, Transaction
 from vettorix.chain.bindings import types
-from vettorix.chain.contract import Call, Contract, Event, Transaction
 
 __all__ = ["Collect", "PositionManagerContract"]
 

@@ -3,7 +3,7 @@
 
 from attrs import frozen
 
-from vettorix.chain.contract import Call, Contract, Event
+from vettorix.chain.abi.contract import Call, Contract, Event
 
 __all__ = ["StockContract", "UIMultiplierUpdated"]
 

@@ -3,8 +3,8 @@
 
 from attrs import frozen
 
-from vettorix.chain.address import Address, AddressLike
-from vettorix.chain.contract import Call, Contract, Event, Transaction
+from vettorix.chain.abi.address import Address, AddressLike
+from vettorix.chain.abi.contract import Call, Contract, Event, Transaction
 
 __all__ = ["Approval", "TokenContract", "Transfer"]
 

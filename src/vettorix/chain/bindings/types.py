@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from attrs import frozen
 
-from vettorix.chain.address import Address
+from vettorix.chain.abi.address import Address
 
 __all__ = [
     "Account",

@@ -14,7 +14,7 @@ from vettorix.protocol.calendar import Day
 
 
 @frozen
-class Market:
+class SearchMarket:
     """Some symbols' tapes in some sessions. It can be sent to another process."""
 
     sessions: tuple[Session, ...]
@@ -28,9 +28,9 @@ class Market:
         sessions = tuple(sorted(set(map(Session.on, days))))
         return cls(sessions, {s: [rounds.tape(s, each) for each in sessions] for s in symbols})
 
-    def only(self, universe: Sequence[str]) -> "Market":
+    def only(self, universe: Sequence[str]) -> "SearchMarket":
         """Some of its symbols."""
-        return Market(self.sessions, {symbol: self.tapes[symbol] for symbol in universe})
+        return SearchMarket(self.sessions, {symbol: self.tapes[symbol] for symbol in universe})
 
     def exam(self) -> list[Script]:
         """Each session, as the exam trades it."""
@@ -41,13 +41,13 @@ class Market:
         days = zip(self.sessions, *self.tapes.values(), strict=True)
         return [Script.live(session, tapes, costs, stake) for session, *tapes in days]
 
-    def shuffled(self, seed: int) -> "Market":
+    def shuffled(self, seed: int) -> "SearchMarket":
         """The same moves at the same times, each up or down by the toss of a coin."""
         tapes = {}
         for symbol, real in self.tapes.items():
             coin = random.Random(f"{seed} {symbol}")
             tapes[symbol] = [tape if tape.no_data else _tossed(tape, coin) for tape in real]
-        return Market(self.sessions, tapes)
+        return SearchMarket(self.sessions, tapes)
 
 
 def _tossed(tape: Tape, coin: random.Random) -> Tape:

@@ -8,10 +8,11 @@ from typing import Any
 
 from attrs import field, frozen
 
+from vettorix.infra.formats import format_bps, format_share
 from vettorix.lab.costs import Costs
 from vettorix.lab.search.rows import Row
 from vettorix.lab.search.sweep import Rank, Sweep
-from vettorix.protocol.units import BPS, format_bps, format_share
+from vettorix.protocol.units import BPS
 
 _ENOUGH_SESSIONS = 10
 

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from vettorix.lab.costs import Costs, break_even
 from vettorix.lab.search.classes import Classes
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import Space, box_of
 from vettorix.lab.search.sweep import Job
 from vettorix.lab.search.tree import Script
@@ -81,7 +81,7 @@ class Row:
         return record
 
 
-def make_rows(job: Job, ranges: Sequence[Space], held_out: Market | None) -> list[Row]:
+def make_rows(job: Job, ranges: Sequence[Space], held_out: SearchMarket | None) -> list[Row]:
     """A row for each of some of a job's classes."""
     universe = tuple(job.market.tapes)
     rules = [each.middle(universe, job.size_pct) for each in ranges]
@@ -95,7 +95,7 @@ def make_rows(job: Job, ranges: Sequence[Space], held_out: Market | None) -> lis
     ]
 
 
-def _figures(job: Job, market: Market, rules: Sequence[Rules]) -> list[Figures]:
+def _figures(job: Job, market: SearchMarket, rules: Sequence[Rules]) -> list[Figures]:
     exam, live = (
         Classes.of_rules(scripts, list(map(box_of, rules)), job.size_pct)
         for scripts in (market.exam(), market.live(job.costs, job.terms.stake))

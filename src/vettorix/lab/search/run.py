@@ -5,10 +5,11 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any, Final
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.arguments import expect, whole
+from vettorix.infra.text import quote
 from vettorix.lab.costs import REAL_COSTS, Costs
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.result import Search
 from vettorix.lab.search.rows import Row, make_rows
 from vettorix.lab.search.space import Space
@@ -16,13 +17,11 @@ from vettorix.lab.search.sweep import Job, Rank, Sweep
 from vettorix.lab.search.verdicts import has_numba
 from vettorix.lab.words import describe_symbols
 from vettorix.protocol import RoundSource, Session, Terms
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
-from vettorix.protocol.engine import to_sessions
 from vettorix.protocol.tape import require_source
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.protocol.units import whole
 from vettorix.rounds import Rounds
+from vettorix.trading.engine import to_sessions
 
 SHUFFLES: Final = 100
 MAX_SHUFFLES: Final = 10_000
@@ -69,10 +68,10 @@ def search(
     top = None if top is None else whole(top, "The number of rows", least=1)
     pairs = _pairs(universes, sizes, space)
     symbols = tuple(dict.fromkeys(symbol for universe, _ in pairs for symbol in universe))
-    market = Market.read(rounds, symbols, trading_days_before(commit_day, terms.pool_days))
+    market = SearchMarket.read(rounds, symbols, trading_days_before(commit_day, terms.pool_days))
     if held_out is None and isinstance(rounds, Rounds):
         held_out = hold_out(rounds.sessions(symbols), market.sessions)
-    unseen = Market.read(rounds, symbols, to_sessions(held_out)) if held_out else None
+    unseen = SearchMarket.read(rounds, symbols, to_sessions(held_out)) if held_out else None
     if unseen and set(unseen.sessions) & set(market.sessions):
         raise InputError("A day of the pool cannot be held out of it.")
 
@@ -146,7 +145,7 @@ def _run(
 
 
 def _best_rows(
-    jobs: Sequence[Job], sweeps: Sequence[Sweep], top: int | None, unseen: Market | None
+    jobs: Sequence[Job], sweeps: Sequence[Sweep], top: int | None, unseen: SearchMarket | None
 ) -> tuple[tuple[Row, ...], Sweep]:
     ranked = sorted(
         (-int(sweep.merit[place]), -int(sweep.tie_break[place]), number, place)

@@ -6,8 +6,8 @@ from typing import Final, Self, TypeAlias
 
 from attrs import frozen
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 from vettorix.protocol import Rules, When
 from vettorix.protocol.rule_fields import to_percent
 from vettorix.protocol.rules import Number

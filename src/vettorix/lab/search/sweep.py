@@ -7,7 +7,7 @@ from attrs import frozen
 
 from vettorix.lab.costs import Costs
 from vettorix.lab.search.classes import Array, Classes
-from vettorix.lab.search.market import Market
+from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import Space
 from vettorix.lab.search.verdicts import count_passes, count_trades, score_in_a_row
 from vettorix.protocol import Terms
@@ -36,7 +36,7 @@ class Sweep:
 class Job:
     """A sweep that is yet to be made."""
 
-    market: Market
+    market: SearchMarket
     size_pct: int
     space: Space
     rank: Rank

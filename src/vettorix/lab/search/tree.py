@@ -13,10 +13,10 @@ from attrs import frozen
 from vettorix.lab.costs import Costs
 from vettorix.lab.search.space import RISE, Box
 from vettorix.protocol import Session, Tape
-from vettorix.protocol.live import FLATTEN_EARLY_SECONDS
 from vettorix.protocol.tape import price_fault
 from vettorix.protocol.twap import FEE_UNIT
 from vettorix.protocol.units import BPS, UNIT
+from vettorix.trading.live import FLATTEN_EARLY_SECONDS
 
 Leaf: TypeAlias = tuple[int, ...]
 """A `Box`, and then the five fields of its `Outcome`."""

@@ -10,11 +10,11 @@ from typing import Any, Final, TypeVar
 import httpx
 from attrs import frozen
 
-from vettorix import _json
 from vettorix.errors import ProviderError
 from vettorix.infra.clock import Clock
-from vettorix.infra.http import USER_AGENT, Answer, cause_of, fetch, make_client, require_url
-from vettorix.infra.pace import Window
+from vettorix.infra.http import USER_AGENT, HttpResponse, cause_of, fetch, make_client, require_url
+from vettorix.infra.json_input import parse_json
+from vettorix.infra.pace import RateWindow
 from vettorix.market.figures import Missing, attempt
 from vettorix.market.providers.cache import Cache
 
@@ -67,9 +67,9 @@ class Client:
         self._http = make_client(self._base, headers=headers)
         weakref.finalize(self, self._http.close)
         self._cache, self._lock = Cache(clock), threading.Lock()
-        self._window = Window(service.calls, service.seconds)
-        self._repeats = Window(service.repeats or service.calls, service.seconds)
-        self._bulk = Window(service.bulk or service.calls, service.seconds)
+        self._window = RateWindow(service.calls, service.seconds)
+        self._repeats = RateWindow(service.repeats or service.calls, service.seconds)
+        self._bulk = RateWindow(service.bulk or service.calls, service.seconds)
         self._failures, self._resting_until, self._resting_for = 0, 0.0, ""
 
     def get(
@@ -137,11 +137,11 @@ class Client:
         if answer.status == 404:
             return None
         try:
-            return read(_json.parse(answer.text, self.name), int(self._now()))
+            return read(parse_json(answer.text, self.name), int(self._now()))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             raise ProviderError(f"{self.name} gave an answer that cannot be used.") from None
 
-    def _ask(self, url: httpx.URL) -> Answer:
+    def _ask(self, url: httpx.URL) -> HttpResponse:
         try:
             answer = fetch(self._http, "GET", url, limit=MAX_REPLY_BYTES, seconds=TIMEOUT_SECONDS)
         except httpx.HTTPError as error:
@@ -163,7 +163,7 @@ class Client:
             raise ProviderError(f"{self.name} refused the request (HTTP {answer.status}).")
         return answer
 
-    def _take_turn(self, quotas: Sequence[Window]) -> None:
+    def _take_turn(self, quotas: Sequence[RateWindow]) -> None:
         """Count a call against the allowance, and against those parts of it."""
         windows = [self._window, *quotas]
         with self._lock:

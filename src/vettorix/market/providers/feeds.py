@@ -10,7 +10,7 @@ from vettorix.chain import Address, Feeds
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.market.figures import Figure, Measure, Missing
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.records import Asset, Candle, Series, Span
 from vettorix.protocol.units import PRICE_DECIMALS
 
@@ -22,7 +22,7 @@ _HISTORY_SECONDS: Final = 60
 class FeedPrices:
     """A `ShareSource` and a `ShareHistory`. A feed prices a raw token, so it is divided down."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: TokenReader) -> None:
         self._ledger, self._addresses = ledger, ledger.network.feeds
         self._name = ledger.name if ledger.network.sandbox else "Chainlink"
         self._feeds, self._lock = Feeds(ledger.node, self._addresses), threading.Lock()

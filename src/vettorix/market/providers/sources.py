@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, TypeVar
 
-from vettorix._text import quote
 from vettorix.chain import Node
 from vettorix.errors import InputError
 from vettorix.infra import Clock, Network
 from vettorix.infra.http import read_key
+from vettorix.infra.text import quote
 from vettorix.market.providers import (
     blockscout,
     dexscreener,
@@ -27,7 +27,7 @@ from vettorix.market.providers.interfaces import (
     ShareSource,
     SummarySource,
 )
-from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.providers.tokens import Tokens
 from vettorix.market.providers.uniswap import Uniswap
 from vettorix.market.providers.updates import Updates
@@ -64,7 +64,7 @@ class Sources:
             url = chosen.get(name)
             return make(Client(SERVICES[name], url, keys.get(name), clock, now)) if url else None
 
-        self.ledger = Ledger(network, node, clock)
+        self.ledger = TokenReader(network, node, clock)
         self.tokens = Tokens(self.ledger)
         self.updates = Updates(self.ledger, self.tokens, clock)
         self.issuer = start("robinhood", lambda each: robinhood.Robinhood(each, network.chain_id))

@@ -6,12 +6,12 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.chain import Address
+from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.stock import StockContract
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.chain.contract import Call
 from vettorix.market.pricing import MOST_DECIMALS
-from vettorix.market.providers.ledger import Ledger
 from vettorix.market.providers.parsing import label
+from vettorix.market.providers.token_reader import TokenReader
 
 LATEST_TIME: Final = 2**33
 """A token that names a later one is not believed."""
@@ -36,7 +36,7 @@ class TokenState:
 class Tokens:
     """Reads any contract, however it behaves."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: TokenReader) -> None:
         self._ledger, self._node = ledger, ledger.node
 
     def states(

@@ -6,16 +6,16 @@ from itertools import islice, takewhile
 from typing import Any, Final
 
 from vettorix.chain import Address, Log
-from vettorix.chain.address import ZERO_ADDRESS, to_address
+from vettorix.chain.abi.address import ZERO_ADDRESS, to_address
+from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings import pool as events
 from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.chain.contract import Call
 from vettorix.market.figures import Figure, Measure, Missing
 from vettorix.market.pricing import MIN_DEPTH, from_units
 from vettorix.market.providers.feeds import FeedPrices, to_series
-from vettorix.market.providers.ledger import Ledger
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import CASH_DECIMALS
@@ -29,7 +29,7 @@ _POOL_SECONDS, _SWAPS_SECONDS = 600, 10
 class Uniswap:
     """A `PoolSource` and a `PoolHistory`. Only on a sandbox does it read volume and candles."""
 
-    def __init__(self, ledger: Ledger, feeds: FeedPrices) -> None:
+    def __init__(self, ledger: TokenReader, feeds: FeedPrices) -> None:
         self._ledger, self._node, self._feeds = ledger, ledger.node, feeds
         self._usdg = to_address(ledger.network.usdg)
         self._is_sandbox = ledger.network.sandbox is not None

@@ -16,8 +16,8 @@ from vettorix.erc8056 import ONE, Update
 from vettorix.errors import ProviderError
 from vettorix.infra.clock import Clock
 from vettorix.infra.network import LOCAL_CHAIN_ID
-from vettorix.market.providers.ledger import Ledger
 from vettorix.market.providers.scans import Scan, Scans
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.providers.tokens import LATEST_TIME, Tokens, TokenState
 
 Emitted: TypeAlias = tuple[Update, Log]
@@ -38,7 +38,7 @@ _DATA_BYTES: Final = 3 * 32
 class Updates:
     """Reads tokens' `UIMultiplierUpdated` events. A listed token's scan goes on where it ended."""
 
-    def __init__(self, ledger: Ledger, tokens: Tokens, clock: Clock) -> None:
+    def __init__(self, ledger: TokenReader, tokens: Tokens, clock: Clock) -> None:
         self._ledger, self._node, self._tokens, self._clock = ledger, ledger.node, tokens, clock
         self._is_sandbox, chain_id = ledger.network.sandbox is not None, ledger.network.chain_id
         # All local chains have one id, so one's events say nothing of the next.

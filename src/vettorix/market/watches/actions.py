@@ -8,14 +8,14 @@ from typing import Self
 from attrs import field, frozen
 
 from vettorix.chain import Address
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
+from vettorix.infra.formats import format_time
 from vettorix.market import words
 from vettorix.market.history import Progress
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.tokens import Tokens
 from vettorix.market.records import Asset
-from vettorix.market.watches.tables import Kind, Watch
-from vettorix.protocol.units import format_time
+from vettorix.market.watches.tables import Watch, WatchKind
 
 
 @frozen
@@ -38,7 +38,7 @@ class Slot:
 
 
 @frozen
-class Change:
+class MultiplierChange:
     """A slot that is not as it was."""
 
     asset: Asset
@@ -94,30 +94,34 @@ def save_slots(db: sqlite3.Connection, channel: str, slots: Mapping[Address, Slo
 
 def find_changes(
     known: Mapping[str, Slot], assets: Sequence[Asset], source: str
-) -> tuple[dict[Address, Slot], list[Change]]:
+) -> tuple[dict[Address, Slot], list[MultiplierChange]]:
     """The slots to save, and those of them that are news. A token's first is not."""
     slots, changes = {}, []
     for asset in assets:
         old, new = known.get(asset.address), Slot.of(asset, source)
         if new and new != old and (old is None or new.read_at >= old.read_at):
             slots[asset.address] = new
-            changes += [Change(asset, old, new)] if old else []
+            changes += [MultiplierChange(asset, old, new)] if old else []
     return slots, changes
 
 
 def alerts_of(
-    change: Change, watches: Sequence[Watch], everyone: Collection[str], tokens: Tokens, source: str
+    change: MultiplierChange,
+    watches: Sequence[Watch],
+    everyone: Collection[str],
+    tokens: Tokens,
+    source: str,
 ) -> Iterator[tuple[str, str, str]]:
     """Each user who is to be told, with a kind and a text. `everyone` wants every action."""
     token = change.asset.address
-    wallets = list({to_address(each.target) for each in watches if each.kind is Kind.WALLET})
+    wallets = list({to_address(each.target) for each in watches if each.kind is WatchKind.WALLET})
     rows = tokens.balances(wallets, [token])[0]
     held = {str(wallet): units for wallet, (units,) in zip(wallets, rows, strict=True)}
     told: dict[str, dict[str, int | None]] = {user: {} for user in everyone}
     for watch in watches:
-        if watch.kind is Kind.TOKEN and watch.target == token:
+        if watch.kind is WatchKind.TOKEN and watch.target == token:
             told.setdefault(watch.user, {})
-        elif watch.kind is Kind.WALLET and held[watch.target] != 0:
+        elif watch.kind is WatchKind.WALLET and held[watch.target] != 0:
             told.setdefault(watch.user, {})[watch.target] = held[watch.target]
     *_, kind = change.steps()
     return ((user, kind, change.describe(holdings, source)) for user, holdings in told.items())

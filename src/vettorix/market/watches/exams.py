@@ -7,14 +7,13 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.chain import Desk, Exam, Filed, Refused, Status, Vault
-from vettorix.chain.multicall import try_all
+from vettorix.chain.contracts.multicall import try_all
+from vettorix.infra.formats import format_bps, format_time, format_usdg
 from vettorix.market import words
 from vettorix.market.figures import attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.parsing import label
-from vettorix.protocol.amounts import format_usdg
-from vettorix.protocol.orders import Side
-from vettorix.protocol.units import format_bps, format_time
+from vettorix.trading.orders import Side
 
 NEAR_EXPIRY_SECONDS: Final = 86_400
 
@@ -23,7 +22,7 @@ _LOST: Final = "On this Desk, stock that is unsold then earns the payee nothing.
 
 
 @frozen
-class Sighting:
+class ExamProgress:
     """An exam at one block. A key is the alert's kind, and may have a subject after a space."""
 
     block: int
@@ -60,7 +59,9 @@ class Sighting:
         return following, [(key.partition(" ")[0], text) for key, text in ordered]
 
 
-def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) -> Sighting:
+def read_progress(
+    desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()
+) -> ExamProgress:
     """Read an exam once, with every trade that any of these watches has yet to tell."""
     with desk.node.pinned() as block:
         exam, cautions, count = desk.exam(exam_id), dict[str, str | None](), 0
@@ -80,7 +81,7 @@ def sight(desk: Desk, exam_id: int, states: Sequence[Mapping[str, Any]] = ()) ->
                     claim = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
                     cautions["claim"] = claim
     is_over = exam.status in (Status.FAILED, Status.SETTLED) and not unsold
-    return Sighting(block.number, dict(_milestones(exam)), cautions, trades, count, is_over)
+    return ExamProgress(block.number, dict(_milestones(exam)), cautions, trades, count, is_over)
 
 
 def _milestones(exam: Exam) -> Iterator[tuple[str, str]]:

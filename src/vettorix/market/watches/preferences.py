@@ -8,8 +8,8 @@ from typing import Final, Self
 
 from attrs import field, frozen
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 from vettorix.market.watches.levels import Level
 
 OFF: Final = "off"
@@ -21,7 +21,7 @@ _SWITCH: Final = {"yes": "on", "true": "on", "no": OFF, "false": OFF, "none": OF
 
 
 @frozen
-class Setting:
+class WatchSetting:
     """One thing that a user can set. A value is kept in the one spelling that `read` gives it."""
 
     label: str
@@ -76,9 +76,9 @@ def _duration(least: int, most: int) -> Callable[[str], str | None]:
     return read
 
 
-def _choice(label: str, *choices: str) -> Setting:
+def _choice(label: str, *choices: str) -> WatchSetting:
     allowed = " or ".join(choices)
-    return Setting(
+    return WatchSetting(
         label, choices[0], choices, allowed, lambda text: text if text in choices else None
     )
 
@@ -87,11 +87,11 @@ _MOVES: Final = ("1%", "5%", "10%", "20%", "50%", OFF)
 _SUMS: Final = ("$10,000", "$50,000", "$100,000", "$500,000", "$1,000,000", OFF)
 _PREMIUMS: Final = ("0.5%", "1%", "2%", "5%")
 
-SETTINGS: Final[Mapping[str, Setting]] = {
-    "price-up": Setting(
+SETTINGS: Final[Mapping[str, WatchSetting]] = {
+    "price-up": WatchSetting(
         "Price up", "10%", _MOVES, "0.01% to 100,000%, or off", _percent("0.01", "100000")
     ),
-    "price-down": Setting(
+    "price-down": WatchSetting(
         "Price down",
         "10%",
         _MOVES,
@@ -99,14 +99,14 @@ SETTINGS: Final[Mapping[str, Setting]] = {
         _percent("0.01", "99.99", is_fall=True),
     ),
     **{
-        f"{figure}-{side}": Setting(
+        f"{figure}-{side}": WatchSetting(
             f"{figure.capitalize()} {side}", OFF, _SUMS, "dollars, such as 250k, or off", _dollars
         )
         for figure in ("cap", "liquidity", "volume")
         for side in ("above", "below")
     },
     **{
-        f"premium-{side}": Setting(
+        f"premium-{side}": WatchSetting(
             f"Premium {side}",
             OFF,
             (*(sign + each for each in _PREMIUMS), OFF),
@@ -115,10 +115,10 @@ SETTINGS: Final[Mapping[str, Setting]] = {
         )
         for side, sign in (("above", ""), ("below", "-"))
     },
-    "interval": Setting(
+    "interval": WatchSetting(
         "Interval", "30s", ("15s", "30s", "1m", "5m", "1h"), "15s to 24h", _duration(15, 86_400)
     ),
-    "cooldown": Setting(
+    "cooldown": WatchSetting(
         "Cooldown", "15m", ("0s", "5m", "15m", "1h", "1d"), "0s to 7d", _duration(0, 7 * 86_400)
     ),
     "actions": _choice("Corporate actions", "watched", "all"),

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from vettorix.infra.formats import format_time
 from vettorix.market.sheet import Cell, Sheet
 from vettorix.market.watches.preferences import OFF, SETTINGS, Preferences
 from vettorix.market.watches.store import WATCHES_PER_USER
-from vettorix.market.watches.tables import Kind, Watch
-from vettorix.protocol.units import format_time
+from vettorix.market.watches.tables import Watch, WatchKind
 
 
 def describe_watch(watch: Watch, chosen: Preferences) -> str:
@@ -17,11 +17,13 @@ def describe_watch(watch: Watch, chosen: Preferences) -> str:
         if "-" in n and chosen[n] != OFF
     ]
     what = {
-        Kind.TOKEN: ", ".join(levels) or "no move of its price, since every level is off",
-        Kind.WALLET: "the corporate actions of the stocks that it holds",
-        Kind.EXAM: "its grade, funding, fills, refusals, floor, paused or unsold stock, settlement",
+        WatchKind.TOKEN: ", ".join(levels) or "no move of its price, since every level is off",
+        WatchKind.WALLET: "the corporate actions of the stocks that it holds",
+        WatchKind.EXAM: (
+            "its grade, funding, fills, refusals, floor, paused or unsold stock, settlement"
+        ),
     }[watch.kind]
-    name = f"the wallet {watch.label}" if watch.kind is Kind.WALLET else watch.label
+    name = f"the wallet {watch.label}" if watch.kind is WatchKind.WALLET else watch.label
     text = f"Watching {name} for {what}."
     return f"{text} Your alerts are off, though." if chosen["alerts"] == OFF else text
 
@@ -35,8 +37,8 @@ def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
         rows=[
             (
                 Cell(each.kind),
-                Cell("" if each.kind is Kind.WALLET else each.label),
-                Cell("" if each.kind is Kind.EXAM else each.target),
+                Cell("" if each.kind is WatchKind.WALLET else each.label),
+                Cell("" if each.kind is WatchKind.EXAM else each.target),
                 Cell(format_time(each.since)),
             )
             for each in watches

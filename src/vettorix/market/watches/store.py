@@ -9,19 +9,19 @@ from typing import Any, Final
 
 from eth_utils.address import is_hex_address
 
-from vettorix._text import quote
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
+from vettorix.infra.text import quote
 from vettorix.market import words
 from vettorix.market.market import Market
 from vettorix.market.watches import tables
-from vettorix.market.watches.exams import sight
+from vettorix.market.watches.exams import read_progress
 from vettorix.market.watches.levels import Trigger
 from vettorix.market.watches.mailbox import Mailbox
 from vettorix.market.watches.moves import figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
-from vettorix.market.watches.tables import Kind, Watch, require_user
+from vettorix.market.watches.tables import Watch, WatchKind, require_user
 from vettorix.market.watches.targets import exam_of, identify
 
 WATCHES_PER_USER: Final = 50
@@ -51,19 +51,22 @@ class Watches:
         found, subject = identify(self.market, str(target), kind)
         label, figures = subject, {}
         state: dict[str, Any] = {}
-        if found is Kind.TOKEN:
+        if found is WatchKind.TOKEN:
             ticker = self.market.ticker(subject)
             label, figures = words.name(ticker.asset), figures_of(ticker)
-        elif found is Kind.EXAM:
+        elif found is WatchKind.EXAM:
             desk, label = self.market.desk, f"exam {subject}"
-            state, subject = sight(desk, int(subject)).first_state(), f"{desk.address}#{subject}"
+            state, subject = (
+                read_progress(desk, int(subject)).first_state(),
+                f"{desk.address}#{subject}",
+            )
         with self.database.transaction(write=True) as db:
             mine = self._watches(db, user)
             if same := [each for each in mine if (each.kind, each.target) == (found, subject)]:
                 return same[0]
             self._require_room(mine, None)
             now = int(self.now())
-            if found is Kind.TOKEN:
+            if found is WatchKind.TOKEN:
                 levels = tables.preferences_of(db, user).levels
                 state = tables.from_trigger(Trigger().read(levels, figures, now, 0)[0])
                 tables.save_reading(db, subject, figures)
@@ -121,7 +124,7 @@ class Watches:
     def _exam_at(self, user: str, text: str) -> str | None:
         """A vault's watch is kept under its exam, and so is not found by the address it came by."""
         mine, text = self.of(user), text.strip()
-        has_exams = any(each.kind is Kind.EXAM for each in mine)
+        has_exams = any(each.kind is WatchKind.EXAM for each in mine)
         if not (has_exams and is_hex_address(text)) or any(_is_named(w, text) for w in mine):
             return None
         exam_id = exam_of(self.market, to_address(text))
@@ -143,7 +146,7 @@ class Watches:
 
 def _is_named(watch: Watch, text: str) -> bool:
     word = "".join(text.lower().split())
-    if watch.kind is Kind.EXAM:
+    if watch.kind is WatchKind.EXAM:
         return word.removeprefix("exam").removeprefix("#") == watch.target.partition("#")[2]
     label = "".join(watch.label.lower().split())
     return word == label or word.removeprefix("$") in (watch.target.lower(), label)

@@ -10,8 +10,8 @@ from typing import Any, Final
 
 from attrs import asdict, frozen
 
-from vettorix._text import quote
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 from vettorix.market.figures import Figure
 from vettorix.market.watches.levels import Latch, Trigger
 from vettorix.market.watches.preferences import Preferences
@@ -45,7 +45,7 @@ IN_CHANNEL: Final = "substr(user, 1, length(:channel) + 1) = :channel || ':'"
 _USER: Final = re.compile(r"[a-z]{1,16}:[\w.@-]{1,64}")
 
 
-class Kind(StrEnum):
+class WatchKind(StrEnum):
     """What a watch is on."""
 
     TOKEN = "token"
@@ -60,7 +60,7 @@ class Watch:
 
     id: int
     user: str
-    kind: Kind
+    kind: WatchKind
     target: str
     """An address; for an exam, the Desk's, then `#` and its id."""
     label: str
@@ -83,7 +83,7 @@ def select_watches(
     """Watches with their states, oldest first. `where` is our own SQL."""
     rows = db.execute(f"SELECT * FROM watches WHERE {where} ORDER BY id", values)
     return [
-        (Watch(id_, user, Kind(kind), target, label, since), json.loads(state))
+        (Watch(id_, user, WatchKind(kind), target, label, since), json.loads(state))
         for id_, user, kind, target, label, since, state in rows
     ]
 

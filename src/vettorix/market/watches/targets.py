@@ -2,16 +2,20 @@
 
 from typing import Final
 
-from vettorix._text import quote
 from vettorix.chain import Address
-from vettorix.chain.address import DELEGATION_PREFIX, to_address
+from vettorix.chain.abi.address import DELEGATION_PREFIX, to_address
 from vettorix.chain.bindings.vault import WritVaultContract
-from vettorix.chain.multicall import try_all
+from vettorix.chain.contracts.multicall import try_all
 from vettorix.errors import InputError
+from vettorix.infra.text import quote
 from vettorix.market.market import FRESH_SECONDS, Market
-from vettorix.market.watches.tables import Kind
+from vettorix.market.watches.tables import WatchKind
 
-_KINDS: Final = {**{kind.value: kind for kind in Kind}, "account": Kind.EXAM, "vault": Kind.EXAM}
+_KINDS: Final = {
+    **{kind.value: kind for kind in WatchKind},
+    "account": WatchKind.EXAM,
+    "vault": WatchKind.EXAM,
+}
 
 
 def is_kind(word: str) -> bool:
@@ -19,22 +23,27 @@ def is_kind(word: str) -> bool:
     return word.lower() in _KINDS
 
 
-def identify(market: Market, target: str, kind: str | None) -> tuple[Kind, str]:
+def identify(market: Market, target: str, kind: str | None) -> tuple[WatchKind, str]:
     """The kind, with an address or an exam's id. A vault of the Desk stands for its exam."""
     if kind is not None and not is_kind(kind):
-        raise InputError(f"{quote(kind)} is no kind of watch. Choose from {', '.join(Kind)}.")
+        raise InputError(f"{quote(kind)} is no kind of watch. Choose from {', '.join(WatchKind)}.")
     forced, text = _KINDS[kind.lower()] if kind else None, target.strip()
     number = text.removeprefix("#")
-    if number.isascii() and number.isdigit() and len(number) < 20 and forced in (None, Kind.EXAM):
-        return Kind.EXAM, str(int(number))
-    if forced is Kind.TOKEN or (forced is None and not text.lower().startswith("0x")):
-        return Kind.TOKEN, market.catalogue.resolve(text)
-    address = to_address(text, "wallet" if forced is Kind.WALLET else "thing to watch")
-    if forced is not Kind.WALLET and (exam_id := exam_of(market, address)):
-        return Kind.EXAM, str(exam_id)
-    if forced is Kind.EXAM:
+    if (
+        number.isascii()
+        and number.isdigit()
+        and len(number) < 20
+        and forced in (None, WatchKind.EXAM)
+    ):
+        return WatchKind.EXAM, str(int(number))
+    if forced is WatchKind.TOKEN or (forced is None and not text.lower().startswith("0x")):
+        return WatchKind.TOKEN, market.catalogue.resolve(text)
+    address = to_address(text, "wallet" if forced is WatchKind.WALLET else "thing to watch")
+    if forced is not WatchKind.WALLET and (exam_id := exam_of(market, address)):
+        return WatchKind.EXAM, str(exam_id)
+    if forced is WatchKind.EXAM:
         raise InputError(f"{address} is not a vault of this Desk.")
-    return forced or (Kind.TOKEN if _is_token(market, address) else Kind.WALLET), address
+    return forced or (WatchKind.TOKEN if _is_token(market, address) else WatchKind.WALLET), address
 
 
 def exam_of(market: Market, vault: Address) -> int | None:

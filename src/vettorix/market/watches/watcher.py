@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Final
 
 from vettorix.chain import Address, Desk
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra.lock import lock
 from vettorix.market.brief import write_brief
@@ -17,11 +17,11 @@ from vettorix.market.figures import attempt
 from vettorix.market.tickers import read_tickers
 from vettorix.market.watches import tables
 from vettorix.market.watches.actions import alerts_of, find_changes, load_slots, save_slots
-from vettorix.market.watches.exams import Sighting, sight
+from vettorix.market.watches.exams import ExamProgress, read_progress
 from vettorix.market.watches.moves import describe_move, figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
 from vettorix.market.watches.store import Watches
-from vettorix.market.watches.tables import IN_CHANNEL, Kind, Watch
+from vettorix.market.watches.tables import IN_CHANNEL, Watch, WatchKind
 from vettorix.protocol.calendar import utc_day
 
 CYCLE_SECONDS: Final = 15
@@ -63,8 +63,10 @@ class Watcher:
             u: each for u, each in users.items() if self._is_due(u, each.seconds("interval"), now)
         }
         mine = [row for row in rows if row[0].user in due]
-        tokens = [watch for watch, _ in mine if watch.kind is Kind.TOKEN]
-        exams = [(w, state) for w, state in mine if w.kind is Kind.EXAM and not state.get("over")]
+        tokens = [watch for watch, _ in mine if watch.kind is WatchKind.TOKEN]
+        exams = [
+            (w, state) for w, state in mine if w.kind is WatchKind.EXAM and not state.get("over")
+        ]
         chores = [partial(self._check_tokens, due, tokens, now), partial(self._check_exams, exams)]
         if users and self._is_due("actions", ACTIONS_SECONDS, now):
             chores.append(partial(self._check_actions, users, [watch for watch, _ in rows]))
@@ -124,11 +126,13 @@ class Watcher:
                         self._post(db, watch.user, kind, f"{watch.label.capitalize()}: {text}")
         return were_read
 
-    def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> Sighting | None:
+    def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> ExamProgress | None:
         address, _, exam_id = target.partition("#")
         desk = Desk(self._market.node, address)
         try:
-            return self._market.sources.ledger.ask(lambda: sight(desk, int(exam_id), states))
+            return self._market.sources.ledger.ask(
+                lambda: read_progress(desk, int(exam_id), states)
+            )
         except InputError:
             # A node that is behind may not have the exam yet.
             return None

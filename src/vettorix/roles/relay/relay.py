@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from vettorix.chain import Address, Desk, Exam, Receipt, Status
-from vettorix.chain.address import ZERO_ADDRESS, AddressLike, to_address
+from vettorix.chain.abi.address import ZERO_ADDRESS, AddressLike, to_address
 from vettorix.chain.bindings.desk import Committed
 from vettorix.chain.bindings.errors import AlreadyRevealed, WrongStatus
 from vettorix.errors import (
@@ -21,17 +21,17 @@ from vettorix.errors import (
     UngradableError,
     VettorixError,
 )
+from vettorix.infra.arguments import expect
 from vettorix.infra.events import Events
 from vettorix.infra.home import data_folder
 from vettorix.infra.integrity import check_file
 from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
-from vettorix.protocol.arguments import expect
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import require_known
 from vettorix.roles.candidate import check_calendar
 from vettorix.roles.grader import can_grade, grade
-from vettorix.roles.relay.ledger import Ledger, RelayLimits, Sitting, Submission
+from vettorix.roles.relay.quota import RelayedExam, RelayLimits, RelayQuota, Submission
 from vettorix.rounds import Rounds
 
 # Set aside for each step until its receipt says better. The dearest worked grade takes 2.2 million.
@@ -67,7 +67,7 @@ class Relay:
         # All in-process sandboxes have one Desk address. They share limits, but not exams.
         self._world = desk.node.folder.name if isinstance(desk.node.playback, Rounds) else ""
         name = f"{desk.node.chain_id}-{desk.address}"
-        self._ledger = Ledger(self._path, name, self.limits, now, self._world)
+        self._ledger = RelayQuota(self._path, name, self.limits, now, self._world)
         self._now = now
         self._resting: dict[str, float] = {}
         self._knows_ether = False
@@ -165,7 +165,9 @@ class Relay:
         """Equal submissions take turns, in any process. A byte of the hash keeps the files few."""
         return lock(self._path.parent / "locks" / f"relay-{keccak256(repr(asked).encode())[0]}")
 
-    def _commit_once(self, asked: Submission, rules: Rules, client: str) -> tuple[Sitting, Exam]:
+    def _commit_once(
+        self, asked: Submission, rules: Rules, client: str
+    ) -> tuple[RelayedExam, Exam]:
         sitting = self._ledger.find(asked)
         if sitting and sitting.exam_id is None:
             return sitting, self._commit_again(sitting)
@@ -185,25 +187,25 @@ class Relay:
                 self._ledger.forget(sitting.label)
             raise
 
-    def _commit_again(self, sitting: Sitting) -> Exam:
+    def _commit_again(self, sitting: RelayedExam) -> Exam:
         if receipt := self._recall(sitting, "commit"):
             return self._committed(sitting, receipt)
         self._hold(sitting, "commit")
         return self._commit(sitting)
 
-    def _commit(self, sitting: Sitting) -> Exam:
+    def _commit(self, sitting: RelayedExam) -> Exam:
         asked = sitting.submission
         call = self._desk.contract.commit(Rules.parse(asked.rules).hash, asked.agent, asked.payee)
         with self._node.once(f"{sitting.label} commit"):
             return self._committed(sitting, call.send(self._signer))
 
-    def _committed(self, sitting: Sitting, receipt: Receipt) -> Exam:
+    def _committed(self, sitting: RelayedExam, receipt: Receipt) -> Exam:
         (event,) = self._desk.contract.events_in(receipt, Committed)
         self._ledger.paid(sitting.label, "commit", receipt.gas_cost, event.id)
         _events.log(logging.INFO, "relayed", exam=event.id, payee=event.payee)
         return self._desk.exam(event.id)
 
-    def _exam_of(self, sitting: Sitting) -> Exam | None:
+    def _exam_of(self, sitting: RelayedExam) -> Exam | None:
         """None if the exam is gone, as when a sandbox was rewound or a block replaced."""
         asked = sitting.submission
         wanted = keccak256(asked.rules.encode()), asked.agent, asked.payee
@@ -212,7 +214,7 @@ class Relay:
             raise LaggingError(f"The node does not show exam {sitting.exam_id} yet.")
         return next((e for e in page if (e.rules_hash, e.agent, e.payee) == wanted), None)
 
-    def _see_through(self, sitting: Sitting, on_wait: Callable[[], None]) -> bool:
+    def _see_through(self, sitting: RelayedExam, on_wait: Callable[[], None]) -> bool:
         """Returns whether nothing is left for the relay to do."""
         desk = self._desk
         with self._turn(sitting.submission):
@@ -238,7 +240,7 @@ class Relay:
         return exam.status is not Status.COMMITTED
 
     def _pay(
-        self, sitting: Sitting, exam: Exam, step: str, send: Callable[..., Exam], *more: Any
+        self, sitting: RelayedExam, exam: Exam, step: str, send: Callable[..., Exam], *more: Any
     ) -> Exam:
         """A step that fails stays charged at what was set aside, since it may have been mined."""
         self._hold(sitting, step)
@@ -248,8 +250,8 @@ class Relay:
             self._ledger.paid(sitting.label, step, receipt.gas_cost, exam.id)
         return exam
 
-    def _hold(self, sitting: Sitting, step: str) -> None:
+    def _hold(self, sitting: RelayedExam, step: str) -> None:
         self._ledger.hold(sitting.label, step, _GAS[step.split()[0]] * self._gas_price())
 
-    def _recall(self, sitting: Sitting, step: str) -> Receipt | None:
+    def _recall(self, sitting: RelayedExam, step: str) -> Receipt | None:
         return self._node.recall(self._signer, f"{sitting.label} {step}")

@@ -3,8 +3,8 @@
 from typing import Final
 
 from vettorix.chain import Block
-from vettorix.chain.multicall import read_all
-from vettorix.roles.venue import Venue, affordable_trades
+from vettorix.chain.contracts.multicall import read_all
+from vettorix.roles.runner.venue import Venue, affordable_trades
 
 _TRADES_OF_GAS: Final = 10
 

@@ -9,8 +9,8 @@ from attrs import asdict, define, field, frozen
 
 from vettorix.errors import InputError, StorageError
 from vettorix.infra.database import Database
-from vettorix.protocol import LiveEngine, Side
-from vettorix.roles.venue import Execution
+from vettorix.roles.runner.venue import Execution
+from vettorix.trading import LiveEngine, Side
 
 _MIGRATIONS: Final = [
     [

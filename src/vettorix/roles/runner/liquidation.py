@@ -1,12 +1,12 @@
 """Selling everything with no stored state, for a runner that cannot go on."""
 
-from vettorix.chain.send_options import sending
+from vettorix.chain.tx.send_options import sending
 from vettorix.protocol import Refusal
 from vettorix.protocol.calendar import utc_day
 from vettorix.roles.broker import is_dust
 from vettorix.roles.runner.journal import DayRecord
 from vettorix.roles.runner.trader import Trader
-from vettorix.roles.venue import Venue
+from vettorix.roles.runner.venue import Venue
 
 
 def sell_everything(venue: Venue) -> bool:

@@ -6,15 +6,16 @@ from functools import cache
 from attrs import evolve
 
 from vettorix.chain import Node, Token
-from vettorix.chain.address import to_address
+from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.pool import PoolContract
-from vettorix.chain.pools import find_pool, mean_price, spot_price
-from vettorix.chain.valuation import price_holdings
+from vettorix.chain.contracts.pools import find_pool, mean_price, spot_price
+from vettorix.chain.contracts.valuation import price_holdings
 from vettorix.infra import Network
-from vettorix.protocol import GuardState, Refusal, Side, Swap, Terms, VaultState, Writ
+from vettorix.protocol import GuardState, Refusal, Swap, Terms, VaultState, Writ
 from vettorix.protocol.twap import expected_and_floor
 from vettorix.protocol.units import PRICE_SCALE
-from vettorix.roles.venue import Execution, HeldBackError, Holdings, PoolPrice
+from vettorix.roles.runner.venue import Balances, Execution, HeldBackError, PoolPrice
+from vettorix.trading import Side
 
 
 class PaperVenue:
@@ -32,21 +33,21 @@ class PaperVenue:
         self._writ = evolve(Writ.under(terms, 0), expiry=0)
         self._pool = cache(self._find_pool)
 
-    def holdings(self, today: Sequence[Execution]) -> Holdings:
+    def holdings(self, today: Sequence[Execution]) -> Balances:
         """The stake, and what the day's trades made of it."""
         cash, stocks = self._terms.stake, dict.fromkeys(self.stocks, 0)
         for each in today:
             sign = 1 if each.side is Side.BUY else -1
             cash -= sign * each.usdg
             stocks[each.symbol] += sign * each.stock
-        return Holdings(self._writ, cash, stocks, sum(each.usdg for each in today))
+        return Balances(self._writ, cash, stocks, sum(each.usdg for each in today))
 
     def price(self, symbol: str) -> PoolPrice:
         """A stock's pool, now."""
         pair = self._pool(symbol), self.stocks[symbol].address, self._network.usdg
         return PoolPrice(spot_price(*pair), mean_price(*pair))
 
-    def trade(self, symbol: str, side: Side, amount: int, reason: str, seen: Holdings) -> Execution:
+    def trade(self, symbol: str, side: Side, amount: int, reason: str, seen: Balances) -> Execution:
         """Fill at the pool's price, with no impact, if a vault's guards would let it."""
         price, fee = self.price(symbol), self._network.symbols[symbol].fee
         (out, _), (_, floor) = (
@@ -72,7 +73,7 @@ class PaperVenue:
         return []
 
     def _ask_guard(
-        self, seen: Holdings, symbol: str, side: Side, amount: int, out: int
+        self, seen: Balances, symbol: str, side: Side, amount: int, out: int
     ) -> Refusal | None:
         terms, usdg, listed = self._terms, self.usdg.address, self._network.symbols
         if terms.guard is None or terms.floor is None:

@@ -7,12 +7,14 @@ from typing import Any
 
 from attrs import field, frozen
 
-from vettorix.protocol import Result, Side, Trade
+from vettorix.infra.formats import format_bps
+from vettorix.protocol import Result, Trade
 from vettorix.protocol.book import Reason
-from vettorix.protocol.units import BPS, Bps, change, format_bps
+from vettorix.protocol.units import BPS, Bps, change
 from vettorix.roles.runner.journal import DayRecord, JournalEntry
 from vettorix.roles.runner.trader import LEFTOVER, SOLD_ELSEWHERE
-from vettorix.roles.venue import CLOSING_SALE
+from vettorix.roles.runner.venue import CLOSING_SALE
+from vettorix.trading import Side
 
 
 @frozen

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Final, Self
 
 from vettorix.chain import Block, Desk, Feeds, Node, Vault
-from vettorix.chain.address import to_address
-from vettorix.chain.send_options import sending
+from vettorix.chain.abi.address import to_address
+from vettorix.chain.tx.send_options import sending
 from vettorix.errors import (
     BusyError,
     ChainError,
@@ -19,15 +19,15 @@ from vettorix.errors import (
     WrongChainError,
 )
 from vettorix.infra import Network
+from vettorix.infra.arguments import expect
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
-from vettorix.protocol import Engine, Refusal, Round, Rules, Session, Terms
-from vettorix.protocol.arguments import expect
+from vettorix.infra.loops import repeat
+from vettorix.protocol import Refusal, Round, Rules, Session, Terms
 from vettorix.protocol.calendar import is_trading_day, utc_day
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.rule_fields import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.roles.loop import repeat
 from vettorix.roles.runner.health import find_troubles
 from vettorix.roles.runner.journal import DayRecord, Journal
 from vettorix.roles.runner.liquidation import sell_everything
@@ -35,7 +35,8 @@ from vettorix.roles.runner.paper import PaperVenue
 from vettorix.roles.runner.report import Report, make_report
 from vettorix.roles.runner.timetable import flatten_at
 from vettorix.roles.runner.trader import Trader, recover
-from vettorix.roles.venue import VaultVenue, Venue
+from vettorix.roles.runner.venue import VaultVenue, Venue
+from vettorix.trading import Engine
 
 POLL_SECONDS: Final = 20
 

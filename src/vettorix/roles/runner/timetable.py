@@ -5,7 +5,7 @@ from typing import Final
 
 from vettorix.protocol import Session, Writ, trading_days
 from vettorix.protocol.calendar import utc_day
-from vettorix.protocol.live import FLATTEN_EARLY_SECONDS
+from vettorix.trading.live import FLATTEN_EARLY_SECONDS
 
 _HOUR: Final = 3_600
 # No closure of the exchange has been longer.

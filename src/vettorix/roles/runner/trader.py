@@ -9,14 +9,15 @@ from attrs import evolve
 
 from vettorix.errors import ChainError, RejectedError, UnconfirmedError
 from vettorix.infra.events import Events
-from vettorix.protocol import Fill, LiveEngine, Order, Round, Side
+from vettorix.infra.formats import format_time
+from vettorix.protocol import Round
 from vettorix.protocol.book import price_above, price_below
-from vettorix.protocol.live import STALE_AFTER
-from vettorix.protocol.units import format_time
 from vettorix.roles.broker import size_buy, size_sale, to_fill
 from vettorix.roles.runner.journal import DayRecord, Intent, Journal, JournalEntry
 from vettorix.roles.runner.timetable import is_last_chance
-from vettorix.roles.venue import CLOSING_SALE, Execution, HeldBackError, Venue
+from vettorix.roles.runner.venue import CLOSING_SALE, Execution, HeldBackError, Venue
+from vettorix.trading import Fill, LiveEngine, Order, Side
+from vettorix.trading.live import STALE_AFTER
 
 LEFTOVER = "leftover"
 """The reason on a sale of stock that the day's engine did not buy."""

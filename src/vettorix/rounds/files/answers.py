@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vettorix._text import quote
+from vettorix.infra.text import quote
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.rounds.files.header import Label
 from vettorix.rounds.files.numerals import (

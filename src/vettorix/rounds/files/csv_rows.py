@@ -7,9 +7,15 @@ from io import StringIO
 from itertools import islice
 from typing import Final
 
-from vettorix._text import quote
 from vettorix.errors import FileError
-from vettorix.rounds.files.header import CLEAN_NAMES, Header, describe_missing, find_header, role_of
+from vettorix.infra.text import quote
+from vettorix.rounds.files.header import (
+    CLEAN_NAMES,
+    ColumnHeader,
+    describe_missing,
+    find_header,
+    role_of,
+)
 from vettorix.rounds.files.table import TRIM, Row
 
 MAX_TITLE_LINES: Final = 100
@@ -57,7 +63,7 @@ def read_csv_rows(text: str, source: str) -> Iterator[Row]:
         yield header, (line, None), header.pick(cells)
 
 
-def _find_start(lines: StringIO, source: str) -> tuple[int, str, list[str], Header]:
+def _find_start(lines: StringIO, source: str) -> tuple[int, str, list[str], ColumnHeader]:
     """Read through the header, and return it after its line, its separator and its names."""
     above: list[tuple[int, list[str]]] = []
     for line, text in enumerate(islice(lines, MAX_TITLE_LINES + 1), start=1):
@@ -95,7 +101,7 @@ def _refuse_rounds_above(titles: Sequence[tuple[int, list[str]]], source: str) -
             raise FileError(source, cause, line)
 
 
-def _to_header(names: Sequence[str], source: str, line: int) -> Header | None:
+def _to_header(names: Sequence[str], source: str, line: int) -> ColumnHeader | None:
     header = find_header(tuple(names))
     if header and header.repeated:
         cause = f"two columns are named {quote(header.repeated)}. Remove or rename one."
@@ -132,7 +138,7 @@ def _is_note(cells: Sequence[str]) -> bool:
     return not _PART_OF_ROUND.search(cells[0])
 
 
-def _fits(cells: Sequence[str], names: Sequence[str], header: Header) -> bool:
+def _fits(cells: Sequence[str], names: Sequence[str], header: ColumnHeader) -> bool:
     """Whether a row differs from the header's width only by cells that cannot matter."""
     if len(cells) < len(names):
         return len(cells) >= header.width

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from vettorix.errors import FileError
+from vettorix.infra.formats import format_time
 from vettorix.protocol.tape import Round
-from vettorix.protocol.units import format_time
 from vettorix.rounds.files.answers import check_decimals, read_answers
-from vettorix.rounds.files.header import Header, Role
+from vettorix.rounds.files.header import ColumnHeader, Role
 from vettorix.rounds.files.ids import is_first, read_ids, refuse_rounded_ids
 from vettorix.rounds.files.names import read_symbols, symbol_of_feed
 from vettorix.rounds.files.table import Place, Table, describe_place, fault_at
@@ -18,7 +18,9 @@ Entry: TypeAlias = tuple[Round, str, Place]
 """A round, with the file and the place that it was read from."""
 
 
-def read_entries(header: Header, table: Table, symbol: str | None) -> Iterator[tuple[str, Entry]]:
+def read_entries(
+    header: ColumnHeader, table: Table, symbol: str | None
+) -> Iterator[tuple[str, Entry]]:
     """Each round of a table after its symbol, which is `symbol` if no column gives it."""
     times = read_times(table[Role.TIME], in_utc=header.in_utc)
     if 0 in times:

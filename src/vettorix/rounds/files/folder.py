@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Final
 
-from vettorix._text import describe_size, printable, read_stream
 from vettorix.errors import FileError
+from vettorix.infra.text import describe_size, printable, read_stream
 from vettorix.rounds.files.names import is_document, symbol_in
 from vettorix.rounds.files.table import TRIM
 

@@ -10,7 +10,7 @@ from typing import Final
 
 from attrs import field, frozen
 
-from vettorix._text import quote
+from vettorix.infra.text import quote
 
 CLEAN_NAMES: Final = ("round_id", "answer", "updated_at")
 
@@ -41,7 +41,7 @@ class Label(Enum):
 
 
 @frozen(cache_hash=True)
-class Header:
+class ColumnHeader:
     """The columns that matter. Headers that differ only in order or spelling are equal."""
 
     roles: tuple[Role, ...]
@@ -93,14 +93,14 @@ def role_of(name: str) -> Role | None:
 
 
 @lru_cache(maxsize=16)  # Every object of a JSON file brings its names again.
-def find_header(names: tuple[str, ...]) -> Header | None:
+def find_header(names: tuple[str, ...]) -> ColumnHeader | None:
     """Recognise a row of names, or return None if it lacks a required column."""
     folded = [_fold(name) for name in names]
     ranked = sorted((_MEANINGS[name], at) for at, name in enumerate(folded) if name in _MEANINGS)
     best = {role: at for (role, _), at in reversed(ranked)}
     if not all(role in best for role in REQUIRED):
         return None
-    return Header(
+    return ColumnHeader(
         roles=tuple(best),
         label=_label(folded[best[Role.ANSWER]]),
         in_utc=folded[best[Role.TIME]].endswith("utc"),

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Final, TypeAlias
 
-from vettorix import _json
-from vettorix._text import quote
 from vettorix.errors import FileError
+from vettorix.infra.json_input import describe_json_error, find_too_deep
+from vettorix.infra.text import quote
 from vettorix.rounds.files.table import TRIM
 
 MAX_CONTAINERS: Final = 300_000
@@ -39,7 +39,7 @@ class Document:
         self.source = source
         self._text = _COMMENT.sub("", text)
         self._offset, self._line = 0, 1
-        if (offset := _json.find_too_deep(self._text)) is not None:
+        if (offset := find_too_deep(self._text)) is not None:
             raise self.too_deep(offset)
 
     def roots(self) -> Iterator[Node]:
@@ -93,7 +93,7 @@ class Document:
         if left_open or not after.strip():
             cause = "this is not valid JSON. It stops before its closing bracket. Is it cut short?"
             return FileError(self.source, cause, self.line(len(before)))
-        return FileError(self.source, _json.describe(error), error.lineno)
+        return FileError(self.source, describe_json_error(error), error.lineno)
 
 
 def to_text(value: object) -> str:

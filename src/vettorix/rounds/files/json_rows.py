@@ -6,8 +6,8 @@ from typing import Final, cast
 
 from attrs import evolve, field, frozen
 
-from vettorix._text import quote
 from vettorix.errors import FileError
+from vettorix.infra.text import quote
 from vettorix.protocol.rule_fields import SYMBOL
 from vettorix.rounds.files.header import (
     CLEAN_NAMES,

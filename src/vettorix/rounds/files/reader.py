@@ -10,8 +10,8 @@ from typing import Final
 
 from attrs import frozen
 
-from vettorix._environment import to_path
 from vettorix.errors import FileError
+from vettorix.infra.environment import to_path
 from vettorix.protocol.tape import Round
 from vettorix.rounds.export import read_at_of
 from vettorix.rounds.files.csv_rows import read_csv_rows

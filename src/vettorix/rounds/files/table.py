@@ -7,9 +7,9 @@ from typing import Final, TypeAlias
 
 from attrs import frozen
 
-from vettorix._text import quote
 from vettorix.errors import FileError
-from vettorix.rounds.files.header import Header, Role
+from vettorix.infra.text import quote
+from vettorix.rounds.files.header import ColumnHeader, Role
 
 TRIM: Final = "Keep only the symbols and days that you need."
 """The remedy for passing a limit."""
@@ -17,7 +17,7 @@ TRIM: Final = "Keep only the symbols and days that you need."
 Place: TypeAlias = tuple[int, int | None]
 """A line and, within a JSON list, an item: a whole list is often written on one line."""
 
-Row: TypeAlias = tuple[Header, Place, tuple[str, ...]]
+Row: TypeAlias = tuple[ColumnHeader, Place, tuple[str, ...]]
 """A round's cells, in the order of its header's roles."""
 
 
@@ -45,9 +45,9 @@ class Column:
 Table: TypeAlias = Mapping[Role, Column]
 
 
-def to_tables(source: str, rows: Iterable[Row]) -> dict[Header, Table]:
+def to_tables(source: str, rows: Iterable[Row]) -> dict[ColumnHeader, Table]:
     """Turn rows into columns. Files that were joined end to end may give several tables."""
-    groups: dict[Header, list[Row]] = {}
+    groups: dict[ColumnHeader, list[Row]] = {}
     for header, run in groupby(rows, itemgetter(0)):
         groups.setdefault(header, []).extend(run)
     return {header: _to_table(source, header, group) for header, group in groups.items()}
@@ -65,7 +65,7 @@ def describe_place(place: Place) -> str:
     return f"line {line}, item {item}" if item else f"line {line}"
 
 
-def _to_table(source: str, header: Header, rows: Sequence[Row]) -> Table:
+def _to_table(source: str, header: ColumnHeader, rows: Sequence[Row]) -> Table:
     places = [place for _, place, _ in rows]
     return {
         role: Column(source, role, [cells[at].strip() for _, _, cells in rows], places)

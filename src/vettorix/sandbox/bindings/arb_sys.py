@@ -3,9 +3,9 @@
 
 from typing import Self
 
-from vettorix.chain.contract import Call, Contract
+from vettorix.chain.abi.contract import Call, Contract
 from vettorix.chain.node import Node
-from vettorix.chain.signer import Signer
+from vettorix.chain.tx.signer import Signer
 
 __all__ = ["ArbSysStandInContract"]
 

@@ -3,8 +3,8 @@
 
 from attrs import define
 
-from vettorix.chain.address import Address
-from vettorix.chain.reverts import CustomError
+from vettorix.chain.abi.address import Address
+from vettorix.chain.abi.reverts import CustomError
 
 __all__ = [
     "ERC20InsufficientAllowance",

@@ -4,10 +4,10 @@
 from collections.abc import Sequence
 from typing import Self
 
+from vettorix.chain.abi.contract import Call, Contract
 from vettorix.chain.bindings import types
-from vettorix.chain.contract import Call, Contract
 from vettorix.chain.node import Node
-from vettorix.chain.signer import Signer
+from vettorix.chain.tx.signer import Signer
 
 __all__ = ["Multicall3StandInContract"]
 

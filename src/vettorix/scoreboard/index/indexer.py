@@ -10,16 +10,16 @@ from typing import Final, Self
 from attrs import Factory, define, evolve
 
 from vettorix.chain import Desk, Node
-from vettorix.chain.desk import require_desk
+from vettorix.chain.contracts.desk import require_desk
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock
 from vettorix.scoreboard.index.reader import ForkedError, Reader
-from vettorix.scoreboard.index.rows import Header, RawEvent
+from vettorix.scoreboard.index.rows import BlockRow, EventRow
 from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source
 from vettorix.scoreboard.index.store import Store
 from vettorix.scoreboard.index.stride import Stride
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 
 CONFIRMATIONS: Final = 64
 RANGE_BLOCKS: Final = 100_000
@@ -34,16 +34,16 @@ _events = Events(__name__)
 class _Earlier:
     """Events from before the first block. They are stored with the first range."""
 
-    last: Header
+    last: BlockRow
     """The block before the first. While it stands, so do they."""
     read_to: int = 0
-    events: list[RawEvent] = Factory(list)
+    events: list[EventRow] = Factory(list)
 
 
 class Indexer:
     """The one writer of an index. It only reads the chain."""
 
-    def __init__(self, node: Node, scope: Scope, store: Store, range_blocks: int) -> None:
+    def __init__(self, node: Node, scope: IndexScope, store: Store, range_blocks: int) -> None:
         self._source, self._scope, self._store = Source(node), scope, store
         self._reader = Reader(self._source, scope)
         self._stride, self._past_stride = Stride(range_blocks), Stride(range_blocks)
@@ -52,7 +52,7 @@ class Indexer:
     @classmethod
     @contextmanager
     def open(
-        cls, node: Node, scope: Scope, path: Path, *, range_blocks: int = RANGE_BLOCKS
+        cls, node: Node, scope: IndexScope, path: Path, *, range_blocks: int = RANGE_BLOCKS
     ) -> Iterator[Self]:
         """Open or make an index, and hold it against other writers."""
         busy = f"Another process is writing {path}. Stop it, or give another --index FILE."
@@ -65,7 +65,7 @@ class Indexer:
         to_block: int | None = None,
         confirmations: int = CONFIRMATIONS,
         stop: threading.Event | None = None,
-    ) -> Header | None:
+    ) -> BlockRow | None:
         """Index up to `to_block`, or to `confirmations` under the head. Returns the tip.
 
         `stop` ends it between two ranges.
@@ -162,11 +162,11 @@ class Indexer:
             )
         return earlier
 
-    def _require_standing(self, block: Header) -> None:
+    def _require_standing(self, block: BlockRow) -> None:
         if self._source.header(block.number) != block:
             raise ForkedError
 
-    def _undo(self, tip: Header) -> None:
+    def _undo(self, tip: BlockRow) -> None:
         """A block that still stands vouches for all before it, so any depth can be bisected."""
         ancestor, low, high = None, 0, tip.number - 1
         while low <= high:

@@ -8,12 +8,12 @@ from vettorix.errors import TooLargeError
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.registry import read_change
-from vettorix.scoreboard.index.rows import Header, Json, RawEvent, Transfer
+from vettorix.scoreboard.index.rows import BlockRow, EventRow, Json, TransferRow
 from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source, chunks
 from vettorix.scoreboard.index.state import Pools, RoundReader
 from vettorix.scoreboard.index.store import Range, Store
 from vettorix.scoreboard.index.stride import MOST_LOGS
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 
 # Without `Funded`, which would open an account whose first trades the index does not hold.
 _EXAM_TOPICS: Final = [to_hex(kind.topics()[0] or b"") for kind in (Committed, Rearmed, Graded)]
@@ -26,11 +26,11 @@ class ForkedError(Exception):
 class Reader:
     """Finds the wallets first, then their transfers, then what those need to be priced."""
 
-    def __init__(self, source: Source, scope: Scope) -> None:
+    def __init__(self, source: Source, scope: IndexScope) -> None:
         self._source, self._scope = source, scope
         self._rounds, self._pools = RoundReader(source.node, scope), Pools(source.node, scope)
 
-    def range(self, first: int, tip: Header, store: Store) -> Range:
+    def range(self, first: int, tip: BlockRow, store: Store) -> Range:
         """What the blocks from `first` to `tip` add to the store."""
         scope, found, last = self._scope, Range(tip), tip.number
         watched, vaults = store.wallets()
@@ -60,7 +60,7 @@ class Reader:
         found.rounds = self._rounds.read(store.last_rounds(), tip.time)
         return found
 
-    def earlier(self, first: int, last: int) -> list[RawEvent]:
+    def earlier(self, first: int, last: int) -> list[EventRow]:
         """What still counts of blocks before the scope's first: multiplier updates and exams."""
         wanted = {token: [rows.MULTIPLIER_UPDATED] for token in self._scope.roster}
         if self._scope.desk:
@@ -73,14 +73,14 @@ class Reader:
         _require_on({each.number: each.hash for each in blocks}, logs)
         return [*map(rows.to_event, logs)]
 
-    def past(self, wallets: Mapping[str, int], first: int, last: int) -> list[Transfer]:
+    def past(self, wallets: Mapping[str, int], first: int, last: int) -> list[TransferRow]:
         """Wallets' transfers from before they were watched, which add up to their balances."""
         found = (transfer for _, transfer in self._transfers([*wallets], first, last))
         return [each for each in found if each.block < wallets[each.wallet]]
 
     def _transfers(
         self, wallets: Sequence[str], first: int, last: int
-    ) -> Iterator[tuple[Json, Transfer]]:
+    ) -> Iterator[tuple[Json, TransferRow]]:
         count = 0
         for part in chunks(wallets, WALLETS_A_QUERY):
             words = [*map(rows.to_word, part)]
@@ -112,7 +112,7 @@ class Reader:
         event = rows.to_event(log)
         return event.address == self._scope.desk or read_change(event) is not None
 
-    def _wallet_in(self, event: RawEvent) -> str | None:
+    def _wallet_in(self, event: EventRow) -> str | None:
         if event.address == self._scope.desk:
             funded = Funded.from_log(event.to_log())
             return funded.vault.lower() if funded else None

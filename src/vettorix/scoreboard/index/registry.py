@@ -2,14 +2,14 @@
 
 from attrs import frozen
 
-from vettorix.chain.codec import decode
+from vettorix.chain.abi.codec import decode
 from vettorix.errors import ChainError
 from vettorix.scoreboard.index import rows
-from vettorix.scoreboard.index.rows import RawEvent
+from vettorix.scoreboard.index.rows import EventRow
 
 
 @frozen
-class Change:
+class RegistryChange:
     """What one event says of an identity. A field that it says nothing of is None."""
 
     agent_id: int
@@ -20,19 +20,21 @@ class Change:
     """The trading wallet from now on, which is not the owner. Empty if the binding is cleared."""
 
 
-def read_change(event: RawEvent) -> Change | None:
+def read_change(event: EventRow) -> RegistryChange | None:
     """Decode one of the registry's logs; None if it bears on no track record."""
     try:
         match event.topics.split():
             case [rows.REGISTERED, id_, owner]:
                 (uri,) = decode(["string"], event.data)
-                return Change(int(id_, 16), True, rows.to_party(owner), uri)
+                return RegistryChange(int(id_, 16), True, rows.to_party(owner), uri)
             case [rows.URI_UPDATED, id_, _]:
-                return Change(int(id_, 16), uri=decode(["string"], event.data)[0])
+                return RegistryChange(int(id_, 16), uri=decode(["string"], event.data)[0])
             case [rows.TRANSFER, _, owner, id_]:
-                return Change(int(id_, 16), owner=rows.to_party(owner))
+                return RegistryChange(int(id_, 16), owner=rows.to_party(owner))
             case [rows.METADATA_SET, id_, rows.AGENT_WALLET]:
-                return Change(int(id_, 16), wallet=_wallet(decode(["bytes"] * 2, event.data)[1]))
+                return RegistryChange(
+                    int(id_, 16), wallet=_wallet(decode(["bytes"] * 2, event.data)[1])
+                )
     except ValueError:
         raise ChainError(
             f"{event.address} is not an ERC-8004 registry: its log in block {event.block} does "

@@ -7,8 +7,8 @@ would be several times slower, and every layout here is a fixed run of words.
 from collections.abc import Mapping
 from typing import Any, Final, NamedTuple, TypeAlias
 
-from vettorix.chain.address import to_address
-from vettorix.chain.records import Log
+from vettorix.chain.abi.address import to_address
+from vettorix.chain.rpc.records import Log
 from vettorix.protocol.hashing import keccak256, to_hex
 
 Json: TypeAlias = Mapping[str, Any]
@@ -30,7 +30,7 @@ AGENT_WALLET: Final = topic("agentWallet")
 NOBODY: Final = "0x" + "0" * 40
 
 
-class Header(NamedTuple):
+class BlockRow(NamedTuple):
     """A block."""
 
     number: int
@@ -38,7 +38,7 @@ class Header(NamedTuple):
     time: int
 
 
-class RawEvent(NamedTuple):
+class EventRow(NamedTuple):
     """A log of the Desk, a vault or the registry, or a multiplier's."""
 
     block: int
@@ -56,7 +56,7 @@ class RawEvent(NamedTuple):
         return Log(to_address(self.address), topics, self.data, self.block, tx, self.log_index)
 
 
-class Transfer(NamedTuple):
+class TransferRow(NamedTuple):
     """A transfer to or from `wallet`. One between two watched wallets has a row for each."""
 
     wallet: str
@@ -73,12 +73,12 @@ class Transfer(NamedTuple):
         """What it adds to the wallet's balance."""
         return int(self.amount) * ((self.recipient == self.wallet) - (self.sender == self.wallet))
 
-    def part(self, amount: int) -> "Transfer":
+    def part(self, amount: int) -> "TransferRow":
         """The same transfer, of another raw amount."""
         return self._replace(amount=str(amount))
 
 
-class Swap(NamedTuple):
+class SwapRow(NamedTuple):
     """A swap in one of Uniswap's pools of a stock and cash. Amounts are signed as the pool's."""
 
     block: int
@@ -91,7 +91,7 @@ class Swap(NamedTuple):
     cash_amount: str
 
 
-class Receipt(NamedTuple):
+class ReceiptRow(NamedTuple):
     """Who sent a transaction, and what its gas cost."""
 
     block: int
@@ -101,7 +101,7 @@ class Receipt(NamedTuple):
     gas_price: str
 
 
-class FeedRound(NamedTuple):
+class RoundRow(NamedTuple):
     """A round of a feed's proxy."""
 
     feed: str
@@ -116,34 +116,34 @@ def place(log: Json) -> tuple[int, int, str]:
     return int(log["blockNumber"], 16), int(log["logIndex"], 16), log["transactionHash"]
 
 
-def to_event(log: Json) -> RawEvent:
+def to_event(log: Json) -> EventRow:
     """Keep a log as it is."""
     data = bytes.fromhex(log["data"][2:])
-    return RawEvent(*place(log), log["address"].lower(), " ".join(log["topics"]), data)
+    return EventRow(*place(log), log["address"].lower(), " ".join(log["topics"]), data)
 
 
-def to_transfer(log: Json, side: int) -> Transfer:
-    """Read a `Transfer`, for the wallet in its topic number `side`."""
+def to_transfer(log: Json, side: int) -> TransferRow:
+    """Read a `TransferRow`, for the wallet in its topic number `side`."""
     _, sender, recipient = log["topics"]
     parties = to_party(sender), to_party(recipient)
     token, amount = log["address"].lower(), str(int(log["data"], 16))
-    return Transfer(parties[side - 1], *place(log), token, *parties, amount)
+    return TransferRow(parties[side - 1], *place(log), token, *parties, amount)
 
 
-def to_swap(log: Json, stock: str, cash: str) -> Swap:
-    """Read a `Swap` of the pool of these two tokens."""
+def to_swap(log: Json, stock: str, cash: str) -> SwapRow:
+    """Read a `SwapRow` of the pool of these two tokens."""
     data = bytes.fromhex(log["data"][2:])
     first, second = (str(int.from_bytes(data[at : at + 32], signed=True)) for at in (0, 32))
     amounts = (first, second) if stock < cash else (second, first)
-    return Swap(*place(log), log["address"].lower(), stock, cash, *amounts)
+    return SwapRow(*place(log), log["address"].lower(), stock, cash, *amounts)
 
 
-def to_receipt(receipt: Json) -> Receipt:
+def to_receipt(receipt: Json) -> ReceiptRow:
     """Read a receipt."""
     block, used, price = (
         int(receipt[key], 16) for key in ("blockNumber", "gasUsed", "effectiveGasPrice")
     )
-    return Receipt(block, receipt["transactionHash"], receipt["from"].lower(), used, str(price))
+    return ReceiptRow(block, receipt["transactionHash"], receipt["from"].lower(), used, str(price))
 
 
 def to_party(word: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final, TypeVar
 
 from vettorix.chain import Node
-from vettorix.chain.rpc import Rpc
-from vettorix.chain.web3_errors import typed_errors
+from vettorix.chain.rpc.provider import RpcProvider
+from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import InputError, LaggingError, TooLargeError
-from vettorix.scoreboard.index.rows import Header, Json
+from vettorix.scoreboard.index.rows import BlockRow, Json
 from vettorix.scoreboard.index.stride import MOST_LOGS
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Source:
     """Reads through the node's pacing, retries and check for lag, but not web3's formatters."""
 
     def __init__(self, node: Node) -> None:
-        if not isinstance(provider := node.web3.provider, Rpc):
+        if not isinstance(provider := node.web3.provider, RpcProvider):
             raise InputError(
                 f"The scoreboard reads over JSON-RPC, which {node.name} does not speak. "
                 "For a local chain, use `vettorix sandbox up`."
@@ -57,14 +57,14 @@ class Source:
         for _, _, logs in self._log_parts(addresses, topics, first, last):
             yield from logs
 
-    def header(self, number: int) -> Header:
+    def header(self, number: int) -> BlockRow:
         """One block."""
         return self.headers([number])[0]
 
-    def headers(self, numbers: Sequence[int]) -> list[Header]:
+    def headers(self, numbers: Sequence[int]) -> list[BlockRow]:
         """Blocks by number."""
         return [
-            Header(int(each["number"], 16), each["hash"], int(each["timestamp"], 16))
+            BlockRow(int(each["number"], 16), each["hash"], int(each["timestamp"], 16))
             for each in self.blocks(numbers)
         ]
 

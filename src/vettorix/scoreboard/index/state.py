@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, TypeAlias, TypeVar
 
 from vettorix.chain import Node
+from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
-from vettorix.chain.contract import Call
-from vettorix.chain.multicall import batch_size, read_after
+from vettorix.chain.contracts.multicall import batch_size, read_after
 from vettorix.protocol.tape import Round, round_id
 from vettorix.rounds.archive import Archive
-from vettorix.scoreboard.index.rows import NOBODY, FeedRound
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.index.rows import NOBODY, RoundRow
+from vettorix.scoreboard.scope import IndexScope
 
 T = TypeVar("T")
 _Phase: TypeAlias = tuple[str, int]
@@ -22,7 +22,7 @@ _FEE_TIERS: Final = (100, 500, 3_000, 10_000)
 class RoundReader:
     """Every round of the scope's feeds, nights included. The archive is asked first, and filled."""
 
-    def __init__(self, node: Node, scope: Scope) -> None:
+    def __init__(self, node: Node, scope: IndexScope) -> None:
         self._node = node
         self._feeds = {feed: FeedContract(node, feed) for feed in scope.feeds}
         self._archive = Archive.of(scope.chain_id)
@@ -32,7 +32,7 @@ class RoundReader:
             for each in (self._archive.rounds(feed) if self._archive else ())
         }
 
-    def read(self, held: Mapping[_Phase, int], before: int) -> list[FeedRound]:
+    def read(self, held: Mapping[_Phase, int], before: int) -> list[RoundRow]:
         """The rounds after those `held` that were published before a time.
 
         Blocks share timestamps, so one of that very second may belong to a later block.
@@ -62,7 +62,7 @@ class RoundReader:
             if self._archive:
                 self._archive.store(feed, rounds, [], before)
         return [
-            FeedRound(feed, each.phase, each.number, str(each.answer), each.updated_at)
+            RoundRow(feed, each.phase, each.number, str(each.answer), each.updated_at)
             for feed, rounds in found.items()
             for each in rounds
         ]
@@ -82,7 +82,7 @@ class RoundReader:
 class Pools:
     """Any contract can emit a `Swap`, so one counts only if the factory names its emitter."""
 
-    def __init__(self, node: Node, scope: Scope) -> None:
+    def __init__(self, node: Node, scope: IndexScope) -> None:
         self._node, self._cash = node, scope.cash
         self._factory = PoolFactoryContract(node, scope.uniswap)
         self.pairs: dict[str, tuple[str, str]] = {}

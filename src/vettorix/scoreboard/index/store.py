@@ -12,8 +12,15 @@ from attrs import Factory, define, fields
 
 from vettorix.errors import InputError
 from vettorix.scoreboard.files import NamedDatabase
-from vettorix.scoreboard.index.rows import FeedRound, Header, RawEvent, Receipt, Swap, Transfer
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.index.rows import (
+    BlockRow,
+    EventRow,
+    ReceiptRow,
+    RoundRow,
+    SwapRow,
+    TransferRow,
+)
+from vettorix.scoreboard.scope import IndexScope
 
 # Amounts can pass 64 bits, so they are decimal text.
 MIGRATIONS: Final = [
@@ -61,20 +68,20 @@ MIGRATIONS: Final = [
 class Range:
     """All that a run of blocks adds. Each list is named after its table."""
 
-    tip: Header
+    tip: BlockRow
     wallets: list[tuple[str, int, bool, int]] = Factory(list)
-    blocks: list[Header] = Factory(list)
-    events: list[RawEvent] = Factory(list)
-    transfers: list[Transfer] = Factory(list)
-    swaps: list[Swap] = Factory(list)
-    receipts: list[Receipt] = Factory(list)
-    rounds: list[FeedRound] = Factory(list)
+    blocks: list[BlockRow] = Factory(list)
+    events: list[EventRow] = Factory(list)
+    transfers: list[TransferRow] = Factory(list)
+    swaps: list[SwapRow] = Factory(list)
+    receipts: list[ReceiptRow] = Factory(list)
+    rounds: list[RoundRow] = Factory(list)
 
 
 class Store:
     """Opens or makes the file. One that was made for another scope is refused."""
 
-    def __init__(self, path: Path, scope: Scope) -> None:
+    def __init__(self, path: Path, scope: IndexScope) -> None:
         self._database = NamedDatabase(path, MIGRATIONS, kind="an index", mark="scope")
         with self._database.transaction(write=True) as db:
             if db.execute("SELECT 1 FROM tip").fetchone():
@@ -83,14 +90,14 @@ class Store:
                 db.execute("DELETE FROM scope")
                 db.execute("INSERT INTO scope VALUES (?)", [scope.to_json()])
 
-    def tip(self) -> Header | None:
+    def tip(self) -> BlockRow | None:
         """The last block that is indexed."""
-        return next(map(Header._make, self._database.select("SELECT * FROM tip")), None)
+        return next(map(BlockRow._make, self._database.select("SELECT * FROM tip")), None)
 
-    def block_at_or_below(self, number: int) -> Header | None:
+    def block_at_or_below(self, number: int) -> BlockRow | None:
         """The nearest block in which something was found."""
         query = "SELECT * FROM blocks WHERE number <= ? ORDER BY number DESC LIMIT 1"
-        return next(map(Header._make, self._database.select(query, number)), None)
+        return next(map(BlockRow._make, self._database.select(query, number)), None)
 
     def wallets(self) -> tuple[dict[str, int], list[str]]:
         """The block from which each wallet is watched, and those of them that are vaults."""
@@ -117,7 +124,7 @@ class Store:
                 _insert(db, table.name, getattr(found, table.name))
             _set_tip(db, found.tip)
 
-    def add_past(self, wallets: Iterable[str], end: int, transfers: Sequence[Transfer]) -> None:
+    def add_past(self, wallets: Iterable[str], end: int, transfers: Sequence[TransferRow]) -> None:
         """Store what these wallets moved before they were watched, up to the block `end`."""
         with self._database.transaction(write=True) as db:
             _insert(db, "transfers", transfers)
@@ -126,7 +133,7 @@ class Store:
                 [(end + 1, each) for each in wallets],
             )
 
-    def rewind(self, ancestor: Header | None) -> None:
+    def rewind(self, ancestor: BlockRow | None) -> None:
         """Forget all that came after a block, or with None everything."""
         block, time = (ancestor.number, ancestor.time) if ancestor else (-1, 0)
         with self._database.transaction(write=True) as db:
@@ -145,16 +152,16 @@ def _insert(db: sqlite3.Connection, table: str, rows: Sequence[Sequence[object]]
         db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
-def _set_tip(db: sqlite3.Connection, tip: Header | None) -> None:
+def _set_tip(db: sqlite3.Connection, tip: BlockRow | None) -> None:
     db.execute("DELETE FROM tip")
     _insert(db, "tip", [tip] if tip else [])
 
 
-def _require_same(path: Path, scope: Scope, stored: str) -> None:
-    before = Scope.from_json(stored)
+def _require_same(path: Path, scope: IndexScope, stored: str) -> None:
+    before = IndexScope.from_json(stored)
     differing = [
         each.name.replace("_", " ")
-        for each in fields(Scope)
+        for each in fields(IndexScope)
         if each.eq and getattr(before, each.name) != getattr(scope, each.name)
     ]
     if differing:

@@ -6,12 +6,19 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from vettorix._environment import to_path
 from vettorix.errors import InputError, StorageError
 from vettorix.infra.database import reading_rows
-from vettorix.scoreboard.index.rows import FeedRound, Header, RawEvent, Receipt, Swap, Transfer
+from vettorix.infra.environment import to_path
+from vettorix.scoreboard.index.rows import (
+    BlockRow,
+    EventRow,
+    ReceiptRow,
+    RoundRow,
+    SwapRow,
+    TransferRow,
+)
 from vettorix.scoreboard.index.store import MIGRATIONS
-from vettorix.scoreboard.scope import Scope
+from vettorix.scoreboard.scope import IndexScope
 
 _WAIT_SECONDS = 30
 
@@ -26,8 +33,8 @@ class View:
             raise StorageError(f"{path} was written by a newer Vettorix. Upgrade to use it.")
         if not (version and (tip := db.execute("SELECT * FROM tip").fetchone())):
             raise InputError(f"{path} holds no block yet. Run `vettorix scoreboard sync`.")
-        self.scope = Scope.from_json(db.execute("SELECT * FROM scope").fetchone()[0])
-        self.at = Header(*tip)
+        self.scope = IndexScope.from_json(db.execute("SELECT * FROM scope").fetchone()[0])
+        self.at = BlockRow(*tip)
         if block is not None and block != self.at.number:
             query = "SELECT * FROM blocks WHERE number <= ? ORDER BY number DESC LIMIT 1"
             found = db.execute(query, [min(block, self.at.number)]).fetchone()
@@ -37,7 +44,7 @@ class View:
                     f"{path} ends at block {self.at.number}, and does not have block {block}. "
                     f"{nearest}Sync another --index FILE with --to-block {block}."
                 )
-            self.at = Header(*found)
+            self.at = BlockRow(*found)
 
     @classmethod
     @contextmanager
@@ -62,30 +69,30 @@ class View:
         query = "SELECT time FROM blocks WHERE number = ?"
         return int(self._db.execute(query, [block]).fetchone()[0])
 
-    def events(self) -> Iterator[RawEvent]:
+    def events(self) -> Iterator[EventRow]:
         """In the chain's order."""
         query = "SELECT * FROM events WHERE block <= ? ORDER BY block, log_index"
-        return map(RawEvent._make, self._db.execute(query, [self.at.number]))
+        return map(EventRow._make, self._db.execute(query, [self.at.number]))
 
-    def transfers(self, wallet: str) -> Iterator[Transfer]:
+    def transfers(self, wallet: str) -> Iterator[TransferRow]:
         """A wallet's, in the chain's order."""
         query = "SELECT * FROM transfers WHERE wallet = ? AND block <= ? ORDER BY block, log_index"
-        return map(Transfer._make, self._db.execute(query, [wallet, self.at.number]))
+        return map(TransferRow._make, self._db.execute(query, [wallet, self.at.number]))
 
-    def swaps(self, block: int, tx: str) -> list[Swap]:
+    def swaps(self, block: int, tx: str) -> list[SwapRow]:
         """A transaction's."""
         query = "SELECT * FROM swaps WHERE block = ? AND tx = ? ORDER BY log_index"
-        return [*map(Swap._make, self._db.execute(query, [block, tx]))]
+        return [*map(SwapRow._make, self._db.execute(query, [block, tx]))]
 
-    def receipt(self, block: int, tx: str) -> Receipt:
+    def receipt(self, block: int, tx: str) -> ReceiptRow:
         """That of a transaction which touched a wallet while it was watched."""
         query = "SELECT * FROM receipts WHERE block = ? AND tx = ?"
-        return Receipt(*self._db.execute(query, [block, tx]).fetchone())
+        return ReceiptRow(*self._db.execute(query, [block, tx]).fetchone())
 
-    def rounds(self, feed: str) -> Iterator[FeedRound]:
+    def rounds(self, feed: str) -> Iterator[RoundRow]:
         """A feed's, in id order."""
         query = "SELECT * FROM rounds WHERE feed = ? AND updated_at < ? ORDER BY phase, number"
-        return map(FeedRound._make, self._db.execute(query, [feed, self.at.time]))
+        return map(RoundRow._make, self._db.execute(query, [feed, self.at.time]))
 
     def unread_wallets(self) -> frozenset[str]:
         """Those whose earlier transfers are still to be read, so their balances are unknown."""

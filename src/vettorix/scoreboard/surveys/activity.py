@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
-from vettorix import _json, _text
 from vettorix.errors import FileError, InputError
+from vettorix.infra.json_input import load_json
+from vettorix.infra.text import shorten
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.source import Source
@@ -93,7 +94,7 @@ def holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_snapshot(path: str) -> dict[str, Any]:
     """Read one of ours, or one of Assay's."""
-    document = _json.load(path, _MAX_BYTES)
+    document = load_json(path, _MAX_BYTES)
     if not (isinstance(document, dict) and _part(document, "method")):
         raise FileError(path, "it is not a snapshot: it does not say how it was sampled.")
     for name in ("headBlock", *_MEASURES):
@@ -114,7 +115,7 @@ def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(
             "These snapshots were sampled differently, so a change would mean nothing: "
             + "; ".join(
-                f"{_text.shorten(key)} was {_shown(old.get(key))} and is {_shown(new.get(key))}"
+                f"{shorten(key)} was {_shown(old.get(key))} and is {_shown(new.get(key))}"
                 for key in unlike
             )
             + "."
@@ -158,4 +159,4 @@ def _part(snapshot: Mapping[str, Any], section: str) -> dict[str, Any]:
 
 
 def _shown(value: object) -> str:
-    return "not stated" if value is None else _text.shorten(str(value))
+    return "not stated" if value is None else shorten(str(value))

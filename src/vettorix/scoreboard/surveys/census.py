@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from vettorix.chain.bindings.feed import FeedContract
-from vettorix.chain.multicall import read_all
+from vettorix.chain.contracts.multicall import read_all
 from vettorix.errors import ChainError, InputError, NodeError
 from vettorix.infra.events import Events
 from vettorix.infra.lock import lock

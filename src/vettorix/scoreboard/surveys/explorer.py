@@ -7,7 +7,6 @@ from typing import Any, Final, NamedTuple, TypeVar
 
 import httpx
 
-from vettorix import _json
 from vettorix.errors import (
     ChallengedError,
     FileError,
@@ -18,6 +17,7 @@ from vettorix.errors import (
 )
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.http import fetch, make_client, require_url
+from vettorix.infra.json_input import parse_json
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ class Explorer:
                 raise self._refusal(status)
             try:
                 if status == 200:
-                    found = read(_unless_refused(_json.parse(text, path)))
+                    found = read(_unless_refused(parse_json(text, path)))
                     if count == TRIES - 1 or not doubts(found):
                         return found
             except (FileError, AttributeError, KeyError, TypeError, ValueError):

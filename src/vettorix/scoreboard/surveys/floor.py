@@ -5,7 +5,7 @@ import math
 from attrs import frozen
 
 from vettorix.errors import InputError
-from vettorix.protocol.units import whole
+from vettorix.infra.arguments import whole
 
 _DAY_SECONDS = 86_400
 

@@ -8,8 +8,9 @@ from typing import Any, Final, Self
 
 from attrs import frozen
 
-from vettorix import _json, _text
 from vettorix.errors import FileError
+from vettorix.infra.json_input import load_json
+from vettorix.infra.text import quote, read_text
 from vettorix.scoreboard.index.view import View
 from vettorix.scoreboard.subjects import Population
 
@@ -77,7 +78,7 @@ class Funnel:
     def from_recording(cls, folder: Path) -> Self:
         """Read the files that Assay published."""
         logs, swaps, registered = (
-            _json.load(path, _MAX_BYTES)
+            load_json(path, _MAX_BYTES)
             for name in ("agent_stock_logs", "receipt-has-swap", "registrations")
             for path in [folder / f"{name}.json"]
         )
@@ -96,7 +97,7 @@ class Funnel:
             ]
             owners = [(each["owner"].lower(), int(each["block"])) for each in registered]
         except KeyError as error:
-            raise FileError(str(folder), f"its files lack {_text.quote(error.args[0])}.") from None
+            raise FileError(str(folder), f"its files lack {quote(error.args[0])}.") from None
         except (AttributeError, TypeError, ValueError, OverflowError, csv.Error):
             raise FileError(str(folder), "its files are not shaped as Assay's are.") from None
         return cls.of(owners, movements)
@@ -116,4 +117,4 @@ class Funnel:
 
 
 def _table(path: Path) -> list[dict[str, Any]]:
-    return list(csv.DictReader(_text.read_text(path, _MAX_BYTES).splitlines()))
+    return list(csv.DictReader(read_text(path, _MAX_BYTES).splitlines()))

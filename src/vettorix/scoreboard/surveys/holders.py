@@ -9,12 +9,12 @@ from typing import Any, Final, NamedTuple
 
 from vettorix import erc8056
 from vettorix.scoreboard.scope import DOLLAR
-from vettorix.scoreboard.surveys.parties import Kind
+from vettorix.scoreboard.surveys.parties import AddressKind
 
 _THRESHOLDS: Final = (100, 1_000, 10_000, 100_000)
 
 
-class Holdings(NamedTuple):
+class HolderTotals(NamedTuple):
     """One address's. Stocks with no feed are counted and not valued."""
 
     address: str
@@ -25,7 +25,7 @@ class Holdings(NamedTuple):
     value: int
 
 
-def addresses(db: sqlite3.Connection) -> Iterator[Holdings]:
+def addresses(db: sqlite3.Connection) -> Iterator[HolderTotals]:
     """Every address that holds anything."""
     query = """SELECT address, name, looks_like_contract, kind, amount, price
         FROM holdings JOIN tokens USING (token) LEFT JOIN kinds USING (address) ORDER BY address"""
@@ -33,7 +33,7 @@ def addresses(db: sqlite3.Connection) -> Iterator[Holdings]:
         rows = list(group)
         value = sum(erc8056.value(int(raw), int(price)) for *_, raw, price in rows if price)
         address, name, looks_like_contract, kind, *_ = rows[0]
-        yield Holdings(address, name, looks_like_contract, kind, len(rows), value)
+        yield HolderTotals(address, name, looks_like_contract, kind, len(rows), value)
 
 
 def tally(db: sqlite3.Connection) -> dict[str, Any]:
@@ -44,8 +44,8 @@ def tally(db: sqlite3.Connection) -> dict[str, Any]:
     positions = 0
     for each in addresses(db):
         positions += each.positions
-        (venues if each.kind == Kind.VENUE else customers).append(each.value)
-        if each.kind == Kind.VAULT:
+        (venues if each.kind == AddressKind.VENUE else customers).append(each.value)
+        if each.kind == AddressKind.VAULT:
             vaults.append(each.value)
     return _group(customers + venues) | {
         "positions": positions,

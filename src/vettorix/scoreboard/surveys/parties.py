@@ -8,7 +8,7 @@ from typing import Final
 from attrs import frozen
 
 from vettorix.chain import Node
-from vettorix.chain.address import DELEGATION_PREFIX, to_address
+from vettorix.chain.abi.address import DELEGATION_PREFIX, to_address
 from vettorix.errors import ContractError, NodeError
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index.source import Source
@@ -24,7 +24,7 @@ _VENUE_NAME = re.compile(r"PoolManager|Lighter|Uniswap|(Pool|Pair|Router)$")
 _HALTED = re.compile(r"opcode|out ?of ?gas|invalid ?jump|stack ?underflow|EVM error", re.IGNORECASE)
 
 
-class Kind(StrEnum):
+class AddressKind(StrEnum):
     """All but a venue are customers."""
 
     WALLET = "wallet"
@@ -38,7 +38,7 @@ class Party:
     """An address, and the hash of its code if it has any."""
 
     address: str
-    kind: Kind
+    kind: AddressKind
     code_hash: str | None
 
 
@@ -47,14 +47,14 @@ def classify(source: Source, names: Mapping[str, str | None]) -> Iterator[Party]
     for (address, name), code in zip(names.items(), source.codes([*names]), strict=True):
         # Explorers call a wallet with an EIP-7702 delegation a contract.
         if not code or (len(code) == 23 and code.startswith(DELEGATION_PREFIX)):
-            kind = Kind.WALLET
+            kind = AddressKind.WALLET
         elif address in KNOWN_VENUES or _VENUE_NAME.search(name or ""):
-            kind = Kind.VENUE
+            kind = AddressKind.VENUE
         elif "Vault" in (name or ""):
-            kind = Kind.VAULT
+            kind = AddressKind.VAULT
         else:
             answers = any(_answers(source.node, address, probe) for probe in _PROBES)
-            kind = Kind.VENUE if answers else Kind.CONTRACT
+            kind = AddressKind.VENUE if answers else AddressKind.CONTRACT
         yield Party(address, kind, to_hex(keccak256(code)) if code else None)
 
 

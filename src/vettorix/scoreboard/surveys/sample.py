@@ -9,10 +9,10 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.errors import InputError
-from vettorix.protocol.units import whole
+from vettorix.infra.arguments import whole
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.source import Source
-from vettorix.scoreboard.surveys.parties import Kind, Party, classify
+from vettorix.scoreboard.surveys.parties import AddressKind, Party, classify
 
 MIN_GAPS: Final = 5
 
@@ -76,7 +76,7 @@ class Sample:
     @property
     def traders(self) -> list[Party]:
         """The sustained addresses that are not venues."""
-        return [each for each in self.sustained if each.kind != Kind.VENUE]
+        return [each for each in self.sustained if each.kind != AddressKind.VENUE]
 
     def cadences(self) -> dict[str, float]:
         """That of each trader with enough gaps, the most regular first."""

@@ -6,11 +6,11 @@ from typing import Final
 
 from vettorix.assistant import Model, parse_english
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_bps, format_price, format_share
 from vettorix.lab import words
 from vettorix.lab.trials import Trials
 from vettorix.market import Market
 from vettorix.protocol import Entry, Result, Rules
-from vettorix.protocol.units import format_bps, format_price, format_share
 from vettorix.render.terminal import warnings
 from vettorix.roles.standing import describe_exam
 from vettorix.telegram.commands.command import Command, Request, Section

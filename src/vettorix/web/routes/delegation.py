@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from vettorix.assistant.delegation import Scope, contracts, defence
+from vettorix.assistant.delegation import GrantScope, contracts, defence
 from vettorix.web.routes.market import market_page
 
 router = APIRouter(include_in_schema=False)
@@ -12,5 +12,5 @@ router = APIRouter(include_in_schema=False)
 def delegation(request: Request) -> Response:
     """Every figure and address on it is the library's."""
     return market_page(
-        request, "delegation.html", scope=Scope(), contracts=contracts, defence=defence
+        request, "delegation.html", scope=GrantScope(), contracts=contracts, defence=defence
     )

@@ -1,0 +1,1 @@
+"""Solidity's values as Python's: addresses, calls, events and reverts."""

@@ -1,0 +1,88 @@
+"""Putting a Desk on a network."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import evolve
+
+from vettorix.chain.abi.address import AddressLike, to_address
+from vettorix.chain.bindings.factory import WritFactoryContract
+from vettorix.chain.contracts.desk import Desk
+from vettorix.chain.contracts.examiner import Examiner
+from vettorix.chain.contracts.inspection import check_network
+from vettorix.chain.node import Node
+from vettorix.chain.tx.signer import Signer
+from vettorix.errors import ChainError, InputError
+from vettorix.infra.network import Network
+from vettorix.protocol.hashing import keccak256, to_hex
+from vettorix.protocol.rule_fields import require_known, require_symbols
+from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTINGS, GuardTerms, Terms
+
+
+def deploy_desk(
+    network: Network,
+    node: Node,
+    firm: Signer,
+    *,
+    grader: AddressLike | None = None,
+    factory: AddressLike | None = None,
+    symbols: Sequence[str] = (),
+    terms: Terms = DEFAULT_TERMS,
+    name: str = "desk",
+    on_step: Callable[[str], None] = lambda _: None,
+) -> Network:
+    """Deploy a Desk, list its symbols, and return the network with it in.
+
+    With no `grader`, an Examiner is deployed to grade; with no `factory`, a new one. By default all
+    symbols but the benchmark are listed.
+    Nothing is sent unless `check_network` passes. Called again with the same arguments, it goes
+    on from where it stopped: give another `name` for another Desk.
+    """
+    listed = choose_symbols(network, symbols)
+    grader = None if grader is None else to_address(grader, "grader")
+    factory = None if factory is None else to_address(factory, "factory")
+    stocks = {symbol: network.symbols[symbol] for symbol in listed}
+    claims = evolve(network, symbols=stocks, writ_factory=factory, desk=None)
+    if wrong := [f"{f.subject}: {f.detail}" for f in check_network(claims, node) if not f.ok]:
+        heading = f"Nothing was deployed, because {network.name} is not as its file says:"
+        raise ChainError("\n  - ".join([heading, *wrong]))
+
+    choices = name, claims.usdg, stocks, grader, factory, terms.to_dict()
+    plan = to_hex(keccak256(repr(choices).encode()))
+    if not factory:
+        codehashes = {keccak256(node.code(stock.token)) for stock in stocks.values()}
+        if len(codehashes) != 1:
+            raise ChainError("The stock tokens differ in their code, so one is not the issuer's.")
+        with node.once(f"{plan} factory"):
+            uniswap, usdg = network.uniswap_v3_factory, network.usdg
+            factory = WritFactoryContract.deploy(node, firm, uniswap, usdg, *codehashes).address
+        on_step(f"Vault factory at {factory}")
+    with node.once(f"{plan} desk"):
+        first = evolve(terms, guard=GuardTerms())
+        desk = Desk.deploy(node, firm, grader=grader or firm, factory=factory, terms=first)
+    on_step(f"Desk at {desk.address}")
+    if terms.guard and terms.guard != first.guard:
+        with node.once(f"{plan} guard terms"):
+            desk.set_guard_terms(terms.guard)
+    if not grader:
+        with node.once(f"{plan} examiner"):
+            examiner = Examiner.deploy(desk)
+        with node.once(f"{plan} grader"):
+            desk.set_grader(examiner)
+        on_step(f"Examiner at {examiner.address}")
+    for symbol, stock in stocks.items():
+        with node.once(f"{plan} list {symbol}"):
+            # The pools were checked above.
+            desk.set_allow(
+                symbol, feed=stock.feed, token=stock.token, fee=stock.fee, trust_pool=True
+            )
+        on_step(f"Listed {symbol}")
+    return evolve(network, desk=desk.address, writ_factory=desk.factory())
+
+
+def choose_symbols(network: Network, symbols: Sequence[str]) -> tuple[str, ...]:
+    """The symbols to list: those given, or all of a network's but the benchmark."""
+    chosen = require_symbols(symbols or [s for s in network.symbols if s != BENCHMARK_SYMBOL])
+    require_known(chosen, network.name, network.symbols)
+    if not 1 <= len(chosen) <= MAX_LISTINGS:
+        raise InputError(f"A Desk lists 1 to {MAX_LISTINGS} symbols, not {len(chosen)}.")
+    return tuple(chosen)

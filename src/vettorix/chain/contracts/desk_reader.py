@@ -1,0 +1,240 @@
+"""All that anyone can read from a Desk."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Final
+
+from attrs import asdict
+
+from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike
+from vettorix.chain.bindings.desk import DeskContract
+from vettorix.chain.bindings.guard import GuardContract
+from vettorix.chain.bindings.types import Attempts, Closing, Status
+from vettorix.chain.contracts.exam import Exam, Listing, to_exam, to_listing
+from vettorix.chain.contracts.feeds import Feeds
+from vettorix.chain.contracts.handle import ContractHandle
+from vettorix.chain.contracts.multicall import read_all
+from vettorix.chain.contracts.token import Token
+from vettorix.chain.contracts.valuation import HeldStock, Valuation, held_stocks
+from vettorix.chain.contracts.vault import Vault
+from vettorix.errors import InputError, UngradableError, UnknownSymbolError
+from vettorix.infra.arguments import whole
+from vettorix.protocol.rule_fields import require_symbol
+from vettorix.protocol.rules import Rules
+from vettorix.protocol.terms import GuardTerms, Terms
+from vettorix.protocol.writ import Writ
+
+_PAGE: Final = 100
+
+
+class DeskReader(ContractHandle[DeskContract]):
+    """The half of `Desk` that needs no signer. Amounts are raw units."""
+
+    _final_terms: Terms | None = None
+
+    @property
+    def terms(self) -> Terms:
+        """The terms, which never change once a symbol is listed."""
+        if self._final_terms:
+            return self._final_terms
+        is_final = bool(self.contract.listings().call())
+        guard = self.contract.guard_terms().call_if_known()
+        terms = Terms(
+            **asdict(self.contract.terms().call()),
+            guard=None if guard is None else GuardTerms(**asdict(guard)),
+        )
+        self._final_terms = terms if is_final else None
+        return terms
+
+    @cached_property
+    def usdg(self) -> Token:
+        """The cash token."""
+        return Token(self.node, self.contract.usdg().call(), symbol="USDG")
+
+    # Exams
+
+    def exam(self, exam_id: int) -> Exam:
+        """An exam as it stands now, with its account if it has one."""
+        exam_id = whole(exam_id, "exam_id")
+        found = self.page(exam_id, 1) if 0 < exam_id < 2**256 else []
+        if not found:
+            raise InputError(f"There is no exam {exam_id}: the Desk has {self.exam_count()}.")
+        return found[0]
+
+    def exams(self, first: int = 1) -> Iterator[Exam]:
+        """Every exam from the id `first` on, fetched a page at a time."""
+        first = max(whole(first, "first"), 1)
+        while page := self.page(first):
+            yield from page
+            first += len(page)
+
+    def page(self, first: int, count: int = _PAGE) -> list[Exam]:
+        """Up to `count` exams from the id `first` on, in one request."""
+        records = zip(*self.contract.page(first, count).call(), strict=True)
+        terms = self.terms
+        return [
+            to_exam(exam_id, exam, account, terms)
+            for exam_id, (exam, account) in enumerate(records, start=max(first, 1))
+        ]
+
+    def exam_count(self) -> int:
+        """How many exams there are, which is also the newest id."""
+        return self.contract.exam_count().call()
+
+    def rules(self, exam_id: int) -> Rules:
+        """An exam's revealed rules. Raises `UngradableError` unless they are canonical."""
+        if not self.exam(exam_id).revealed:
+            raise UngradableError(f"The rules of exam {exam_id} have not been revealed.")
+        revealed = self.contract.rules_of(exam_id).call()
+        try:
+            rules = Rules.parse(revealed)
+        except InputError as error:
+            raise UngradableError(f"Exam {exam_id} revealed no valid rules. {error}") from None
+        if rules.canonical.encode() != revealed:
+            raise UngradableError(f"The rules of exam {exam_id} are not in canonical form.")
+        return rules
+
+    def attempts(self, account: AddressLike) -> Attempts:
+        """An address's commits plus re-arms, as sender, as agent and as payee."""
+        return self.contract.attempts_of(account).call()
+
+    def block_number(self) -> int:
+        """The current block as the Desk counts it. An exam can be drawn past its `draw_block`."""
+        return self.contract.block_number().call()
+
+    # Accounts
+
+    def vault(self, exam_id: int) -> Vault:
+        """A funded exam's vault, with this Desk's signer. `using(agent)` lets it trade."""
+        exam = self.exam(exam_id)
+        if exam.account is None:
+            raise InputError(f"Exam {exam_id} has no vault: it is {exam.status.name}.")
+        names = {listing.token: listing.symbol for listing in self.listings()}
+        return Vault(self.node, exam.account.vault, self.signer, names=names)
+
+    def valuation(self, exam_id: int) -> Valuation:
+        """What is in a funded exam's vault now, at the feeds' prices."""
+        vault, terms = self.vault(exam_id), self.terms
+        names, feeds = self._stocks_of(exam_id, vault)
+        return Valuation(
+            stake=terms.stake,
+            floor=terms.floor,
+            cash=self.usdg.balance_of(vault),
+            stocks=held_stocks(self.node, vault, names, feeds),
+        )
+
+    def closing(self, exam_id: int) -> Closing | None:
+        """An account's guard and deadlines. None before it is funded, and on a Desk of 0.1.0."""
+        if self.terms.guard is None:
+            return None
+        closing = self.contract.closing_of(whole(exam_id, "exam_id")).call()
+        return None if closing.guard == ZERO_ADDRESS else closing
+
+    def settled_with_stock(self, exams: Iterable[Exam]) -> list[int]:
+        """The ids of those settled after their grace or with dust, so that `close` still works."""
+        settled = [exam.id for exam in exams if exam.status is Status.SETTLED]
+        if not settled or self.terms.guard is None:
+            return []
+        closings, _ = read_all(self.node, [self.contract.closing_of(each) for each in settled])
+        return [n for n, each in zip(settled, closings, strict=True) if each.recoverable_at]
+
+    def guards_trades(self) -> bool:
+        """Whether its vaults refuse trades off the feed or over the loss limit.
+
+        On Writbound's factory they do not, but they can still be stopped and closed.
+        """
+        return bool(self.contract.guards_trades().call_if_known())
+
+    def stock_held(self) -> tuple[HeldStock, ...]:
+        """The listed stock that the Desk itself holds, which the firm can `sweep`."""
+        listings = self.listings()
+        names = {each.token: each.symbol for each in listings}
+        return held_stocks(self.node, self, names, {each.token: each.feed for each in listings})
+
+    def writ_of(self) -> Writ:
+        """The writ that an account funded now would get."""
+        return Writ(**asdict(self.contract.writ_of().call()))
+
+    def free_seats(self) -> int:
+        """How many more accounts could be active now."""
+        return self.contract.free_seats().call()
+
+    def treasury(self) -> int:
+        """The Desk's USDG less what it owes: what can be staked or swept."""
+        return self.contract.treasury().call()
+
+    def owed(self, payee: AddressLike) -> int:
+        """The USDG that a payee can claim."""
+        return self.contract.owed(payee).call()
+
+    def total_owed(self) -> int:
+        """The USDG that all payees can claim."""
+        return self.contract.total_owed().call()
+
+    def gate(self) -> tuple[Token, int] | None:
+        """The token that a payee must hold to be funded and how much of it, if one is set."""
+        token, minimum = self.contract.gate().call()
+        return None if token == ZERO_ADDRESS else (Token(self.node, token), minimum)
+
+    # Symbols and roles
+
+    def listings(self) -> tuple[Listing, ...]:
+        """The symbols that rules may name, oldest listing first."""
+        return tuple(map(to_listing, self.contract.listings().call()))
+
+    def token(self, token: AddressLike) -> Token:
+        """A token by its address, its listed symbol or "USDG"."""
+        if not isinstance(token, str) or token.strip().startswith("0x"):
+            return Token(self.node, token)
+        symbol = require_symbol(token)
+        return (
+            self.usdg
+            if symbol == "USDG"
+            else Token(self.node, self._listing(symbol).token, symbol=symbol)
+        )
+
+    def feeds(self) -> Feeds:
+        """The listed symbols' feeds, as a source of rounds."""
+        return Feeds(self.node, {listing.symbol: listing.feed for listing in self.listings()})
+
+    def factory(self) -> Address:
+        """The contract that opens its vaults."""
+        return self.contract.factory().call()
+
+    def firm(self) -> Address:
+        """Who runs the Desk: the contract's `owner`."""
+        return self.contract.owner().call()
+
+    def firm_offered_to(self) -> Address | None:
+        """Who could take the firm's role with `accept_firm`, if anyone."""
+        successor = self.contract.pending_owner().call()
+        return None if successor == ZERO_ADDRESS else successor
+
+    def grader(self) -> Address:
+        """Who may grade."""
+        return self.contract.grader().call()
+
+    def grader_locked(self) -> bool:
+        """Whether the grader is final."""
+        return self.contract.grader_locked().call()
+
+    def _stocks_of(
+        self, exam_id: int, vault: Vault
+    ) -> tuple[dict[Address, str], dict[Address, Address]]:
+        """The symbol and the feed of each token that an account can hold."""
+        listings = self.listings()
+        if closing := self.closing(exam_id):
+            stocks = GuardContract(self.node, closing.guard).config().call().stocks
+            # A symbol's token can change after an account is funded. Its feed cannot.
+            symbols = {key: each.symbol for each in listings for key in (each.feed, each.token)}
+            names = {each.token: symbols.get(each.token) or symbols[each.feed] for each in stocks}
+            return names, {each.token: each.feed for each in stocks}
+        names = {token.address: symbol for symbol, token in vault.stocks().items()}
+        feeds = {each.symbol: each.feed for each in listings}
+        return names, {token: feeds[name] for token, name in names.items() if name in feeds}
+
+    def _listing(self, symbol: str) -> Listing:
+        listed = {listing.symbol: listing for listing in self.listings()}
+        if symbol not in listed:
+            raise UnknownSymbolError(symbol, "this Desk", listed)
+        return listed[symbol]

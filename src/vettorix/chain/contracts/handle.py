@@ -1,0 +1,57 @@
+"""What the hand-made faces of the contracts have in common."""
+
+from copy import copy
+from typing import Any, Generic, Self, TypeVar
+
+from vettorix.chain.abi.address import Address
+from vettorix.chain.abi.contract import Contract, Transaction
+from vettorix.chain.node import Node
+from vettorix.chain.rpc.records import Receipt
+from vettorix.chain.tx.signer import Signer, require_signer
+from vettorix.errors import InputError
+
+C = TypeVar("C", bound=Contract)
+
+
+class ContractHandle(Generic[C]):
+    """A generated binding, as `contract`, and the key that signs for it, if any."""
+
+    def __init__(self, contract: C, signer: Signer | None) -> None:
+        if signer is not None:
+            require_signer(signer)
+        self.contract = contract
+        self.signer = signer
+
+    def using(self, signer: Signer | None) -> Self:
+        """The same contract, with another key signing, or with none."""
+        if signer is not None:
+            require_signer(signer)
+        other = copy(self)
+        other.signer = signer
+        return other
+
+    @property
+    def node(self) -> Node:
+        """The connection."""
+        return self.contract.node
+
+    @property
+    def address(self) -> Address:
+        """The contract's address."""
+        return self.contract.address
+
+    def __repr__(self) -> str:
+        return repr(self.contract)
+
+    @property
+    def _signer(self) -> Signer:
+        if self.signer is None:
+            name = type(self).__name__
+            raise InputError(f"This {name} has no signer, so it can only read. Call `using(key)`.")
+        return self.signer
+
+    def _send(self, transaction: Transaction[Any]) -> Receipt:
+        return transaction.send(self._signer)
+
+    def _set(self, transaction: Transaction[Any]) -> None:
+        transaction.send(self._signer, idempotent=True)

@@ -1,0 +1,66 @@
+"""A vault's trades: what one would do, and what came of it. Amounts are raw units."""
+
+from attrs import field, frozen
+
+from vettorix.chain.rpc.records import Log
+from vettorix.protocol.writ import Refusal, Swap
+from vettorix.trading.orders import Side
+
+
+@frozen
+class Quote:
+    """A trade, and the vault's answer to it at the latest block. Nothing has been sent."""
+
+    side: Side
+    symbol: str
+    swap: Swap
+    """What `execute` will send, the pool's fee included."""
+    refusal: Refusal | None
+    """None if it would be filled."""
+    amount_out: int
+    """What it would bring; 0 if it would be refused."""
+    expected_out: int
+    """What it would bring at the pool's mean price."""
+    floor: int
+    """The lowest `min_out` that the vault accepts."""
+    window: int
+    """The seconds behind that mean. Under 300 it is easy to sway, and the vault will not object."""
+    left_today: int
+    """The USDG of room under the day cap, before this trade."""
+
+
+@frozen
+class Filed:
+    """A trade that was made."""
+
+    seq: int
+    side: Side
+    symbol: str
+    amount_in: int
+    amount_out: int
+    notional: int
+    """Its USDG side, as the caps count it."""
+    spent_today: int
+    reason: str
+    log: Log = field(repr=False)
+    gas_cost: int | None = field(default=None, eq=False, repr=False)
+    """In wei. None in a history, since logs do not say."""
+
+
+@frozen
+class Refused:
+    """A trade that broke the writ. The transaction was mined, and nothing moved."""
+
+    seq: int
+    side: Side
+    symbol: str
+    amount_in: int
+    refusal: Refusal
+    reason: str
+    log: Log = field(repr=False)
+    gas_cost: int | None = field(default=None, eq=False, repr=False)
+    """In wei. None in a history, since logs do not say."""
+
+    def __bool__(self) -> bool:
+        """False, so that `if vault.execute(quote):` cannot take it for a fill."""
+        return False

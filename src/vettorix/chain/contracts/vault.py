@@ -1,0 +1,244 @@
+"""A funded account, for its agent and for anyone who watches it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Final
+
+from attrs import asdict, evolve
+
+from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
+from vettorix.chain.abi.contract import Transaction
+from vettorix.chain.bindings import vault as events
+from vettorix.chain.bindings.errors import InsufficientBalance
+from vettorix.chain.bindings.guard import GuardContract
+from vettorix.chain.bindings.vault import WritVaultContract
+from vettorix.chain.contracts.handle import ContractHandle
+from vettorix.chain.contracts.multicall import read_all
+from vettorix.chain.contracts.token import Token
+from vettorix.chain.contracts.trades import Filed, Quote, Refused
+from vettorix.chain.contracts.valuation import price_holdings, read_amounts
+from vettorix.chain.node import Node
+from vettorix.chain.rpc.records import Receipt
+from vettorix.chain.tx.signer import Signer
+from vettorix.errors import InputError, UnknownSymbolError
+from vettorix.infra.arguments import expect
+from vettorix.protocol.amounts import Amount
+from vettorix.protocol.guard import GuardState
+from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.rule_fields import to_symbol
+from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
+from vettorix.trading.orders import Side
+
+# Gas estimated on a refusal is far too little if the trade is then mined as a fill.
+TRADE_GAS_FLOOR: Final = 600_000
+
+
+class Vault(ContractHandle[WritVaultContract]):
+    """A vault of ours or of Writbound's. Only trading needs a signer, which must be its agent.
+
+    Anyone can open a vault that names any agent, so take the address from `Desk.vault`. A stock
+    goes by its own symbol. `names` serves for one whose own is not 1 to 8 letters.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        address: AddressLike,
+        signer: Signer | None = None,
+        *,
+        names: Mapping[Address, str] | None = None,
+    ) -> None:
+        super().__init__(WritVaultContract(node, address), signer)
+        self._names = names or {}
+        self._tokens: dict[Address, Token] = {}
+
+    # Reading
+
+    @cached_property
+    def usdg(self) -> Token:
+        """The cash token."""
+        return Token(self.node, self.contract.usdg().call(), symbol="USDG")
+
+    def stocks(self) -> dict[str, Token]:
+        """Every stock that it could ever buy, by symbol."""
+        stocks: dict[str, Token] = {}
+        for address in self.contract.seen_tokens().call():
+            token = self._tokens.setdefault(address, Token(self.node, address))
+            name = to_symbol(token.symbol) or self._names.get(address, address)
+            # A token can call itself anything, another's name included.
+            stocks[address if name in (*stocks, "USDG") else name] = token
+        return stocks
+
+    def balances(self) -> dict[str, int]:
+        """Raw units of USDG and of each stock, by symbol."""
+        tokens = {"USDG": self.usdg, **self.stocks()}
+        calls = [token.contract.balance_of(self) for token in tokens.values()]
+        return dict(zip(tokens, read_all(self.node, calls)[0], strict=True))
+
+    def agent(self) -> Address:
+        """The only key that can trade."""
+        return self.contract.agent().call()
+
+    def writ(self) -> Writ:
+        """The bounds on its trading."""
+        return Writ(**asdict(self.contract.writ().call()))
+
+    def guard(self) -> Address | None:
+        """What holds its trades to the feeds and the loss limit, if anything does."""
+        guard = self.contract.guard().call_if_known()
+        return None if guard == ZERO_ADDRESS else guard
+
+    def left_today(self) -> int:
+        """USDG units of room under the day cap. Sales use it as buys do."""
+        return self.contract.left_today().call()
+
+    def state(self) -> VaultState:
+        """All that the vault decides by, for working refusals out in plain Python."""
+        contract = self.contract
+        return VaultState(
+            writ=self.writ(),
+            now=self.node.block().timestamp,
+            usdg=self.usdg.address,
+            fees={each: contract.pool_fee(each).call() for each in contract.seen_tokens().call()},
+            allowed=contract.allow_list().call(),
+            spent_today=contract.spent_today().call(),
+            guard=self._guard_state(),
+        )
+
+    def history(self, *, first_block: int = 0) -> tuple[Filed | Refused, ...]:
+        """Every trade that was filed or refused, oldest first."""
+        last_block = self.node.block().number
+        return self._outcomes(
+            self._symbols(),
+            *self.contract.history_of(events.Filed, first_block=first_block, last_block=last_block),
+            *self.contract.history_of(
+                events.Refused, first_block=first_block, last_block=last_block
+            ),
+        )
+
+    # Trading
+
+    def quote(
+        self,
+        *,
+        buy: str | None = None,
+        sell: str | None = None,
+        usdg: Amount | None = None,
+        tokens: Amount | None = None,
+        units: int | None = None,
+        min_out_units: int | None = None,
+    ) -> Quote:
+        """Try a trade without sending it: `buy="NVDA", usdg="1.50"`, or `sell="NVDA"` for all.
+
+        `tokens` sells a part, and `units` gives either side's amount raw. What would revert, such
+        as spending more than there is, raises. By default the least to accept is midway between
+        the floor and the pool's price, so that neither has to stand still until it is mined.
+        """
+        expect(str | None, buy=buy, sell=sell)
+        if buy is not None and sell is None and tokens is None:
+            side, (symbol, stock) = Side.BUY, self._stock(buy)
+            pair, amount = (self.usdg.address, stock.address), self.usdg.to_units(usdg, units)
+        elif sell is not None and buy is None and usdg is None:
+            side, (symbol, stock) = Side.SELL, self._stock(sell)
+            everything = stock.balance_of(self) if tokens is None and units is None else units
+            pair, amount = (stock.address, self.usdg.address), stock.to_units(tokens, everything)
+        else:
+            raise InputError("A quote is for `buy=` with `usdg=`, or for `sell=` with `tokens=`.")
+
+        expected, floor, fee, window = self.contract.quote_twap(*pair, amount).call()
+        swap = Swap(*pair, amount, max(floor, 1) if min_out_units is None else min_out_units, fee)
+        try:
+            code, amount_out = self._execute(swap, "").call(sender=self.agent())
+        except InsufficientBalance as error:
+            error.show_amounts(("have", "need"), (self.usdg if side is Side.BUY else stock).format)
+            raise
+        if min_out_units is None and not code:
+            swap = evolve(swap, min_out=(swap.min_out + amount_out) // 2)
+        refusal = Refusal(code) if code else None
+        return Quote(
+            side, symbol, swap, refusal, amount_out, expected, floor, window, self.left_today()
+        )
+
+    def execute(self, quote: Quote | Swap, *, reason: str = "") -> Filed | Refused:
+        """Send a trade, with a `reason` of up to 280 bytes for the public record.
+
+        It is sent even if its quote was a refusal. Sent twice, it trades twice.
+        """
+        expect(Quote | Swap, quote=quote)
+        swap = quote.swap if isinstance(quote, Quote) else quote
+        # Read beforehand: an error after a fill would invite the caller to trade again.
+        symbols = self._symbols()
+        receipt = self._execute(swap, reason).send(self._signer, gas_floor=TRADE_GAS_FLOOR)
+        return self._outcome(receipt, symbols)
+
+    def recall(self, label: str) -> Filed | Refused | None:
+        """What came of a trade that was sent under `node.once(label)`, if it has been mined.
+
+        Raises `InputError` if the label was used for anything but a trade of this vault.
+        """
+        if (receipt := self.node.recall(self._signer, label)) is None:
+            return None
+        if not self._events_in(receipt):
+            raise InputError(
+                f"The label {label!r} was not used for a trade of this vault, {self.address}, "
+                f"but for transaction {to_hex(receipt.transaction_hash)}."
+            )
+        return self._outcome(receipt, self._symbols())
+
+    def _guard_state(self) -> GuardState | None:
+        if (guard := self.guard()) is None:
+            return None
+        config = GuardContract(self.node, guard).config().call()
+        feeds = {each.token: each.feed for each in config.stocks}
+        stocks = price_holdings(self.node, read_amounts(self.node, self, list(feeds)), feeds)
+        return GuardState(
+            floor=config.floor,
+            feed_band_bps=config.feed_band_bps,
+            cash=self.usdg.balance_of(self),
+            stocks={str(token): each for token, each in stocks.items()},
+        )
+
+    def _outcome(self, receipt: Receipt, symbols: Mapping[Address, str]) -> Filed | Refused:
+        (outcome,) = self._outcomes(symbols, *self._events_in(receipt))
+        return evolve(outcome, gas_cost=receipt.gas_cost)
+
+    def _events_in(self, receipt: Receipt) -> tuple[events.Filed | events.Refused, ...]:
+        return (
+            *self.contract.events_in(receipt, events.Filed),
+            *self.contract.events_in(receipt, events.Refused),
+        )
+
+    def _execute(self, swap: Swap, reason: str) -> Transaction[tuple[int, int]]:
+        return self.contract.execute(
+            swap.token_in, swap.token_out, swap.amount_in, swap.min_out, swap.fee, reason
+        )
+
+    def _stock(self, name: str) -> tuple[str, Token]:
+        stocks = self.stocks()
+        if name.strip().startswith("0x"):
+            address = to_address(name, "stock")
+            known = ((symbol, each) for symbol, each in stocks.items() if each.address == address)
+            return next(known, (address, Token(self.node, address)))
+        if (symbol := name.strip().upper()) not in stocks:
+            raise UnknownSymbolError(symbol, "this vault", stocks)
+        return symbol, stocks[symbol]
+
+    def _symbols(self) -> dict[Address, str]:
+        stocks = {token.address: symbol for symbol, token in self.stocks().items()}
+        return {self.usdg.address: "USDG", **stocks}
+
+    def _outcomes(
+        self, symbols: Mapping[Address, str], *found: events.Filed | events.Refused
+    ) -> tuple[Filed | Refused, ...]:
+        outcomes: list[Filed | Refused] = []
+        for event in sorted(found, key=lambda event: event.seq):
+            assert event.log is not None
+            side = Side.BUY if event.token_in == self.usdg.address else Side.SELL
+            stock = event.token_out if side is Side.BUY else event.token_in
+            head = event.seq, side, symbols.get(stock, stock), event.amount_in
+            if isinstance(event, events.Filed):
+                amounts = event.amount_out, event.notional, event.spent_today
+                outcomes.append(Filed(*head, *amounts, event.reason, event.log))
+            else:
+                outcomes.append(Refused(*head, Refusal(event.code), event.reason, event.log))
+        return tuple(outcomes)

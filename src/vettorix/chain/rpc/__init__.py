@@ -1,0 +1,1 @@
+"""Reading a chain over JSON-RPC, through endpoints that throttle, lag and fail."""

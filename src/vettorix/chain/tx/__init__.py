@@ -1,0 +1,1 @@
+"""Signing transactions, and sending each at most once."""

@@ -1,0 +1,66 @@
+"""Numbers, amounts and times, written for people."""
+
+from datetime import UTC, datetime
+from typing import Final
+
+_FEED_DECIMALS: Final = 8
+_USDG_DECIMALS: Final = 6
+
+
+def format_bps(bps: int, *, signed: bool = True) -> str:
+    """Write 104 as `+1.04%`."""
+    return f"{'+' if signed and bps > 0 else ''}{_fixed(bps, 2, 2)}%"
+
+
+def format_share(part: int, total: int) -> str:
+    """Write 35 of 1,140 as `3.1%`. Only none is 0%, and only all is 100%."""
+    tenths = (2_000 * part + total) // (2 * total)
+    return f"{_fixed(min(max(tenths, 1), 999) if 0 < part < total else tenths, 1, 1)}%"
+
+
+def format_price(answer: int) -> str:
+    """Write a feed's answer in dollars, to four places."""
+    return _fixed(answer, _FEED_DECIMALS, 4)
+
+
+def format_cash(amount: int, places: int = 2) -> str:
+    """Write cash or equity, by default to two places."""
+    return _fixed(amount, _USDG_DECIMALS, places)
+
+
+def format_time(timestamp: int) -> str:
+    """Write Unix seconds as `2026-10-20 13:30:00 UTC`."""
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def format_duration(seconds: int) -> str:
+    """Write seconds in their two largest units, as `3 days 4 hours`. The rest is dropped."""
+    parts: list[str] = []
+    for size, unit in (86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"):
+        count, seconds = divmod(seconds, size)
+        if count or parts:
+            parts.append(f"{count:,} {unit}{'s' * (count != 1)}" if count else "")
+    return " ".join(filter(None, parts[:2])) or "0 seconds"
+
+
+def _fixed(value: int, decimals: int, places: int) -> str:
+    step = 10 ** (decimals - places)
+    integer, part = divmod((abs(value) + step // 2) // step, 10**places)
+    return f"{'-' if value < 0 else ''}{integer}.{part:0{places}}"
+
+
+def format_units(units: int, decimals: int) -> str:
+    """Write raw units exactly, with at least two places: 1_500_000 of USDG as `1.50`."""
+    whole, part = divmod(abs(units), 10**decimals)
+    places = f"{part:0{decimals}}".rstrip("0").ljust(2, "0")
+    return f"{'-' if units < 0 else ''}{whole}.{places}"
+
+
+def format_stock(units: int, symbol: str) -> str:
+    """Write raw units of a stock as `0.011034 NVDA`: to six places, unless that would show 0."""
+    return f"{format_units(round(units, -12) or units, 18)} {symbol}"
+
+
+def format_usdg(units: int) -> str:
+    """Write USDG units as `1.50 USDG`."""
+    return f"{format_units(units, _USDG_DECIMALS)} USDG"

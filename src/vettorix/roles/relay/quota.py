@@ -1,0 +1,194 @@
+"""Whom the relay has served and what it has spent. Each limit is checked and taken in one write."""
+
+import sqlite3
+import uuid
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Final
+
+from attrs import frozen
+
+from vettorix.errors import LimitError
+from vettorix.infra.arguments import whole
+from vettorix.infra.database import Database
+from vettorix.infra.integrity import check_database
+from vettorix.protocol.terms import DRAW_DEADLINE_SECONDS
+
+_DAY: Final = 86_400
+_MIGRATIONS: Final = [
+    [
+        """CREATE TABLE sittings (
+            label TEXT PRIMARY KEY, desk TEXT NOT NULL, at INTEGER NOT NULL, client TEXT NOT NULL,
+            rules TEXT NOT NULL, agent TEXT NOT NULL, payee TEXT NOT NULL, after TEXT NOT NULL,
+            exam INTEGER, finished INTEGER NOT NULL
+        )""",
+        # Wei are text, since SQLite's integers end at nine ether.
+        """CREATE TABLE charges (
+            label TEXT, step TEXT, desk TEXT NOT NULL, at INTEGER NOT NULL, wei TEXT NOT NULL,
+            tried INTEGER NOT NULL, PRIMARY KEY (label, step)
+        )""",
+    ]
+]
+_SITTINGS: Final = "SELECT label, exam, rules, agent, payee, after FROM sittings WHERE desk = ?"
+
+
+@frozen(kw_only=True)
+class RelayLimits:
+    """What a relay allows in a UTC day."""
+
+    per_client: int = 3
+    per_payee: int = 3
+    spend_wei: int = 5 * 10**16
+    """For the gas of all its exams together."""
+
+    def __attrs_post_init__(self) -> None:
+        whole(self.per_client, "The exams a day for a client", least=0)
+        whole(self.per_payee, "The exams a day for a payee", least=0)
+        whole(self.spend_wei, "The wei a day", least=0)
+
+
+@frozen
+class Submission:
+    """What was asked for. Within a day, equal ones are one."""
+
+    rules: str
+    agent: str
+    payee: str
+    after: str
+
+
+@frozen
+class RelayedExam:
+    """A submission that was let in."""
+
+    label: str
+    exam_id: int | None
+    """None until its commit is known to be mined."""
+    submission: Submission
+
+
+class RelayQuota:
+    """One Desk's share of a file that processes may share. It sees only its `world`'s sittings."""
+
+    def __init__(
+        self, path: Path, desk: str, limits: RelayLimits, now: Callable[[], float], world: str = ""
+    ) -> None:
+        self._database = Database(path, _MIGRATIONS)
+        self._desk, self._limits, self._now = desk, limits, now
+        self._world = world
+
+    def find(self, asked: Submission) -> RelayedExam | None:
+        """The newest equal submission of the last 24 hours."""
+        found = self._sittings(
+            "AND at > ? AND (rules, agent, payee, after) = (?, ?, ?, ?) ORDER BY rowid DESC",
+            *(self._now() - _DAY, asked.rules, asked.agent, asked.payee, asked.after),
+        )
+        return found[0] if found else None
+
+    def unfinished(self) -> list[RelayedExam]:
+        """Those that may have a step left, oldest first."""
+        since = self._now() - DRAW_DEADLINE_SECONDS
+        return self._sittings("AND NOT finished AND at > ? ORDER BY rowid", since)
+
+    def admit(self, asked: Submission, client: str, holds: Mapping[str, int]) -> RelayedExam:
+        """Count an exam and set wei aside for each of its steps, or raise `LimitError`."""
+        now, label, limits = int(self._now()), self._world + uuid.uuid4().hex, self._limits
+        with self._database.transaction(write=True) as db:
+            for table in ("sittings", "charges"):
+                db.execute(f"DELETE FROM {table} WHERE at < ?", (now - DRAW_DEADLINE_SECONDS,))
+            counts = db.execute(
+                "SELECT TOTAL(client = ?), TOTAL(payee = ?) FROM sittings "
+                "WHERE desk = ? AND at >= ?",
+                (client, asked.payee, self._desk, now - now % _DAY),
+            ).fetchone()
+            allowed = ("Your IP address", limits.per_client), ("This payee", limits.per_payee)
+            for count, (who, most) in zip(counts, allowed, strict=True):
+                if count >= most:
+                    exams = f"{most} exam{'s' * (most != 1)}"
+                    raise LimitError.until_midnight(
+                        f"{who} has used the relay's allowance of {exams} a day.", now
+                    )
+            db.execute(
+                "INSERT INTO sittings VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)",
+                (
+                    label,
+                    self._desk,
+                    now,
+                    client,
+                    asked.rules,
+                    asked.agent,
+                    asked.payee,
+                    asked.after,
+                ),
+            )
+            for step, wei in holds.items():
+                self._charge(db, label, step, wei, tried=False)
+            self._require_room(db, label)
+        return RelayedExam(label, None, asked)
+
+    def hold(self, label: str, step: str, wei: int) -> None:
+        """Before a step is sent, set aside what it may cost now, or raise `LimitError`."""
+        with self._database.transaction(write=True) as db:
+            self._charge(db, label, step, wei, tried=True)
+            self._require_room(db, label)
+
+    def paid(self, label: str, step: str, wei: int, exam_id: int) -> None:
+        """Put what a step cost in place of what was set aside."""
+        with self._database.transaction(write=True) as db:
+            self._charge(db, label, step, wei, tried=True)
+            db.execute("UPDATE sittings SET exam = ? WHERE label = ?", (exam_id, label))
+
+    def finish(self, label: str) -> None:
+        """Free what was set aside for steps that were never tried."""
+        with self._database.transaction(write=True) as db:
+            db.execute("UPDATE sittings SET finished = 1 WHERE label = ?", (label,))
+            db.execute("DELETE FROM charges WHERE label = ? AND NOT tried", (label,))
+
+    def forget(self, label: str) -> None:
+        """Give back all that a submission took, since nothing was sent for it."""
+        with self._database.transaction(write=True) as db:
+            for table in ("sittings", "charges"):
+                db.execute(f"DELETE FROM {table} WHERE label = ?", (label,))
+
+    def spent(self) -> int:
+        """The wei paid or set aside today."""
+        with self._database.transaction() as db:
+            return sum(wei for _, wei, _ in self._today(db))
+
+    def check_storage(self) -> None:
+        """Raise `StorageError` if the file cannot be used, or holds a row that cannot be read."""
+        check_database(self._database)
+        self.spent()
+        self.unfinished()
+
+    def _sittings(self, condition: str, *values: object) -> list[RelayedExam]:
+        with self._database.transaction() as db:
+            rows = db.execute(
+                f"{_SITTINGS} AND label LIKE ? {condition}",
+                (self._desk, f"{self._world}%", *values),
+            )
+            return [RelayedExam(label, exam, Submission(*asked)) for label, exam, *asked in rows]
+
+    def _charge(
+        self, db: sqlite3.Connection, label: str, step: str, wei: int, *, tried: bool
+    ) -> None:
+        row = label, step, self._desk, int(self._now()), str(wei), tried
+        db.execute("INSERT OR REPLACE INTO charges VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def _today(self, db: sqlite3.Connection) -> list[tuple[str, int, bool]]:
+        query = "SELECT label, wei, tried FROM charges WHERE desk = ? AND at >= ?"
+        rows = db.execute(query, (self._desk, int(self._now()) // _DAY * _DAY))
+        return [(label, int(wei), tried) for label, wei, tried in rows]
+
+    def _require_room(self, db: sqlite3.Connection, label: str) -> None:
+        charges, cap = self._today(db), self._limits.spend_wei
+        if sum(wei for whose, wei, tried in charges if tried or whose == label) > cap:
+            if 2 * sum(wei for whose, wei, tried in charges if tried and whose != label) < cap:
+                raise LimitError("Gas is too dear just now for the relay's allowance.", 300)
+            raise LimitError.until_midnight(
+                "The relay's daily allowance for gas has no room for this exam.", self._now()
+            )
+        if sum(wei for _, wei, _ in charges) > cap:
+            raise LimitError(
+                "The relay's gas for today is set aside for exams under way. Try again soon.", 60
+            )
