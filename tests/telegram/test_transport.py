@@ -1,76 +1,115 @@
 """Lengths, rates, faults and the token."""
 
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.http import DROP
-from tests.support.telegram import TOKEN, failure, live_text, telegram
+from tests.support.telegram import TOKEN, failure, live_text
 from tests.telegram.conftest import ANN, BOB, GROUP
 from vettorix.errors import BusyError, InputError, ProviderError
-from vettorix.infra import FakeClock
-from vettorix.telegram.api import Api
-from vettorix.telegram.courier import Courier
+from vettorix.infra.http import make_client
+from vettorix.market import Watches
+from vettorix.telegram.client import Client
 from vettorix.telegram.dispatch import REQUESTS_PER_MINUTE
-from vettorix.telegram.messages import MAX_MESSAGES, MAX_TEXT, Reply, length, to_parts
+from vettorix.telegram.messages import (
+    MAX_MESSAGES,
+    MAX_TEXT,
+    Reply,
+    length,
+    send_reply,
+    split_reply,
+)
 
 PIECES = ["\n", " ", "word ", "\U0001f680" * 700, "x" * 1_500, " evil.com ", "\ud800", "a.b\n" * 40]
 CONFLICT = failure(409, "Conflict: terminated by other getUpdates request")
 
 
 @pytest.fixture
-def line():
-    with telegram(FakeClock()) as server, Api.open(TOKEN, server.url) as api:
-        yield server, Courier(api, server.clock)
+def send(server):
+    client = Client(TOKEN, server.url)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client.connected()):
+        yield lambda chat, text="text": portal.call(send_reply, client, chat, Reply(text))
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_text_is_cut_to_messages_that_fit_and_nothing_is_lost_unsaid(text):
-    parts = to_parts(Reply(text))
+    parts = split_reply(Reply(text))
     assert len(parts) <= MAX_MESSAGES
     for part in parts:
         assert length(part.text) <= MAX_TEXT
-        assert (part.text == part.text.strip(), len(part.inert) <= 100) == (True, True)
-        entities = [{"type": "code", "offset": at, "length": size} for at, size in part.inert]
+        assert (part.text == part.text.strip(), len(part.entities) <= 100) == (True, True)
+        entities = [each.to_dict() for each in part.entities]
         live = live_text({"text": part.text, "entities": entities})
         assert "." not in live.removesuffix("fit.")
     kept = "".join("".join(each.text.split()) for each in parts)
     assert kept == "".join(text.replace("\ud800", "?").split()) or kept.endswith("doesnotfit.")
 
 
-def test_the_stand_in_refuses_what_telegram_would():
-    with telegram(FakeClock()) as server, Api.open(TOKEN, server.url) as api:
-        api.call(lambda bot: bot.send_message(1, "first"))
-        for chat, text in ((1, "too soon"), (2, "x" * 4_097), (3, " ")):
-            with pytest.raises(ProviderError, match="Telegram said"):
-                api.call(lambda bot, chat=chat, text=text: bot.send_message(chat, text))
-        assert len(server.violations) == 3
-        server.violations.clear()
+def test_the_stand_in_refuses_what_telegram_would(server):
+    url = f"{server.url}/bot{TOKEN}/sendMessage"
+    messages = (1, "first"), (1, "too soon"), (2, "x" * 4_097), (3, " ")
+    with make_client(url) as client:
+        sent = [client.post(url, data={"chat_id": chat, "text": text}) for chat, text in messages]
+    assert ([each.status_code for each in sent], len(server.violations)) == ([200, *[400] * 3], 3)
+    server.violations.clear()
 
 
-def test_a_burst_keeps_to_the_rates_of_a_chat_a_group_and_the_whole(line):
-    server, courier = line
+def test_a_burst_keeps_to_the_rates_of_a_chat_a_group_and_the_whole(server, send):
     with ThreadPoolExecutor(4) as threads:
         for chats in (range(1, 71), [ANN] * 4 + [GROUP] * 22):
-            list(threads.map(lambda chat: courier.send(chat, Reply("text")), chats))
-    courier.send(BOB + 100, Reply("a line\n" * 1_000))
+            list(threads.map(send, chats))
+    send(BOB + 100, "a line\n" * 1_000)
     assert sum(map(len, server.unread().values())) == 70 + 26 + 2
 
 
-def test_a_wait_that_telegram_asks_for_is_kept(line):
-    server, courier = line
+def test_a_wait_that_telegram_asks_for_is_kept(server, send):
     server.faults["sendMessage"].append(failure(429, "Too Many Requests", retry_after=17))
-    courier.send(ANN, Reply("text"))
-    assert (server.read(ANN)["text"], server.clock.now) == ("text", 17)
+    send(ANN)
+    assert (server.read(ANN)["text"], int(server.clock.now)) == ("text", 17)
 
     server.faults["sendMessage"].append(failure(429, "Too Many Requests", retry_after=600))
     for _ in range(2):
         with pytest.raises(ProviderError, match="limiting"):
-            courier.send(ANN, Reply("text"))
+            send(ANN)
     assert server.unread() == {}
+    send(BOB)
+    assert (server.read(BOB)["text"], server.clock.now < 20) == ("text", True)
+
+
+def test_a_wait_that_telegram_asks_of_a_poll_is_kept(idle, server):
+    server.faults["getUpdates"].append(failure(429, "Too Many Requests", retry_after=600))
+    with idle.running():
+        server.until(lambda: server.polls)
+        assert server.clock.now > 600
+
+
+def test_a_chat_is_answered_in_order_and_a_stuck_command_holds_up_no_other_chat(idle, server):
+    released = threading.Event()
+
+    class StuckWatches(Watches):
+        def remove(self, *arguments):
+            released.wait(60)
+            return super().remove(*arguments)
+
+    for user, text in (ANN, "/unwatch all"), (ANN, "/help"), (BOB, "/help"):
+        server.write(user, text)
+    with idle.running(watches=StuckWatches(idle.watches.market)):
+        assert "/price" in server.read(BOB)["text"]
+        assert server.unread() == {}
+        released.set()
+    assert [server.read(ANN)["text"][:6] for _ in range(2)] == ["Ended:", "Market"]
+
+
+def test_a_token_that_is_revoked_while_the_bot_runs_ends_it(idle, server):
+    server.faults["getUpdates"].append(failure(401, "Unauthorized"))
+    with pytest.raises(InputError, match="refused the bot's token"), idle.running() as ended:
+        ended.result(60)
 
 
 def test_a_flood_gets_one_warning_and_holds_up_no_one_else(idle):

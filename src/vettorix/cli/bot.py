@@ -39,7 +39,7 @@ def bot(
     """
     require_extra("The bot", "bot", "telegram", "PIL")
     from vettorix.telegram import Bot
-    from vettorix.telegram.api import TELEGRAM
+    from vettorix.telegram.client import TELEGRAM_URL
 
     if not (token := read_variable("TELEGRAM_BOT_TOKEN")):
         raise InputError(
@@ -47,6 +47,6 @@ def bot(
         )
     watches = Watches(market)
     assistant = open_assistant(flags, network_tools(watches), watches)
-    url = TELEGRAM if telegram_url is None else telegram_url
+    url = TELEGRAM_URL if telegram_url is None else telegram_url
     with service() as stop:
         Bot(token, watches, assistant, url=url, allowed=allow, cycle_seconds=seconds).run(stop)

@@ -1,40 +1,42 @@
-"""One process: it answers commands, checks watches, and delivers alerts."""
+"""The bot's process: it answers commands, checks watches, and delivers alerts."""
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-import telegram
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from vettorix.assistant import Assistant
-from vettorix.errors import BusyError, InputError, LimitError, ProviderError
-from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.errors import ProviderError
 from vettorix.infra.events import Events
 from vettorix.infra.loops import in_background
-from vettorix.infra.pace import RateWindow
 from vettorix.market import Alert, Watcher, Watches
 from vettorix.market.watches.preferences import OFF
 from vettorix.market.watches.watcher import CYCLE_SECONDS
-from vettorix.telegram.api import TELEGRAM, Api, BlockedError
-from vettorix.telegram.commands.assistant import assistant_section
-from vettorix.telegram.commands.exams import exam_section
-from vettorix.telegram.commands.market import market_sections
-from vettorix.telegram.commands.watches import watch_sections
-from vettorix.telegram.courier import Courier
+from vettorix.telegram.client import TELEGRAM_URL, BlockedError, Client, translate_errors
+from vettorix.telegram.commands.assistant import assistant_commands
+from vettorix.telegram.commands.exams import exam_commands
+from vettorix.telegram.commands.market import market_commands
+from vettorix.telegram.commands.watches import watch_commands
 from vettorix.telegram.dispatch import CHANNEL, Dispatcher
-from vettorix.telegram.messages import Reply
-
-_FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
-# After a restart, Telegram may hold the old process's poll open for a while, and answer 409.
-_CONFLICT_WAIT, _MOST_CONFLICTS, _CONFLICT_WINDOW = 2, 30, 600
+from vettorix.telegram.messages import Reply, send_reply
 
 _events = Events(__name__)
 
 
 class Bot:
-    """With `allowed`, only those Telegram users are served. `url` is the Bot API's."""
+    """The Telegram bot, which `vettorix bot` runs.
+
+    Args:
+        token: The bot's token, from BotFather.
+        watches: Its users' watches, on the market that its commands read.
+        assistant: Answers plain text and runs missions. Without one, those commands are left out.
+        url: The Bot API server.
+        allowed: The ids of the only Telegram users to serve. If empty, it serves anyone.
+        cycle_seconds: The wait between checks of the watches.
+    """
 
     def __init__(
         self,
@@ -42,104 +44,68 @@ class Bot:
         watches: Watches,
         assistant: Assistant | None = None,
         *,
-        url: str = TELEGRAM,
+        url: str = TELEGRAM_URL,
         allowed: Collection[int] = (),
         cycle_seconds: float = CYCLE_SECONDS,
-        clock: Clock = SYSTEM_CLOCK,
     ) -> None:
-        self._open = partial(Api.open, token, url)
+        self._new_client = partial(Client, token, url)
         self._watches, self._assistant, self._allowed = watches, assistant, allowed
-        self._cycle_seconds, self._clock = cycle_seconds, clock
+        self._cycle_seconds = cycle_seconds
         market = watches.market
-        self._sections = [
-            *market_sections(market),
-            exam_section(market, assistant.model if assistant else None),
-            assistant_section(market, assistant),
-            *watch_sections(watches),
+        self._groups = [
+            *market_commands(market),
+            exam_commands(market, assistant.model if assistant else None),
+            assistant_commands(market, assistant),
+            *watch_commands(watches),
         ]
 
     def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set. It raises if the token is refused, or stays in use elsewhere."""
-        watcher = Watcher(self._watches, CHANNEL)
-        with watcher.alone(), self._open() as api:
-            courier = Courier(api, self._clock)
-            dispatcher = Dispatcher(
-                self._sections, courier, api.username, self._allowed, self._clock
-            )
-            menu = [telegram.BotCommand(n, each.about) for n, each in dispatcher.commands.items()]
-            with suppress(ProviderError, LimitError):
-                api.call(lambda bot: bot.set_my_commands(menu))
-            _events.log(logging.INFO, "bot_started", username=api.username)
-            try:
-                with self._chores(watcher, courier, stop):
-                    _poll(api, dispatcher.take, stop, self._clock)
-            finally:
-                dispatcher.close()
+        """Serve until `stop` is set, then finish the commands that have been received.
 
-    @contextmanager
-    def _chores(self, watcher: Watcher, courier: Courier, stop: threading.Event) -> Iterator[None]:
-        """Each has a thread, so that a slow provider holds up no delivery."""
-
-        allowed = {f"{CHANNEL}:{each}" for each in self._allowed} or None
-
-        def deliver() -> None:
-            send = partial(self._send, courier)
-            self._watches.mailbox.deliver(CHANNEL, send, stop, users=allowed)
-
-        def take_turns() -> None:
-            if self._assistant:
-                self._assistant.run_due(f"{CHANNEL}:", stop=stop)
-
+        Raises:
+            InputError: The token or the URL is malformed, or Telegram refuses the token.
+            BusyError: Another process uses this data folder, or keeps polling with this token.
+            ProviderError: Telegram cannot be reached at the start. Later faults are retried.
+        """
+        watcher, client = Watcher(self._watches, CHANNEL), self._new_client()
         seconds = self._cycle_seconds
         with (
+            watcher.alone(),
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(self._answering(client)),
+            # Each job has a thread, so that a slow provider holds up no delivery.
             in_background(watcher.cycle, seconds),
-            in_background(take_turns, 4 * seconds),
-            in_background(deliver, seconds / 3),
+            in_background(partial(self._run_routines, stop), 4 * seconds),
+            in_background(partial(self._deliver_alerts, portal, client, stop), seconds / 3),
         ):
-            yield
+            while not stop.wait(0.1):
+                client.raise_if_failed()
 
-    def _send(self, courier: Courier, alert: Alert) -> None:
-        if self._is_off(alert.user):
-            return
-        try:
-            courier.send(int(alert.user.partition(":")[2]), Reply(alert.text))
-        except BlockedError:
-            self._watches.change(alert.user, "alerts", OFF)
+    @asynccontextmanager
+    async def _answering(self, client: Client) -> AsyncIterator[None]:
+        dispatcher = Dispatcher(self._groups, client, self._allowed)
+        async with client.connected():
+            with suppress(ProviderError), translate_errors():
+                await client.set_my_commands([(n, c.about) for n, c in dispatcher.commands.items()])
+            _events.log(logging.INFO, "bot_started", username=client.username)
+            async with client.polling(dispatcher.handle):
+                yield
 
-    def _is_off(self, user: str) -> bool:
-        return self._watches.settings(user)["alerts"] == OFF
+    def _run_routines(self, stop: threading.Event) -> None:
+        if self._assistant:
+            self._assistant.run_due(f"{CHANNEL}:", stop=stop)
 
+    def _deliver_alerts(
+        self, portal: BlockingPortal, client: Client, stop: threading.Event
+    ) -> None:
+        def send(alert: Alert) -> None:
+            if self._watches.settings(alert.user)["alerts"] == OFF:
+                return
+            chat_id = int(alert.user.partition(":")[2])
+            try:
+                portal.call(send_reply, client, chat_id, Reply(alert.text))
+            except BlockedError:
+                self._watches.change(alert.user, "alerts", OFF)
 
-def _poll(
-    api: Api, take: Callable[[telegram.Update], None], stop: threading.Event, clock: Clock
-) -> None:
-    offset, failures, conflicts = None, 0, RateWindow(_MOST_CONFLICTS, _CONFLICT_WINDOW)
-    while not stop.is_set():
-        try:
-            updates = api.updates(offset, stop)
-        except BusyError as error:
-            # Counted over time and not in a row, since two live pollers each win some polls.
-            if conflicts.wait(clock.monotonic()):
-                raise
-            conflicts.take(clock.monotonic())
-            _events.log(logging.WARNING, "poll_failed", why=str(error))
-            clock.sleep(_CONFLICT_WAIT)
-            continue
-        except (ProviderError, LimitError) as error:
-            _events.log(logging.WARNING, "poll_failed", why=str(error))
-            backoff = min(_FIRST_WAIT * 2 ** min(failures, 10), _LONGEST_WAIT)
-            stop.wait(error.retry_after if isinstance(error, LimitError) else backoff)
-            failures += 1
-            continue
-        for update in updates:
-            take(update)
-        failures = 0
-        if updates:
-            offset = updates[-1].update_id + 1
-        elif not stop.is_set():
-            # After a quiet week ids start again anywhere, and a kept offset would hide lower ones.
-            offset = None
-    # Or the next start would do these again.
-    with suppress(ProviderError, LimitError, BusyError, InputError):
-        if offset is not None:
-            api.updates(offset, stop)
+        users = {f"{CHANNEL}:{each}" for each in self._allowed} or None
+        self._watches.mailbox.deliver(CHANNEL, send, stop, users=users)

@@ -1,4 +1,4 @@
-"""A command, and what it is given."""
+"""What a command of the bot is made of."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
@@ -10,8 +10,8 @@ from vettorix.telegram.messages import Reply
 
 
 @frozen
-class Request:
-    """`user` is always the sender's own id, and never anything that they wrote."""
+class CommandInput:
+    """What a command is given. `user` is the sender's own id, never anything that they wrote."""
 
     user: str
     text: str
@@ -19,16 +19,16 @@ class Request:
 
     @property
     def words(self) -> list[str]:
-        """The same, split."""
+        """The text that follows the command, split at white space."""
         return self.text.split()
 
 
-Handler: TypeAlias = Callable[[Request], Reply | Sequence[Reply]]
+Handler: TypeAlias = Callable[[CommandInput], Reply | Sequence[Reply]]
 
 
 @frozen
 class Command:
-    """In `usage`, a word in brackets is optional, and `…` takes any number."""
+    """One slash command. In `usage`, a word in brackets is optional, and `…` takes any number."""
 
     usage: str
     about: str
@@ -40,11 +40,11 @@ class Command:
 
     @property
     def name(self) -> str:
-        """Without its slash."""
+        """The command's name, without its slash."""
         return self.usage.split()[0][1:]
 
-    def run(self, request: Request) -> Sequence[Reply]:
-        """Check the count of words, and do it."""
+    def run(self, request: CommandInput) -> Sequence[Reply]:
+        """Run the command, or raise `InputError` if it has too few or too many words."""
         wanted, count = self.usage.split()[1:], len(request.words)
         least = sum(not each.startswith("[") for each in wanted)
         if count < least or (count > len(wanted) and "…" not in self.usage and wanted):
@@ -54,12 +54,12 @@ class Command:
 
 
 @frozen
-class Section:
+class CommandGroup:
     """Some commands under a heading of the help."""
 
     title: str
     commands: Sequence[Command]
     buttons: Mapping[str, Command] = field(factory=dict)
-    """By the first word of a button's data. The first reply replaces the button's message."""
-    talk: Command | None = None
-    """For a message that is no command."""
+    """The command for the first word of a button's data. A reply with buttons replaces the menu."""
+    fallback: Command | None = None
+    """The command that answers plain text in a private chat."""

@@ -13,7 +13,7 @@ from vettorix.market import Market
 from vettorix.protocol import Entry, Result, Rules
 from vettorix.render.terminal import warnings
 from vettorix.roles.standing import describe_exam
-from vettorix.telegram.commands.command import Command, Request, Section
+from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply
 
 _SHORT_FORM: Final = "NVDA,TSLA drop 1 1.5 1 50"
@@ -27,14 +27,14 @@ _SHORT: Final = re.compile(rf"([A-Za-z$, ]{{1,80}}?)\s+(drop|rise){_NUMBER * 4}"
 _STRAIGHT: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 
 
-def exam_section(market: Market, model: Model | None) -> Section:
+def exam_commands(market: Market, model: Model | None) -> CommandGroup:
     """With a model, rules can be given in English."""
     trials = Trials.on(market.network, market.node)
 
     def on_rules(
         describe: Callable[[Rules], tuple[Result, list[str]]],
-    ) -> Callable[[Request], Reply]:
-        def handle(request: Request) -> Reply:
+    ) -> Callable[[CommandInput], Reply]:
+        def handle(request: CommandInput) -> Reply:
             rules, notes = _read_rules(request, model, tuple(market.network.symbols))
             result, lines = describe(rules)
             return Reply("\n".join([str(rules), *notes, "", *lines, *map(str, warnings(result))]))
@@ -69,7 +69,7 @@ def exam_section(market: Market, model: Model | None) -> Section:
             *words.describe_odds(found),
         ]
 
-    def exam(request: Request) -> Reply:
+    def exam(request: CommandInput) -> Reply:
         if not re.fullmatch(r"#?[0-9]{1,19}", request.text):
             raise InputError("An exam's id is a whole number, as in /exam 1")
         if market.network.desk is None:
@@ -77,7 +77,7 @@ def exam_section(market: Market, model: Model | None) -> Section:
         lines = describe_exam(market.desk, int(request.text.lstrip("#"))).lines()
         return Reply("\n".join(re.sub(r"^  (\w+) +", r"\1: ", each) for each in lines))
 
-    return Section(
+    return CommandGroup(
         "Exams",
         [
             Command(
@@ -92,7 +92,7 @@ def exam_section(market: Market, model: Model | None) -> Section:
 
 
 def _read_rules(
-    request: Request, model: Model | None, symbols: tuple[str, ...]
+    request: CommandInput, model: Model | None, symbols: tuple[str, ...]
 ) -> tuple[Rules, list[str]]:
     text = request.text
     if text.startswith(("{", "`")):

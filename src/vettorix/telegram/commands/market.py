@@ -1,4 +1,4 @@
-"""The market and the chain."""
+"""Commands that report on the market and the chain."""
 
 from collections.abc import Callable
 from typing import Final
@@ -7,34 +7,34 @@ from vettorix.market import Market, Span, to_sheet
 from vettorix.market.brief import write_brief
 from vettorix.market.picture import draw_chart
 from vettorix.market.reports import Chart
-from vettorix.telegram.commands.command import Command, Request, Section
+from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply
 
 _ROWS: Final = 15
 
 
-def show(report: object, rows: int = _ROWS) -> Reply:
-    """Any report, cut for a phone."""
+def report_reply(report: object, rows: int = _ROWS) -> Reply:
+    """Write a market report as a reply of at most `rows` rows, with a chart as its picture."""
     sheet = to_sheet(report)
     links = frozenset(cell.url for row in sheet.rows for cell in row if cell.url)
     picture = draw_chart(report) if isinstance(report, Chart) else None
     return Reply("\n".join(sheet.lines(rows)), picture, links=links)
 
 
-def market_sections(market: Market) -> list[Section]:
-    """None of them is personal."""
+def market_commands(market: Market) -> list[CommandGroup]:
+    """Build the Market and Chain commands, which work in groups too."""
 
     def command(usage: str, about: str, read: Callable[..., object], rows: int = _ROWS) -> Command:
-        return Command(usage, about, lambda request: show(read(*request.words), rows))
+        return Command(usage, about, lambda request: report_reply(read(*request.words), rows))
 
     def premium(token: str | None = None) -> object:
         return market.ticker(token) if token else market.wall()
 
-    def portfolio(request: Request) -> Reply:
-        return show(market.exposure(request.words[-1]), 50)
+    def portfolio(request: CommandInput) -> Reply:
+        return report_reply(market.exposure(request.words[-1]), 50)
 
     return [
-        Section(
+        CommandGroup(
             "Market",
             [
                 command("/price TOKEN", "Both prices, and the premium.", market.ticker),
@@ -55,13 +55,13 @@ def market_sections(market: Market) -> list[Section]:
                 Command("/brief", "Today's brief.", lambda _: Reply(write_brief(market))),
             ],
         ),
-        Section(
+        CommandGroup(
             "Chain",
             [
                 Command(
                     "/chain [SEARCH…]",
                     "Tokens by volume.",
-                    lambda request: show(market.explorer(request.text, _ROWS)),
+                    lambda request: report_reply(market.explorer(request.text, _ROWS)),
                 ),
                 command("/flow TOKEN", "Recent swaps.", market.flow),
                 Command(

@@ -1,4 +1,4 @@
-"""Watches, their settings, and the session."""
+"""Commands for a user's watches, settings and alerts."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from vettorix.market.watches.preferences import OFF, SETTINGS, require_setting
 from vettorix.market.watches.sheets import describe_watch, watches_sheet
 from vettorix.market.watches.store import WATCHES_PER_USER
 from vettorix.market.watches.targets import is_kind
-from vettorix.telegram.commands.command import Command, Request, Section
+from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply
 
 _WELCOME: Final = """\
@@ -20,11 +20,11 @@ something happens.
 Try /price NVDA, /watch NVDA or /settings. /help lists the rest, and /stop ends all alerts."""
 
 
-class _Watching:
+class _WatchCommands:
     def __init__(self, watches: Watches) -> None:
         self._watches = watches
 
-    def watch(self, request: Request) -> Reply:
+    def watch(self, request: CommandInput) -> Reply:
         words = request.words
         if len(words) == 2 and not any(map(is_kind, words)):
             raise InputError(
@@ -34,45 +34,45 @@ class _Watching:
         added = self._watches.add(request.user, target, *kind)
         return Reply(describe_watch(added, self._watches.settings(request.user)))
 
-    def list(self, request: Request) -> Reply:
+    def list(self, request: CommandInput) -> Reply:
         waiting = self._watches.mailbox.waiting(request.user)
         return Reply(str(watches_sheet(self._watches.of(request.user), waiting)))
 
-    def unwatch(self, request: Request) -> Reply:
+    def unwatch(self, request: CommandInput) -> Reply:
         gone = self._watches.remove(request.user, request.text)
         return Reply(f"Ended: {', '.join(each.label for each in gone) or 'nothing'}.")
 
-    def settings(self, request: Request) -> Reply:
-        """With no words the menu, with a name its choices, and with a value too the change."""
+    def settings(self, request: CommandInput) -> Reply:
+        """Show the menu; given a name, its choices; given a value too, change the setting."""
         words, user = request.words, request.user
         if words[:2] and "-".join(words[:2]).lower() in SETTINGS:
             words = ["-".join(words[:2]), *words[2:]]
         if len(words) == 1:
             return self._choices(user, require_setting(words[0]))
-        said = ""
+        changed = ""
         if words:
             name = require_setting(words[0])
             value = self._watches.change(user, name, " ".join(words[1:]))[name]
-            said = f"{SETTINGS[name].label} is now {value}.\n"
+            changed = f"{SETTINGS[name].label} is now {value}.\n"
         chosen = self._watches.settings(user)
         keys = {f"{each.label}: {chosen[n]}": f"settings {n}" for n, each in SETTINGS.items()}
-        text = f"{said}Your settings. Tap one, or send it as /settings cap-above 250k"
-        return Reply(text, buttons=_rows(keys, 2), is_ours=True)
+        text = f"{changed}Your settings. Tap one, or send it as /settings cap-above 250k"
+        return Reply(text, buttons=_rows(keys, 2), is_trusted=True)
 
-    def start(self, request: Request) -> Reply:
+    def start(self, request: CommandInput) -> Reply:
         if not self._watches.settings(request.user).chosen:
             self._watches.change(request.user, "brief", "on")
         chosen = self._watches.change(request.user, "alerts", "on")
         brief = " The brief comes daily at 13:00 UTC." if chosen["brief"] != OFF else ""
-        return Reply(_WELCOME + brief, is_ours=True)
+        return Reply(_WELCOME + brief, is_trusted=True)
 
-    def stop(self, request: Request) -> Reply:
+    def stop(self, request: CommandInput) -> Reply:
         self._watches.change(request.user, "alerts", OFF)
         return Reply(
-            "No more alerts. Your watches are kept, and /start resumes them.", is_ours=True
+            "No more alerts. Your watches are kept, and /start resumes them.", is_trusted=True
         )
 
-    def status(self, request: Request) -> Reply:
+    def status(self, request: CommandInput) -> Reply:
         user, network = request.user, self._watches.market.network
         chosen, sandbox = self._watches.settings(user), network.sandbox
         kind = ""
@@ -96,7 +96,7 @@ class _Watching:
         }
         typed = f"or send /settings {name} with {setting.allowed}"
         text = f"{setting.label} is {value}. Tap a value, {typed}."
-        return Reply(text, buttons=[*_rows(keys, 3), {"Back": "settings"}], is_ours=True)
+        return Reply(text, buttons=[*_rows(keys, 3), {"Back": "settings"}], is_trusted=True)
 
 
 def _rows(keys: Mapping[str, str], width: int) -> Sequence[Mapping[str, str]]:
@@ -104,22 +104,27 @@ def _rows(keys: Mapping[str, str], width: int) -> Sequence[Mapping[str, str]]:
     return [dict(pairs[start : start + width]) for start in range(0, len(pairs), width)]
 
 
-def watch_sections(watches: Watches) -> list[Section]:
-    """All of them are personal."""
-    own = _Watching(watches)
+def watch_commands(watches: Watches) -> list[CommandGroup]:
+    """Build the Watches and Session commands, which work only in a private chat."""
+    handlers = _WatchCommands(watches)
     personal = partial(Command, is_personal=True)
-    settings = personal("/settings [NAME] [VALUE…]", "Your levels and timings.", own.settings)
+    settings = personal("/settings [NAME] [VALUE…]", "Your levels and timings.", handlers.settings)
     watching = [
         personal(
-            "/watch [token|wallet|exam] TARGET", "A symbol, an address or an exam's id.", own.watch
+            "/watch [token|wallet|exam] TARGET",
+            "A symbol, an address or an exam's id.",
+            handlers.watch,
         ),
-        personal("/watches", "What you watch.", own.list),
-        personal("/unwatch TARGET…", "End a watch, or all.", own.unwatch),
+        personal("/watches", "What you watch.", handlers.list),
+        personal("/unwatch TARGET…", "End a watch, or all.", handlers.unwatch),
         settings,
     ]
     session = [
-        personal("/start", "Begin, or resume alerts.", own.start),
-        personal("/status", "Your alerts, and the network.", own.status),
-        personal("/stop", "End all alerts.", own.stop),
+        personal("/start", "Begin, or resume alerts.", handlers.start),
+        personal("/status", "Your alerts, and the network.", handlers.status),
+        personal("/stop", "End all alerts.", handlers.stop),
     ]
-    return [Section("Watches", watching, {"settings": settings}), Section("Session", session)]
+    return [
+        CommandGroup("Watches", watching, {"settings": settings}),
+        CommandGroup("Session", session),
+    ]
