@@ -2,6 +2,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_network
+from itertools import product
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.support.stage import MARKET
 from vettorix import Rules, lab
 from vettorix.assistant import Budget, Model
 from vettorix.roles import RelayLimits
-from vettorix.web.traffic import client_of
+from vettorix.web.throttle import find_client
 
 PAYEE = "0x" + "11" * 20
 
@@ -40,13 +41,16 @@ def with_rules(**more):
     return json.dumps({"rules": RULES} | more)
 
 
+CONTENT_TYPES = [{}, {"Content-Type": "application/json"}]
 BAD = [
-    ("practice", "", 400, "body", "not valid JSON"),
+    ("practice", "", 400, "body", "is empty"),
+    ("practice", "{", 400, "body", "not valid JSON"),
+    ("practice", "null", 400, "body", "must be an object"),
     ("practice", "[1]", 400, "body", "must be an object"),
     ("practice", "[" * 30_000, 400, "body", "nested too deeply"),
     ("practice", b"\xff\xfe\x00", 400, "body", "damaged"),
     ("practice", " " * 40_000, 413, "body", "limit of 32 KiB"),
-    ("practice", iter([b" " * 20_000] * 2), 413, "body", "limit of 32 KiB"),
+    ("practice", [b" " * 20_000] * 2, 413, "body", "limit of 32 KiB"),
     ("practice", "{}", 422, "rules", "missing"),
     ("practice", '{"rules": 5}', 422, "rules", "an object with universe"),
     ("practice", '{"rules": {"sizePct": 10, "sizePct": 20}}', 422, "sizePct", "twice"),
@@ -57,6 +61,11 @@ BAD = [
     ("practice", with_rules(days=["2026-10-27"]), 422, "days", "has not closed"),
     ("practice", with_rules(days=["2025-10-27"]), 422, "days", "do not cover NVDA"),
     ("practice", with_rules(days=["2026-10-20"] * 61), 422, "days", "up to 60"),
+    ("practice", with_rules(days="2026-10-20"), 422, "days", "must be a list"),
+    ("practice", with_rules(days=["2026-10-20"] * 2), 422, "days", "given twice"),
+    ("practice", with_rules(days=["\ud800"]), 422, "days", r"\ud800"),
+    ("odds", with_rules(commit_day="2026-10-20"), 422, "commit_day", "not one of rules, commitDay"),
+    ("parse", json.dumps({"sentence": None}), 422, "sentence", "missing"),
     ("odds", with_rules(commitDay=7), 422, "commitDay", "is text"),
     ("odds", with_rules(commitDay="2000-01-01"), 422, "commitDay", "outside the calendar"),
     ("exams", with_rules(payee="0x" + "ab" * 32), 422, "payee", "has 66 characters"),
@@ -66,9 +75,11 @@ BAD = [
 ]
 
 
-def test_bad_input_is_a_4xx_with_the_field_and_the_cause(client, stage):
-    for route, body, status, field, cause in BAD:
-        reply = client.post(f"/api/{route}", content=body)
+def test_bad_input_is_a_4xx_with_the_field_and_the_cause(open_site, stage):
+    client = open_site(practice_per_minute=999)
+    for (route, body, status, field, cause), kind in product(BAD, CONTENT_TYPES):
+        sent = iter(body) if isinstance(body, list) else body
+        reply = client.post(f"/api/{route}", content=sent, headers=kind)
         (fault,) = reply.json()["faults"]
         assert (reply.status_code, fault["field"]) == (status, field), cause
         assert cause in fault["cause"]
@@ -76,6 +87,13 @@ def test_bad_input_is_a_4xx_with_the_field_and_the_cause(client, stage):
         reply = client.get(f"/api/exams{path}")
         assert (reply.status_code, len(reply.json()["faults"])) == (status, 1)
     assert stage.desk.exam_count() == 0
+
+
+def test_every_fault_of_a_request_is_named_at_once_and_null_is_as_if_left_out(client):
+    body = {"rules": RULES | {"sizePct": 1}, "agent": "x", "payee": None, "after": 0, "tip": 1}
+    faults = client.post("/api/exams", json=body).json()["faults"]
+    assert [each["field"] for each in faults] == ["tip", "rules.sizePct", "agent", "after"]
+    assert client.post("/api/practice", json={"rules": RULES, "days": None}).status_code == 200
 
 
 def test_an_exam_is_relayed_once_graded_and_checked(client, stage):
@@ -130,7 +148,7 @@ def test_a_forwarded_address_is_believed_only_from_a_proxy(open_site, proxy, sec
     ],
 )
 def test_the_client_is_the_nearest_hop_that_is_no_proxy(peer, forwarded, expected):
-    assert client_of(peer, forwarded, [ip_network("10.0.0.0/8")]) == expected
+    assert find_client(peer, forwarded, [ip_network("10.0.0.0/8")]) == expected
 
 
 def test_the_gate_and_another_sites_page_are_refused(client, stage):

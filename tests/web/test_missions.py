@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.model_server import answer, call
 from tests.support.workshop import Workshop
-from vettorix.web import traffic
+from vettorix.web import throttle
 
 TOKENS = {"ann": "a" * 16, "bob": "b" * 16}
 ANN, BOB = ({"Authorization": f"Bearer {each}"} for each in TOKENS.values())
@@ -46,7 +46,7 @@ def test_an_action_is_approved_once_by_its_owner(api, shop):
 
 
 def test_each_token_has_its_minute_and_all_share_the_day(api, model, monkeypatch):
-    monkeypatch.setattr(traffic, "MISSIONS_PER_DAY", 10)
+    monkeypatch.setattr(throttle, "MISSIONS_PER_DAY", 10)
     replies = [
         api.post("/api/mission", json={"objective": 7}, headers=who)
         for who in [ANN] * 9 + [BOB] * 3

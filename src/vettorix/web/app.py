@@ -12,13 +12,12 @@ from starlette.exceptions import HTTPException
 from vettorix.errors import VettorixError
 from vettorix.infra.events import Events
 from vettorix.infra.text import describe_size
-from vettorix.web.guard import MAX_BODY_BYTES, RequestGuard
+from vettorix.web.middleware import MAX_BODY_BYTES, RequestGuard
 from vettorix.web.problems import ProblemError, to_problem
+from vettorix.web.rendering import render_page
 from vettorix.web.routes import (
     about,
     api,
-    assets,
-    delegation,
     exams,
     market,
     missions,
@@ -26,8 +25,7 @@ from vettorix.web.routes import (
     scoreboard,
 )
 from vettorix.web.site import Site
-from vettorix.web.traffic import Traffic
-from vettorix.web.views import page
+from vettorix.web.throttle import Throttle
 
 # Each router, with its entries in the navigation.
 _SECTIONS: Final[tuple[tuple[APIRouter, dict[str, str]], ...]] = (
@@ -36,17 +34,18 @@ _SECTIONS: Final[tuple[tuple[APIRouter, dict[str, str]], ...]] = (
     (scoreboard.router, {"/scoreboard": "Scoreboard"}),
     (market.router, {"/market": "Market"}),
     (about.router, {"/how-it-works": "How it works", "/docs": "API"}),
-    (delegation.router, {}),
     (api.router, {}),
     (missions.router, {}),
-    (assets.router, {}),
 )
 
 _events = Events(__name__)
 
 
 def create_app(site: Site) -> FastAPI:
-    """The pages and the API, for any ASGI server."""
+    """Build the ASGI application that serves a site's pages and its JSON API.
+
+    Run it with `serving`, or with any ASGI server, while the `Site` is open.
+    """
     app = FastAPI(
         title="Vettorix",
         version=version("vettorix"),
@@ -56,26 +55,26 @@ def create_app(site: Site) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.site, app.state.traffic = site, Traffic(site.settings.practice_per_minute)
+    app.state.site, app.state.throttle = site, Throttle(site.settings.practice_per_minute)
     app.state.navigation = {}
     for router, entries in _SECTIONS:
         app.include_router(router)
         app.state.navigation |= entries
     for kind in (ProblemError, VettorixError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _answer)
-    app.add_middleware(RequestGuard, refuse=_refuse)
+        app.add_exception_handler(kind, _handle_error)
+    app.add_middleware(RequestGuard, reply_to_error=_reply_to_error)
     return app
 
 
-async def _answer(request: Request, error: Exception) -> Response:
-    """A coroutine, so that a refusal waits for no thread."""
-    return _refuse(request, error)
+async def _handle_error(request: Request, error: Exception) -> Response:
+    """Reply to an error from the event loop, so that a refusal waits for no thread."""
+    return _reply_to_error(request, error)
 
 
-def _refuse(request: Request, error: Exception) -> Response:
+def _reply_to_error(request: Request, error: Exception) -> Response:
     problem = to_problem(error)
     if problem.status >= 500 or problem.status == 424:
         _events.log(logging.ERROR, "request_failed", kind=type(error).__name__, why=str(error))
     if request.scope["path"].startswith(("/api/", "/healthz")):
         return JSONResponse(problem.to_dict(), problem.status, problem.headers)
-    return page(request, "problem.html", problem)
+    return render_page(request, "problem.html", problem)

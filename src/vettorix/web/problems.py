@@ -1,30 +1,51 @@
-"""An error as HTTP: its status, its sentence, and the fields that it is about."""
+"""Errors as HTTP: a status, a sentence, and the fields that are at fault."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Final
+from typing import Any, Final, Self
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from vettorix import errors
 
-UNUSABLE_RECORDS: Final = "The site cannot use its records. Its log says why."
+STORAGE_FAULT: Final = "The site cannot use its records. Its log says why."
 
-# The first that fits.
+# The first that fits is used.
 _STATUSES: Final = (
     (errors.GateError, 403),
     (errors.InputError, 422),
     (errors.LimitError, 429),
     (errors.BusyError | errors.UngradableError | errors.ContractError, 409),
 )
-_QUOTATION: Final = re.compile(r' It said: ".*"')
-_PLAIN: Final = {404: "There is nothing at this address.", 405: "This method is not allowed here."}
+# These errors' own texts name the operator's files, node, key or account.
+_PUBLIC_MESSAGES: Final = (
+    (errors.StorageError, STORAGE_FAULT),
+    (
+        errors.UnconfirmedError,
+        "The commit is not mined yet. Send the same request again: it cannot be committed twice.",
+    ),
+    (errors.NodeError, "The chain did not answer, or the relay could not pay. Try again later."),
+)
+_HTTP_MESSAGES: Final = {
+    404: "There is nothing at this address.",
+    405: "This method is not allowed here.",
+}
+# By the type of pydantic's error.
+_CAUSES: Final = {
+    "missing": "The field {field} is missing or empty.",
+    "string_type": "The field {field} must be text.",
+    "string_too_long": "The field {field} takes up to {max_length} characters.",
+    "list_type": "The field {field} must be a list.",
+    "too_long": "The field {field} takes up to {max_length} items.",
+    "enum": "The field {field} must be {expected}.",
+}
+_PROVIDER_QUOTATION: Final = re.compile(r' It said: ".*"')
 
 
 class ProblemError(Exception):
-    """What the client is told. `faults` holds a cause for each field that is wrong."""
+    """An error reply. `faults` maps each field that is wrong to its cause."""
 
     def __init__(
         self,
@@ -37,62 +58,76 @@ class ProblemError(Exception):
         self.status, self.message = status, message
         self.faults, self.headers = dict(faults or {}), dict(headers or {})
 
+    @classmethod
+    def of_fields(cls, faults: Mapping[str, str], status: int = 422) -> Self:
+        """Make the reply to bad input, from the cause of each field that is wrong."""
+        return cls(status, " ".join(faults.values()), faults)
+
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return the body of the reply in the JSON API."""
         faults = [{"field": field, "cause": cause} for field, cause in self.faults.items()]
         return {"error": self.message, "faults": faults}
 
 
-def invalid(faults: Mapping[str, str], status: int = 422) -> ProblemError:
-    """Bad input."""
-    return ProblemError(status, " ".join(faults.values()), faults)
-
-
 def to_problem(error: Exception) -> ProblemError:
-    """Any error that is raised on purpose."""
+    """Choose the status and the words that a visitor gets for an error."""
     if isinstance(error, ProblemError):
         return error
     if isinstance(error, HTTPException):
         status = error.status_code
-        return ProblemError(status, _PLAIN.get(status, error.detail), headers=error.headers)
+        return ProblemError(status, _HTTP_MESSAGES.get(status, error.detail), headers=error.headers)
     if isinstance(error, RequestValidationError):
-        causes = {str(each["loc"][-1]): each["msg"] for each in error.errors()}
-        return invalid({field: f"{field}: {cause}." for field, cause in causes.items()})
-    if isinstance(error, errors.StorageError):
-        return ProblemError(503, UNUSABLE_RECORDS)
-    # Their own texts name the operator's node, key or account.
-    if isinstance(error, errors.UnconfirmedError):
-        return ProblemError(
-            503, "It is not mined yet. Send it again: it cannot be committed twice."
-        )
-    if isinstance(error, errors.NodeError):
-        return ProblemError(503, "The chain did not answer, or the relay could not pay. Try later.")
+        if any(each["loc"] == ("body",) for each in error.errors()):
+            return ProblemError.of_fields({"body": "The body is empty. Send a JSON object."}, 400)
+        # A location begins with "query" or "path".
+        located = (each | {"loc": each["loc"][1:]} for each in error.errors())
+        return ProblemError.of_fields(describe_faults(located))
     if isinstance(error, errors.ModelError):
         # A model is optional, so its absence or fault is not the site's failure.
-        return ProblemError(424, _QUOTATION.sub("", str(error)))
+        return ProblemError(424, _PROVIDER_QUOTATION.sub("", str(error)))
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+    message = next((text for kind, text in _PUBLIC_MESSAGES if isinstance(error, kind)), str(error))
     headers = (
         {"Retry-After": str(error.retry_after)} if isinstance(error, errors.LimitError) else {}
     )
-    return ProblemError(status, str(error), headers=headers)
+    return ProblemError(status, message, headers=headers)
+
+
+def describe_faults(details: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """Turn the details of a pydantic error into a cause for each field."""
+    faults: dict[str, str] = {}
+    for each in details:
+        field, context = str(each["loc"][0]), each.get("ctx", {})
+        if isinstance(error := context.get("error"), errors.InputError):
+            faults |= _locate(error, field).faults
+        elif cause := _CAUSES.get(each["type"]):
+            faults[field] = cause.format(field=field, **context)
+        else:
+            faults[field] = f"{field}: {each['msg']}."
+    return faults
 
 
 @contextmanager
-def blaming(field: str, status: int = 422) -> Iterator[None]:
-    """Lay the bad input of a block at a field's door, unless the error knows a better one."""
+def field_errors(field: str, status: int = 422) -> Iterator[None]:
+    """Report an `InputError` of the block as a fault of `field`, unless it names a better one."""
     try:
         yield
-    except errors.RulesError as error:
-        paths = {f"{field}.{each.field}": each for each in error.faults}
-        faults = {path.replace("rules.rules", "rules"): f"{each}." for path, each in paths.items()}
-        raise invalid(faults) from None
-    except errors.UnknownSymbolError as error:
-        raise invalid({"rules.universe": str(error)}) from None
-    except errors.IncompleteRoundsError as error:
-        # Its own text names the server's files, and flags that a visitor does not have.
-        cause = f"The site's prices do not cover {error.symbol} on {error.day}: {error.gap}."
-        raise invalid({field: cause}) from None
-    except errors.GateError as error:
-        raise invalid({"payee": str(error)}, 403) from None
     except errors.InputError as error:
-        raise invalid({field: str(error)}, status) from None
+        raise _locate(error, field, status) from None
+
+
+def _locate(error: errors.InputError, field: str, status: int = 422) -> ProblemError:
+    match error:
+        case errors.RulesError():
+            paths = {f"{field}.{each.field}": f"{each}." for each in error.faults}
+            faults = {path.replace("rules.rules", "rules"): cause for path, cause in paths.items()}
+            return ProblemError.of_fields(faults)
+        case errors.UnknownSymbolError():
+            return ProblemError.of_fields({"rules.universe": str(error)})
+        case errors.IncompleteRoundsError():
+            # Its own text names the server's files, and flags that a visitor does not have.
+            cause = f"The site's prices do not cover {error.symbol} on {error.day}: {error.gap}."
+            return ProblemError.of_fields({field: cause})
+        case errors.GateError():
+            return ProblemError.of_fields({"payee": str(error)}, 403)
+    return ProblemError.of_fields({field: str(error)}, status)

@@ -42,7 +42,7 @@ from vettorix.scoreboard import default_index
 from vettorix.trading import Engine
 from vettorix.web.desk_service import DeskService
 from vettorix.web.prices import SharedFeeds
-from vettorix.web.problems import UNUSABLE_RECORDS
+from vettorix.web.problems import STORAGE_FAULT
 from vettorix.web.sandbox_process import start_sandbox_process
 from vettorix.web.sandbox_service import SandboxDeskService
 
@@ -169,7 +169,7 @@ class Site:
         """Why the site is unhealthy, in words fit for a visitor; or None."""
         if time.monotonic() - self._read_at >= _READS_MISSED * self.poll_seconds:
             return "The chain has stopped answering."
-        return None if self._is_storage_usable else UNUSABLE_RECORDS
+        return None if self._is_storage_usable else STORAGE_FAULT
 
     @property
     def today(self) -> date:
@@ -182,9 +182,9 @@ class Site:
         desk = self.overview
         return self.today, Session.last_closed(desk.now), desk.terms, desk.listings
 
-    def practice(self, rules: Rules, days: Sequence[Session] = ()) -> lab.Practice:
+    def practice(self, rules: Rules, days: Sequence[date] = ()) -> lab.Practice:
         """Replay some sessions, or the last full one, under the Desk's terms and fees."""
-        sessions = days or [self._last_session(rules)]
+        sessions = [*map(Session.on, days)] or [self._last_session(rules)]
         prices, terms = self._load(rules, sessions), self.overview.terms
         return lab.practice(rules, prices, sessions, terms=terms, costs=self.costs)
 

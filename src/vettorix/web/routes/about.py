@@ -1,20 +1,45 @@
-"""How it works, and the API's reference."""
+"""The pages that explain the site, and its static files."""
 
-from fastapi import APIRouter, Request, Response
+from functools import cache
+from importlib import resources
+from typing import Final
+
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
-from vettorix.web.views import page
+from vettorix.render.pages import style_sheet
+from vettorix.web.rendering import render_page
+
+_STATIC_TYPES: Final = {
+    "site.css": "text/css",
+    "follow.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/how-it-works")
 def how_it_works(request: Request) -> Response:
-    """Every figure on it is the Desk's."""
-    return page(request, "how.html", sessions=SESSIONS_PER_EXAM)
+    """Explain the exam, with the Desk's own terms and addresses."""
+    return render_page(request, "how_it_works.html", sessions=SESSIONS_PER_EXAM)
 
 
 @router.get("/docs")
-def reference(request: Request) -> Response:
-    """Written from the OpenAPI document."""
-    return page(request, "api.html", openapi=request.app.openapi())
+def api_reference(request: Request) -> Response:
+    """Show the API's routes, from the OpenAPI document."""
+    return render_page(request, "api.html", openapi=request.app.openapi())
+
+
+@router.get("/static/{name}")
+async def static_file(name: str) -> Response:
+    """Serve the style sheet, the script or the icon."""
+    if name not in _STATIC_TYPES:
+        raise HTTPException(404)
+    return Response(_read_static(name), media_type=_STATIC_TYPES[name])
+
+
+@cache
+def _read_static(name: str) -> str:
+    text = resources.files("vettorix.web").joinpath("static", name).read_text("utf-8")
+    return f"{style_sheet()}\n{text}" if name == "site.css" else text

@@ -1,19 +1,21 @@
 """The JSON API. Each answer is the `to_dict` that the command line prints."""
 
-from typing import Annotated, Any, Final
+from typing import Any, Final
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from vettorix.web import traffic
-from vettorix.web.inputs import Body
-from vettorix.web.problems import ProblemError, blaming
-from vettorix.web.routes.exams import SITTING, Before, ExamId, find, submit
-from vettorix.web.traffic import Client, TheSite
-
-_PRACTICE: Final = Body("rules", "days")
-_ODDS: Final = Body("rules", "commitDay")
-_PARSE: Final = Body("sentence")
+from vettorix.web.problems import ProblemError, field_errors
+from vettorix.web.requests import ExamRequest, OddsRequest, PracticeRequest, SentenceRequest
+from vettorix.web.routes.dependencies import (
+    CHAIN_QUEUE,
+    MODEL_QUEUE,
+    PRACTICE_QUEUE,
+    RELAY_QUEUE,
+    ClientAddress,
+    CurrentSite,
+)
+from vettorix.web.routes.exams import Before, ExamIdInPath, find, submit
 
 _JSON: Final = "application/json"
 _TEXT: Final = {"type": "string"}
@@ -39,32 +41,28 @@ RESPONSES: Final[dict[int | str, dict[str, Any]]] = {
 router = APIRouter(responses=RESPONSES, generate_unique_id_function=lambda route: route.name)
 
 
-@router.post("/api/practice", dependencies=traffic.PRACTICE, openapi_extra=_PRACTICE.openapi)
-def practice(site: TheSite, body: Annotated[dict[str, Any], Depends(_PRACTICE)]) -> JSONResponse:
+@router.post("/api/practice", dependencies=PRACTICE_QUEUE)
+def practice(site: CurrentSite, body: PracticeRequest) -> JSONResponse:
     """Replay rules on the days given, or the last full session, as `practice --json` does."""
-    with blaming("days"):
-        return JSONResponse(site.practice(body["rules"], body["days"] or ()).to_dict())
+    with field_errors("days"):
+        return JSONResponse(site.practice(body.rules, body.days).to_dict())
 
 
-@router.post("/api/odds", dependencies=traffic.PRACTICE, openapi_extra=_ODDS.openapi)
-def odds(site: TheSite, body: Annotated[dict[str, Any], Depends(_ODDS)]) -> JSONResponse:
+@router.post("/api/odds", dependencies=PRACTICE_QUEUE)
+def odds(site: CurrentSite, body: OddsRequest) -> JSONResponse:
     """Judge every draw of a commit, by default one made now, as `odds --json` does."""
-    with blaming("commitDay"):
-        return JSONResponse(site.odds(body["rules"], body["commitDay"]).to_dict())
+    with field_errors("commitDay"):
+        return JSONResponse(site.odds(body.rules, body.commit_day).to_dict())
 
 
-@router.post("/api/parse", dependencies=traffic.MODEL, openapi_extra=_PARSE.openapi)
-def parse(
-    site: TheSite, client: Client, body: Annotated[dict[str, Any], Depends(_PARSE)]
-) -> JSONResponse:
+@router.post("/api/parse", dependencies=MODEL_QUEUE)
+def parse(site: CurrentSite, client: ClientAddress, body: SentenceRequest) -> JSONResponse:
     """Turn a sentence into the nearest rules, as `parse --json` does. 424 if the model cannot."""
-    return JSONResponse(site.parse(body["sentence"], client).to_dict())
+    return JSONResponse(site.parse(body.sentence, client).to_dict())
 
 
-@router.post("/api/exams", dependencies=traffic.RELAY, openapi_extra=SITTING.openapi)
-def sit(
-    site: TheSite, client: Client, body: Annotated[dict[str, Any], Depends(SITTING)]
-) -> JSONResponse:
+@router.post("/api/exams", dependencies=RELAY_QUEUE)
+def sit(site: CurrentSite, client: ClientAddress, body: ExamRequest) -> JSONResponse:
     """Sit the exam through the relay, which makes the rules public.
 
     A repeat gives the same exam. For a new attempt, give the last one's id as `after`.
@@ -73,20 +71,20 @@ def sit(
     return JSONResponse(exam.to_dict(), headers={"Location": f"/api/exams/{exam.id}"})
 
 
-@router.get("/api/exams", dependencies=traffic.CHAIN)
-def exams(site: TheSite, before: Before = None) -> JSONResponse:
+@router.get("/api/exams", dependencies=CHAIN_QUEUE)
+def exams(site: CurrentSite, before: Before = None) -> JSONResponse:
     """A page of all exams, newest first. Give its `older` as `before` for the next."""
     return JSONResponse(site.office.roll(before).to_dict())
 
 
-@router.get("/api/exams/{id}", dependencies=traffic.CHAIN)
-def exam(site: TheSite, exam_id: ExamId) -> JSONResponse:
+@router.get("/api/exams/{id}", dependencies=CHAIN_QUEUE)
+def exam(site: CurrentSite, exam_id: ExamIdInPath) -> JSONResponse:
     """An exam as `exam status --json` gives it, with its grade worked out again and its account."""
     return JSONResponse(find(site, exam_id).to_dict())
 
 
 @router.get("/api/terms")
-async def terms(site: TheSite) -> JSONResponse:
+async def terms(site: CurrentSite) -> JSONResponse:
     """The Desk's terms, symbols, roles and money, and the site's limits."""
     settings = site.settings
     limits = {
@@ -101,7 +99,7 @@ async def terms(site: TheSite) -> JSONResponse:
 
 
 @router.get("/healthz")
-async def health(site: TheSite) -> JSONResponse:
+async def health(site: CurrentSite) -> JSONResponse:
     """200, or 503 if the chain has been silent for a while or the site cannot use its files."""
     if fault := site.fault:
         raise ProblemError(503, fault)

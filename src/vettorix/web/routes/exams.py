@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Final
 
 from attrs import field, frozen
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from vettorix import lab
@@ -14,77 +14,80 @@ from vettorix.errors import InputError, VettorixError
 from vettorix.lab.reports import charts_of
 from vettorix.roles.dossier import Dossier
 from vettorix.sandbox.keys import key_of
-from vettorix.web import traffic
-from vettorix.web.inputs import MAX_ID, Body, posted_form
-from vettorix.web.problems import ProblemError, blaming, invalid, to_problem
+from vettorix.web.problems import ProblemError, field_errors, to_problem
+from vettorix.web.rendering import render_page
+from vettorix.web.requests import CalldataRequest, ExamId, ExamRequest, FormFields, RulesRequest
+from vettorix.web.routes.dependencies import (
+    CHAIN_QUEUE,
+    RELAY_QUEUE,
+    ClientAddress,
+    CurrentSite,
+)
 from vettorix.web.site import Site
-from vettorix.web.traffic import Client, TheSite
-from vettorix.web.views import page
 
-SITTING: Final = Body("rules", "agent", "payee", "after")
-_OWN_SITTING: Final = Body("rules", "agent", "payee", "after", "exam")
 _MOST_KEPT: Final = 128
 
-ExamId = Annotated[int, Path(alias="id", ge=1, le=MAX_ID)]
-Before = Annotated[int | None, Query(ge=1, le=MAX_ID)]
-Form = Annotated[dict[str, str], Depends(posted_form)]
+ExamIdInPath = Annotated[ExamId, Path(alias="id")]
+Before = Annotated[ExamId | None, Query()]
 
 router = APIRouter(include_in_schema=False)
 
 
-def submit(site: Site, client: str, asked: dict[str, Any]) -> Exam:
+def submit(site: Site, client: str, asked: ExamRequest) -> Exam:
     """Hand a sitting to the relay."""
     if not site.has_relay:
         raise ProblemError(403, "This site has no relay. Sit the exam from your own wallet.")
     agent, payee = _parties(site, client, asked)
-    with blaming("payee"):
-        return site.office.submit(asked["rules"], agent, payee, client, asked["after"] or 0)
+    with field_errors("payee"):
+        return site.office.submit(asked.rules, agent, payee, client, asked.after or 0)
 
 
 def find(site: Site, exam_id: int) -> Dossier:
     """An exam, or a 404."""
-    with blaming("id", 404):
+    with field_errors("id", 404):
         return site.office.dossier(exam_id)
 
 
-@router.get("/exams", dependencies=traffic.CHAIN)
-def roll(request: Request, site: TheSite, before: Before = None) -> Response:
+@router.get("/exams", dependencies=CHAIN_QUEUE)
+def roll(request: Request, site: CurrentSite, before: Before = None) -> Response:
     """Every exam, whatever came of it."""
-    return page(request, "exams.html", roll=site.office.roll(before), before=before)
+    return render_page(request, "exams.html", roll=site.office.roll(before), before=before)
 
 
-@router.post("/exams", dependencies=traffic.RELAY)
-def sit(request: Request, site: TheSite, client: Client, form: Form) -> Response:
+@router.post("/exams", dependencies=RELAY_QUEUE)
+def sit(request: Request, site: CurrentSite, client: ClientAddress, form: FormFields) -> Response:
     """Through the relay. If it will not, the same form offers one's own wallet."""
     try:
-        sat = submit(site, client, SITTING.read(form))
+        sat = submit(site, client, ExamRequest.model_validate(form))
         # A new exam cannot have been drawn yet.
         return RedirectResponse(f"/exams/{sat.id}{'?repeat' * bool(sat.draw)}", 303)
     except (ProblemError, VettorixError) as error:
         return _sitting_page(request, form, to_problem(error))
 
 
-@router.post("/exams/calldata", dependencies=traffic.CHAIN)
-def own_wallet(request: Request, site: TheSite, client: Client, form: Form) -> Response:
+@router.post("/exams/calldata", dependencies=CHAIN_QUEUE)
+def own_wallet(
+    request: Request, site: CurrentSite, client: ClientAddress, form: FormFields
+) -> Response:
     """The command and the calldata. Nothing is sent."""
     try:
-        asked = _OWN_SITTING.read(form)
+        asked = CalldataRequest.model_validate(form)
         agent, payee = _parties(site, client, asked)
-        with blaming("exam"):
-            calls = site.office.calls(asked["rules"], agent, payee, asked["exam"])
+        with field_errors("exam"):
+            calls = site.office.calls(asked.rules, agent, payee, asked.exam)
     except ProblemError as problem:
         return _sitting_page(request, form, problem)
-    return page(
-        request, "wallet.html", None, calls=calls, **asked | {"agent": agent, "payee": payee}
+    return render_page(
+        request, "wallet.html", None, calls=calls, **dict(asked) | {"agent": agent, "payee": payee}
     )
 
 
-@router.get("/exams/{id}", dependencies=traffic.CHAIN)
-def exam(request: Request, site: TheSite, exam_id: ExamId) -> Response:
+@router.get("/exams/{id}", dependencies=CHAIN_QUEUE)
+def exam(request: Request, site: CurrentSite, exam_id: ExamIdInPath) -> Response:
     """One exam. Its script asks for this page again until nothing more can happen."""
     dossier = find(site, exam_id)
     standing, figures = dossier.standing, _Figures(site, dossier.standing.exam, dossier)
-    return page(
+    return render_page(
         request,
         "exam.html",
         dossier=dossier,
@@ -96,10 +99,10 @@ def exam(request: Request, site: TheSite, exam_id: ExamId) -> Response:
     )
 
 
-@router.post("/exams/{id}/term", dependencies=traffic.RELAY)
-def play_term(site: TheSite, exam_id: ExamId) -> Response:
+@router.post("/exams/{id}/term", dependencies=RELAY_QUEUE)
+def play_term(site: CurrentSite, exam_id: ExamIdInPath) -> Response:
     """On the site's own sandbox, fund a pass and run its term."""
-    with blaming("id", 409):
+    with field_errors("id", 409):
         site.office.play_term(exam_id)
     return RedirectResponse(f"/exams/{exam_id}", 303)
 
@@ -126,17 +129,17 @@ def _work_out(of: _Figures) -> dict[str, Any]:
     return {"replay": replay, "charts": charts_of(replay), "odds": odds}
 
 
-def _parties(site: Site, client: str, asked: dict[str, Any]) -> tuple[Address, Address]:
+def _parties(site: Site, client: str, asked: ExamRequest) -> tuple[Address, Address]:
     for role in ("agent", "payee"):
-        if asked[role] == site.overview.desk:
-            raise invalid({role: f"The {role} cannot be the Desk."})
-    with blaming("payee"):
-        site.require_listed(asked["rules"])
-        return site.parties(asked["agent"], asked["payee"], client)
+        if getattr(asked, role) == site.overview.desk:
+            raise ProblemError.of_fields({role: f"The {role} cannot be the Desk."})
+    with field_errors("payee"):
+        site.require_listed(asked.rules)
+        return site.parties(asked.agent, asked.payee, client)
 
 
 def _sitting_page(request: Request, form: dict[str, str], problem: ProblemError) -> Response:
-    rules = Body("rules").read({"rules": form.get("rules")})["rules"]
+    rules = RulesRequest.model_validate({"rules": form.get("rules")}).rules
     # What is no address may be a private key in the wrong place, so it is not sent back.
     typed = {name: value for name, value in form.items() if len(value) < 50}
-    return page(request, "sit.html", problem, rules=rules, typed=typed)
+    return render_page(request, "sit.html", problem, rules=rules, typed=typed)

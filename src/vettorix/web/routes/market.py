@@ -6,6 +6,7 @@ from typing import Annotated, Any, Final
 
 from fastapi import APIRouter, Query, Request, Response
 
+from vettorix.assistant.delegation import GrantScope, contracts, defence
 from vettorix.errors import InputError, VettorixError
 from vettorix.market import Authenticity, Span, to_sheet
 from vettorix.market.market import BOARD_SECONDS, FRESH_SECONDS
@@ -18,9 +19,9 @@ from vettorix.market.watches.mailbox import ALERTS_PER_CYCLE
 from vettorix.market.watches.preferences import SETTINGS
 from vettorix.market.watches.store import WATCHES_PER_USER
 from vettorix.web.candles import draw_candles
-from vettorix.web.problems import ProblemError, blaming, invalid, to_problem
-from vettorix.web.traffic import MARKET, TheSite
-from vettorix.web.views import page
+from vettorix.web.problems import ProblemError, field_errors, to_problem
+from vettorix.web.rendering import render_page
+from vettorix.web.routes.dependencies import MARKET_QUEUE, CurrentSite
 
 _TABS: Final = {
     "/market": "Premiums",
@@ -37,64 +38,66 @@ _ROWS: Final = 250
 router = APIRouter(include_in_schema=False)
 
 
-def market_page(
+def _render(
     request: Request, template: str, problem: ProblemError | None = None, **values: Any
 ) -> Response:
-    """A page under the market's own tabs."""
-    return page(request, template, problem, section="/market", tabs=_TABS, **values)
+    """Render a page under the market's own tabs."""
+    return render_page(request, template, problem, section="/market", tabs=_TABS, **values)
 
 
-@router.get("/market", dependencies=MARKET)
-def premiums(request: Request, site: TheSite) -> Response:
-    """The premium wall."""
-    return market_page(request, "market/premiums.html", sheet=to_sheet(site.market.wall()))
+@router.get("/market", dependencies=MARKET_QUEUE)
+def premiums(request: Request, site: CurrentSite) -> Response:
+    """Show each token's premium over its shares."""
+    return _render(request, "market/premiums.html", sheet=to_sheet(site.market.wall()))
 
 
-@router.get("/explorer", dependencies=MARKET)
+@router.get("/explorer", dependencies=MARKET_QUEUE)
 def explorer(
-    request: Request, site: TheSite, q: Annotated[str, Query(max_length=80)] = ""
+    request: Request, site: CurrentSite, q: Annotated[str, Query(max_length=80)] = ""
 ) -> Response:
-    """Tokens by volume."""
+    """List tokens by volume, or those that match the search `q`."""
     sheet = to_sheet(site.market.explorer(q, _ROWS))
-    return market_page(request, "market/explorer.html", sheet=sheet, search=q)
+    return _render(request, "market/explorer.html", sheet=sheet, search=q)
 
 
-@router.get("/radar", dependencies=MARKET)
-def radar(request: Request, site: TheSite) -> Response:
-    """Multipliers."""
-    return market_page(request, "market/radar.html", sheet=to_sheet(site.market.radar()))
+@router.get("/radar", dependencies=MARKET_QUEUE)
+def radar(request: Request, site: CurrentSite) -> Response:
+    """List each token's multiplier, and any change that is scheduled."""
+    return _render(request, "market/radar.html", sheet=to_sheet(site.market.radar()))
 
 
-@router.get("/history", dependencies=MARKET)
-def history(request: Request, site: TheSite) -> Response:
-    """Corporate actions, past and announced."""
+@router.get("/history", dependencies=MARKET_QUEUE)
+def history(request: Request, site: CurrentSite) -> Response:
+    """List corporate actions, past and announced."""
     past = _panel(lambda: site.market.history(seconds=PATIENCE_SECONDS))
     coming = _panel(site.market.agenda)
-    return market_page(request, "market/history.html", past=past, coming=coming)
+    return _render(request, "market/history.html", past=past, coming=coming)
 
 
-@router.get("/exposure", dependencies=MARKET)
-def exposure(request: Request, site: TheSite, holder: str = "") -> Response:
-    """One address, or one exam's vault."""
+@router.get("/exposure", dependencies=MARKET_QUEUE)
+def exposure(request: Request, site: CurrentSite, holder: str = "") -> Response:
+    """Show the holdings of an address, or of an exam's vault."""
     sheet, problem = None, None
     try:
         sheet = to_sheet(site.market.exposure(holder)) if holder.strip() else None
     except InputError as error:
-        problem = invalid({"holder": str(error)})
+        problem = ProblemError.of_fields({"holder": str(error)})
     # What is no address may be a private key in the wrong place, so it is not sent back.
     typed = holder if len(holder) < 50 else ""
-    return market_page(request, "market/exposure.html", problem, sheet=sheet, typed=typed)
+    return _render(request, "market/exposure.html", problem, sheet=sheet, typed=typed)
 
 
-@router.get("/token/{token}", dependencies=MARKET)
-def one_token(request: Request, site: TheSite, token: str, span: Span = Span.WEEK) -> Response:
-    """By its address, or a listed symbol."""
-    with blaming("token", 404):
+@router.get("/token/{token}", dependencies=MARKET_QUEUE)
+def token_profile(
+    request: Request, site: CurrentSite, token: str, span: Span = Span.WEEK
+) -> Response:
+    """Show one token, given by its address or a listed symbol."""
+    with field_errors("token", 404):
         profile = site.market.profile(token)
     ticker, market = profile.ticker, site.market
     past = partial(market.history, ticker.asset.address, 10, seconds=PATIENCE_SECONDS)
     is_listed = ticker.asset.authenticity is Authenticity.LISTED
-    return market_page(
+    return _render(
         request,
         "market/token.html",
         asset=ticker.asset,
@@ -110,15 +113,22 @@ def one_token(request: Request, site: TheSite, token: str, span: Span = Span.WEE
 
 @router.get("/alerts")
 def alerts(request: Request) -> Response:
-    """How to be told."""
+    """Explain how to get alerts."""
     limits = {"watches": WATCHES_PER_USER, "alerts": ALERTS_PER_CYCLE}
-    return market_page(request, "market/alerts.html", settings=SETTINGS, limits=limits)
+    return _render(request, "market/alerts.html", settings=SETTINGS, limits=limits)
+
+
+@router.get("/delegation")
+def delegation(request: Request) -> Response:
+    """Explain what a session key can do to a delegated account."""
+    values = {"scope": GrantScope(), "contracts": contracts, "defence": defence}
+    return _render(request, "market/delegation.html", None, **values)
 
 
 @router.get("/method")
 def method(request: Request) -> Response:
-    """Sources and limits."""
-    return market_page(
+    """Explain the market's sums, sources and limits."""
+    return _render(
         request,
         "market/method.html",
         services=SERVICES,
@@ -128,7 +138,7 @@ def method(request: Request) -> Response:
 
 
 def _panel(read: Callable[[], object]) -> Sheet:
-    """A part of a page, whose outage leaves the rest standing."""
+    """Read one table of a page. If that fails, the table holds the error and the page stands."""
     try:
         return to_sheet(read())
     except VettorixError as error:

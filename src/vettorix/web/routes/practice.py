@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Final
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import QueryParams
@@ -12,22 +12,23 @@ from vettorix.errors import VettorixError
 from vettorix.lab import words
 from vettorix.lab.reports import charts_of, score_chart
 from vettorix.protocol import Rules
-from vettorix.web import traffic
 from vettorix.web.example import example_rules
-from vettorix.web.inputs import Body
-from vettorix.web.problems import ProblemError, blaming, to_problem
-from vettorix.web.routes.exams import Form
+from vettorix.web.problems import ProblemError, field_errors, to_problem
+from vettorix.web.rendering import render_page
+from vettorix.web.requests import FormFields, SentenceRequest
+from vettorix.web.routes.dependencies import (
+    FRONT_PAGE_QUEUE,
+    MODEL_QUEUE,
+    ClientAddress,
+    CurrentSite,
+)
 from vettorix.web.site import Site
-from vettorix.web.traffic import Client, TheSite
-from vettorix.web.views import page
-
-_SENTENCE: Final = Body("sentence")
 
 router = APIRouter(include_in_schema=False)
 
 
-@router.get("/", dependencies=traffic.PRACTICE_IF_ASKED)
-def front(request: Request, site: TheSite) -> Response:
+@router.get("/", dependencies=FRONT_PAGE_QUEUE)
+def front(request: Request, site: CurrentSite) -> Response:
     """The form's fields or pasted `rules` are in the query, so a result can be linked to."""
     query = request.query_params
     way = "json" if "rules" in query else "form" if "when" in query else None
@@ -39,25 +40,25 @@ def front(request: Request, site: TheSite) -> Response:
                 return _front(request, draft, trial=_example_trial(site, site.edition))
         return _front(request, draft)
     try:
-        with blaming("rules"):
+        with field_errors("rules"):
             rules = Rules.parse(query["rules"] if way == "json" else draft)
             return _front(request, rules.to_dict(), way=way, trial=_trial(site, rules))
     except (ProblemError, VettorixError) as error:
         return _front(request, draft, to_problem(error), way=way, pasted=query.get("rules"))
 
 
-@router.post("/parse", dependencies=traffic.MODEL)
-def parse(request: Request, site: TheSite, client: Client, form: Form) -> Response:
+@router.post("/parse", dependencies=MODEL_QUEUE)
+def parse(request: Request, site: CurrentSite, client: ClientAddress, form: FormFields) -> Response:
     """The model's rules land in the form, where they can be checked and changed."""
     sentence = form.get("sentence", "")
     try:
-        reading = site.parse(_SENTENCE.read(form)["sentence"], client)
+        reading = site.parse(SentenceRequest.model_validate(form).sentence, client)
     except (ProblemError, VettorixError) as error:
         draft = example_rules(site).to_dict()
         return _front(request, draft, to_problem(error), way="sentence", sentence=sentence)
     shown: dict[str, Any] = {"way": "sentence", "sentence": sentence, "reading": reading}
     try:
-        with blaming("rules"):
+        with field_errors("rules"):
             trial = _trial(site, reading.rules)
     except (ProblemError, VettorixError) as error:
         # The reading was paid for, so it is shown all the same.
@@ -69,7 +70,7 @@ def _front(
     request: Request, draft: dict[str, Any], problem: ProblemError | None = None, **shown: Any
 ) -> Response:
     blank = dict.fromkeys(("way", "trial", "reading", "pasted", "sentence"))
-    return page(request, "front.html", problem, draft=draft, **blank | shown)
+    return render_page(request, "front.html", problem, draft=draft, **blank | shown)
 
 
 def _from_form(query: QueryParams) -> dict[str, Any]:
@@ -96,7 +97,7 @@ def _trial(site: Site, rules: Rules) -> dict[str, Any]:
         "costs": words.describe_costs(practice.net.costs, practice.net.symbols),
     }
     try:
-        with blaming("odds"):
+        with field_errors("odds"):
             odds = site.odds(rules)
     except ProblemError as problem:
         return trial | {"odds": None, "findings": [problem.message]}

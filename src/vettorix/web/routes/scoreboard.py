@@ -3,30 +3,32 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from vettorix import scoreboard
 from vettorix.errors import InputError
-from vettorix.scoreboard import default_index, render_page
-from vettorix.web.traffic import CHAIN, TheSite
-from vettorix.web.views import fragment, page
+from vettorix.web.rendering import render_fragment, render_page
+from vettorix.web.routes.dependencies import CHAIN_QUEUE, CurrentSite
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/scoreboard")
-async def front() -> Response:
-    """Its links are relative, so they need the slash."""
+async def add_slash() -> Response:
+    """Redirect to the address with a slash, which the scoreboard's relative links need."""
     return RedirectResponse("/scoreboard/")
 
 
-@router.get("/scoreboard/{path:path}", dependencies=CHAIN)
-def scoreboard(request: Request, site: TheSite, path: str) -> Response:
-    """A file of the export, under the site's own header."""
+@router.get("/scoreboard/{path:path}", dependencies=CHAIN_QUEUE)
+def scoreboard_file(request: Request, site: CurrentSite, path: str) -> Response:
+    """Serve a file of the scoreboard's export, under the site's own header."""
     if site.network is None:
-        return page(request, "no_scoreboard.html")
-    index = default_index(site.network, site.overview.desk)
+        return render_page(request, "no_scoreboard.html")
+    index = scoreboard.default_index(site.network, site.overview.desk)
     try:
-        found = render_page(index, path, header=fragment(request, "guest_header.html"))
+        found = scoreboard.render_page(
+            index, path, header=render_fragment(request, "scoreboard_header.html")
+        )
     except InputError:
-        return page(request, "no_scoreboard.html")
+        return render_page(request, "no_scoreboard.html")
     if found is None:
         raise HTTPException(404)
     return Response(found.text, media_type=found.media_type)

@@ -1,4 +1,4 @@
-"""What every request passes first: a limit of size and a check of origin. Replies get headers."""
+"""The checks of size and origin that every request passes, and the headers of every reply."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vettorix.infra.text import describe_size
-from vettorix.web.problems import ProblemError, invalid
+from vettorix.web.problems import ProblemError
 
 MAX_BODY_BYTES: Final = 32 * 1024
 
@@ -27,13 +27,15 @@ _HEADERS: Final = {
 
 
 class RequestGuard:
-    """ASGI middleware. `refuse` writes the reply to a request that goes no further."""
+    """ASGI middleware that refuses a large, slow or cross-site request before any route sees it."""
 
-    def __init__(self, app: ASGIApp, refuse: Callable[[Request, Exception], Response]) -> None:
-        self._app, self._refuse = app, refuse
+    def __init__(
+        self, app: ASGIApp, reply_to_error: Callable[[Request, Exception], Response]
+    ) -> None:
+        self._app, self._reply_to_error = app, reply_to_error
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Handle a connection."""
+        """Check one connection's request, and pass it on to the application."""
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
@@ -45,9 +47,9 @@ class RequestGuard:
         request = Request(scope, receive)
         try:
             _check_origin(request)
-            unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+            unread: list[Message] = [{"type": "http.request", "body": await _read_body(request)}]
         except ProblemError as problem:
-            return await self._refuse(request, problem)(scope, receive, send_with_headers)
+            return await self._reply_to_error(request, problem)(scope, receive, send_with_headers)
         except ClientDisconnect:
             return None
 
@@ -55,12 +57,15 @@ class RequestGuard:
             return unread.pop() if unread else await receive()
 
         # The server drops the body of a reply to HEAD.
-        asked = {**scope, "method": "GET"} if scope["method"] == "HEAD" else scope
-        return await self._app(asked, replay, send_with_headers)
+        inner = {**scope, "method": "GET" if scope["method"] == "HEAD" else scope["method"]}
+        # FastAPI parses what is labelled JSON with no limit on nesting, which can crash the
+        # process. It hands any other body to the route's model as bytes.
+        MutableHeaders(scope=inner)["content-type"] = "application/octet-stream"
+        return await self._app(inner, replay, send_with_headers)
 
 
 def _check_origin(request: Request) -> None:
-    """Another site's page must not spend a visitor's allowance, or reach a site on loopback."""
+    """Stop another site's page from spending a visitor's allowance, or posting to loopback."""
     headers = request.headers
     if "sec-fetch-site" in headers:
         is_foreign = headers["sec-fetch-site"] in ("cross-site", "same-site")
@@ -68,12 +73,16 @@ def _check_origin(request: Request) -> None:
         origin = headers.get("origin")
         is_foreign = origin is not None and origin.partition("://")[2] != headers.get("host")
     if is_foreign and request.method not in ("GET", "HEAD"):
-        raise ProblemError(403, "This was sent from a page of another site.")
+        raise ProblemError(
+            403, "This request came from a page of another site. Use this site's own form."
+        )
 
 
-async def _body(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     limit = describe_size(MAX_BODY_BYTES)
-    too_large = invalid({"body": f"The body is larger than the limit of {limit}."}, 413)
+    too_large = ProblemError.of_fields(
+        {"body": f"The body is larger than the limit of {limit}."}, 413
+    )
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = bytearray()

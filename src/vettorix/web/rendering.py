@@ -1,4 +1,4 @@
-"""The site's templates, on top of those that reports use."""
+"""Rendering the site's templates, which build on those of the HTML reports."""
 
 from functools import cache
 from typing import Any
@@ -15,16 +15,16 @@ from vettorix.render.pages import templates
 from vettorix.web.problems import ProblemError
 
 
-def page(
+def render_page(
     request: Request, template: str, problem: ProblemError | None = None, **values: Any
 ) -> HTMLResponse:
-    """A page, with a problem's status and headers if there is one."""
-    html = fragment(request, template, problem=problem, **values)
+    """Render a template as a reply, with the status and headers of `problem` if there is one."""
+    html = render_fragment(request, template, problem=problem, **values)
     return HTMLResponse(html, *((problem.status, problem.headers) if problem else ()))
 
 
-def fragment(request: Request, template: str, **values: Any) -> Markup:
-    """Any template, with what all of them are given."""
+def render_fragment(request: Request, template: str, **values: Any) -> Markup:
+    """Render a template, with the `site`, `desk`, `navigation` and `path` that each is given."""
     state = request.app.state
     common = {"site": state.site, "desk": state.site.overview, "navigation": state.navigation}
     found = _templates().get_template(template)
@@ -38,7 +38,7 @@ def _templates() -> Environment:
     own = shared.overlay(loader=ChoiceLoader([PackageLoader("vettorix.web"), shared.loader]))
     own.auto_reload = False
     own.filters = shared.filters | {
-        "count": _count,
+        "count": _format_count,
         "duration": format_duration,
         "hex": to_hex,
         "printable": printable,
@@ -49,5 +49,5 @@ def _templates() -> Environment:
     return own
 
 
-def _count(number: int, noun: str) -> str:
+def _format_count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
