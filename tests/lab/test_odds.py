@@ -8,9 +8,9 @@ from vettorix import Engine, Rules, Terms
 from vettorix.errors import InputError
 from vettorix.infra import Network
 from vettorix.infra.formats import format_share
+from vettorix.infra.network import pool_fee
 from vettorix.lab import Costs, odds, practice
 from vettorix.lab.words import describe_break_even
-from vettorix.protocol.pool_fees import pool_fee
 
 FREE = Costs(fees={"NVDA": 0, "TSLA": 0})
 

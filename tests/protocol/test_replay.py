@@ -6,7 +6,7 @@ from hypothesis import given
 from tests.support.markets import SESSION, busy_sessions, dollars, make_rules, market, phase_of
 from vettorix import Draw, Engine, Rounds, Terms
 from vettorix.errors import InputError
-from vettorix.protocol import Condition, Entry, NoData, Outcome, Reason
+from vettorix.protocol import Condition, EntryOutcome, NoData, Outcome, Reason
 from vettorix.protocol.units import UNIT
 
 
@@ -88,18 +88,23 @@ def test_each_condition_has_its_margin():
 @pytest.mark.parametrize(
     ("prices", "entry", "no_data", "why"),
     [
-        ([100], Entry.NO_DATA, NoData.TOO_FEW_ROUNDS, "no data: one round, and a tape needs two"),
-        ([100, -1], Entry.NO_DATA, NoData.BAD_ANSWER, "round 2 answers -100000000"),
-        ([100, 9.99], Entry.NO_DATA, NoData.SCALE_FAULT, "from 9.9900 to 100.0000"),
-        ([100, 99.0001, 101], Entry.NOT_REACHED, None, "99.0000: its widest drop was 0.99%"),
-        ([100, 100, 90], Entry.LAST_ROUND, None, "only on its last round"),
-        ([100, 100, 90, 90], Entry.NO_CASH, None, "all the cash was in other symbols"),
+        (
+            [100],
+            EntryOutcome.NO_DATA,
+            NoData.TOO_FEW_ROUNDS,
+            "no data: one round, and a tape needs two",
+        ),
+        ([100, -1], EntryOutcome.NO_DATA, NoData.BAD_ANSWER, "round 2 answers -100000000"),
+        ([100, 9.99], EntryOutcome.NO_DATA, NoData.SCALE_FAULT, "from 9.9900 to 100.0000"),
+        ([100, 99.0001, 101], EntryOutcome.NOT_REACHED, None, "99.0000: its widest drop was 0.99%"),
+        ([100, 100, 90], EntryOutcome.LAST_ROUND, None, "only on its last round"),
+        ([100, 100, 90, 90], EntryOutcome.NO_CASH, None, "all the cash was in other symbols"),
     ],
 )
 def test_a_symbol_that_did_not_trade_says_why(prices, entry, no_data, why):
     rounds = market(AAPL=[100, 99, 99, 99, 99], NVDA=prices)
     aapl, nvda = replay(rounds, universe=["AAPL", "NVDA"]).sessions[0].symbols
-    assert (aapl.entry, aapl.rounds) == (Entry.TRADED, 5)
+    assert (aapl.entry, aapl.rounds) == (EntryOutcome.TRADED, 5)
     assert (nvda.entry, nvda.no_data, nvda.rounds) == (entry, no_data, len(prices))
     assert why in nvda.why
 

@@ -12,8 +12,8 @@ from tests.support.paths import ROOT
 from vettorix import Desk, Terms
 from vettorix.chain import Node
 from vettorix.chain.bindings.factory import WritFactoryContract
+from vettorix.infra.network import pool_fee
 from vettorix.protocol.hashing import keccak256
-from vettorix.protocol.pool_fees import pool_fee
 from vettorix.sandbox.bindings.maker import MarketMakerContract
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract

@@ -14,9 +14,9 @@ from vettorix.chain import Node
 from vettorix.chain.abi.reverts import decode_revert
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.contracts.examiner import Examiner, Opinion, rules_struct
+from vettorix.infra.network import pool_fee
 from vettorix.protocol.calendar_table import day_number
 from vettorix.protocol.hashing import hash_words, keccak256, to_hex
-from vettorix.protocol.pool_fees import pool_fee
 from vettorix.sandbox.market import deploy_pools, deploy_tokens
 
 # Listed out of order, and one is the start of another.

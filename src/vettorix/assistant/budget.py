@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Final
 
 from vettorix.errors import LimitError
-from vettorix.infra.arguments import whole
-from vettorix.infra.database import Database
+from vettorix.infra.arguments import require_int
+from vettorix.infra.database import Database, check_database
 from vettorix.infra.formats import format_units
 from vettorix.infra.home import data_folder
-from vettorix.infra.integrity import check_database
 from vettorix.protocol.amounts import Amount, to_units
 from vettorix.protocol.calendar import utc_day
 
@@ -49,7 +48,7 @@ class Budget:
         now: Callable[[], float] = time.time,
     ) -> None:
         self.limit = to_units(dollars, COST_DECIMALS, "USD")
-        self.calls_per_client = whole(calls_per_client, "The calls for a client", least=0)
+        self.calls_per_client = require_int(calls_per_client, "The calls for a client", least=0)
         self._database = Database(path or data_folder() / "model.sqlite", _MIGRATIONS)
         self._now = now
 

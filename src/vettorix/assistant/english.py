@@ -11,7 +11,7 @@ from vettorix.assistant.shapes import FLAG, TEXT, array, closed, rules_shape
 from vettorix.errors import InputError, ModelError, RulesError
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.rule_fields import MAX_SYMBOLS, require_symbols
+from vettorix.protocol.symbols import MAX_SYMBOLS, require_symbols
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
 MAX_SENTENCE: Final = 1_000

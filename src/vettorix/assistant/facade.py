@@ -21,8 +21,8 @@ from vettorix.assistant.routines.store import Routine, RoutineStore
 from vettorix.assistant.routines.turns import LEAST_SECONDS, Turns, read_interval
 from vettorix.assistant.storage import open_database
 from vettorix.errors import InputError
-from vettorix.infra.events import Events
-from vettorix.infra.integrity import check_database
+from vettorix.infra.database import check_database
+from vettorix.infra.events import EventLogger
 
 if TYPE_CHECKING:
     from vettorix.market import Watches
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MAX_REQUEST: Final = 1_000
 MIN_OBJECTIVE: Final = 6
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Assistant:

@@ -12,7 +12,7 @@ from vettorix.assistant.reply import Completion
 from vettorix.errors import InputError, ModelError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.environment import read_variable, unquote
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.http import OversizeError, fetch, make_client, require_url
 
 OPENROUTER: Final = "https://openrouter.ai/api/v1"
@@ -31,7 +31,7 @@ _LONGEST_WAIT: Final = 5
 _LONGEST_TIMEOUT: Final = 3_600
 _PATH: Final = "/chat/completions"
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Model:

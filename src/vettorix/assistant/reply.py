@@ -9,7 +9,7 @@ from attrs import frozen
 from vettorix.assistant.budget import COST_DECIMALS
 from vettorix.errors import FileError, ModelError
 from vettorix.infra.json_input import parse_json
-from vettorix.infra.text import printable, tidy
+from vettorix.infra.text import normalize_text, printable
 
 _MOST_QUOTED: Final = 200
 _TIMED_OUT, _DOWN = "The model timed out", "The model is down or overloaded"
@@ -98,7 +98,7 @@ class Completion:
             )
         if finish == "error" or not (isinstance(content, str) and content.strip()):
             raise UnusableAnswerError("The model gave an empty or broken answer.")
-        if not isinstance(answer := _parse(tidy(content)), dict):
+        if not isinstance(answer := _parse(normalize_text(content)), dict):
             raise UnusableAnswerError(
                 "The model did not answer with the JSON that it was asked for."
             )

@@ -6,7 +6,7 @@ Ranges are left out, since providers differ in the keywords that they take.
 from collections.abc import Iterable
 from typing import Any, Final
 
-from vettorix.protocol.rule_fields import When
+from vettorix.protocol.rules_parser import When
 
 Shape = dict[str, Any]
 

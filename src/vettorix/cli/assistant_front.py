@@ -21,7 +21,7 @@ from vettorix.cli.market_watch import user_option
 from vettorix.cli.options import json_option
 from vettorix.cli.output import print_json, say
 from vettorix.cli.service import logging_to
-from vettorix.infra.events import Sentences
+from vettorix.infra.events import TextFormatter
 from vettorix.market import Watches, to_sheet
 from vettorix.market.reports import Chart
 
@@ -72,7 +72,7 @@ def at_the_front(*, tools: bool) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
         def wrapped(user: str, as_json: bool, **flags: Any) -> None:
-            with logging_to(Sentences(), logging.WARNING):
+            with logging_to(TextFormatter(), logging.WARNING):
                 ours, watches = open_tools(flags)
                 flags |= {} if tools else {"servers": None}
                 assistant = open_assistant(flags, ours, watches)

@@ -6,7 +6,7 @@ from attrs import asdict
 from vettorix.chain.abi.address import to_address
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError, UnknownSymbolError
-from vettorix.protocol.rule_fields import require_symbol
+from vettorix.protocol.symbols import require_symbol
 
 
 @click.command()

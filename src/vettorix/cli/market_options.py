@@ -15,7 +15,7 @@ from vettorix.cli.options import F, VariableOption
 from vettorix.cli.output import console, print_json
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, ProviderError
-from vettorix.infra.events import Sentences
+from vettorix.infra.events import TextFormatter
 from vettorix.infra.text import printable
 from vettorix.market import Market, to_json, to_sheet
 from vettorix.market.providers.sources import SERVICES
@@ -64,7 +64,7 @@ def on_the_market(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapped(**flags: Any) -> None:
         market = open_market(*map(flags.pop, ("network", "rpc", "desk", "provider")))
-        with logging_to(Sentences(), logging.WARNING):
+        with logging_to(TextFormatter(), logging.WARNING):
             command(market, **flags)
 
     return market_options(wrapped)

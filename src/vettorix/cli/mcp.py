@@ -10,7 +10,7 @@ from vettorix.cli.assistant_options import open_tools, source_options
 from vettorix.cli.market_watch import user_option
 from vettorix.cli.options import require_extra
 from vettorix.cli.service import logging_to, on_signals
-from vettorix.infra.events import JsonLines
+from vettorix.infra.events import JsonFormatter
 
 
 @click.command()
@@ -23,5 +23,5 @@ def mcp(user: str, **flags: Any) -> None:
 
     tools, _ = open_tools(flags)
     # It has nothing to finish, and an orderly exit would wait for the thread that reads input.
-    with on_signals(signal.SIG_DFL), logging_to(JsonLines(), logging.WARNING):
+    with on_signals(signal.SIG_DFL), logging_to(JsonFormatter(), logging.WARNING):
         serve_stdio(create_server(tools, user))

@@ -13,8 +13,8 @@ from vettorix.errors import FileError, InputError, VettorixError
 from vettorix.infra.environment import read_variable, split_list, to_path
 from vettorix.infra.json_input import load_json
 from vettorix.infra.text import read_stream
-from vettorix.protocol.rule_fields import require_symbols
 from vettorix.protocol.rules import MAX_RULES_BYTES, Rules
+from vettorix.protocol.symbols import require_symbols
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.rounds import Rounds
 

@@ -25,7 +25,7 @@ from vettorix.lab.search.run import MAX_SHUFFLES, SHUFFLES, hold_out
 from vettorix.lab.words import describe_costs
 from vettorix.protocol import Session, trading_days
 from vettorix.protocol.calendar import trading_days_before
-from vettorix.protocol.rule_fields import to_size
+from vettorix.protocol.rules_parser import to_size
 from vettorix.render.terminal import make_table, price_warnings, signed
 from vettorix.rounds import Rounds
 

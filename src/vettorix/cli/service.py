@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import click
 
 from vettorix.cli.options import F, Number
-from vettorix.infra.events import JsonLines
+from vettorix.infra.events import JsonFormatter
 
 
 def poll_option(seconds: float) -> Callable[[F], F]:
@@ -58,7 +58,7 @@ def service() -> Iterator[threading.Event]:
         # Setting it here could deadlock, since this thread may be inside its `wait`.
         threading.Thread(target=stop.set).start()
 
-    with on_signals(on_signal), logging_to(JsonLines(), logging.INFO):
+    with on_signals(on_signal), logging_to(JsonFormatter(), logging.INFO):
         yield stop
 
 

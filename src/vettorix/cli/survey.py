@@ -24,7 +24,7 @@ from vettorix.cli.output import show
 from vettorix.cli.scoreboard_options import reads_index, roster_option
 from vettorix.cli.service import logging_to
 from vettorix.infra.environment import to_path
-from vettorix.infra.events import JsonLines
+from vettorix.infra.events import JsonFormatter
 from vettorix.infra.files import require_new, write_file
 from vettorix.infra.http import read_key
 from vettorix.scoreboard.index.source import Source
@@ -51,7 +51,7 @@ def _reads_chain(command: _Command) -> _Command:
     @functools.wraps(command)
     def wrapped(network: str | None, rpc: tuple[str, ...], roster: str | None, **own: Any) -> None:
         chosen, node = connect(network, rpc)
-        with logging_to(JsonLines(), logging.INFO):
+        with logging_to(JsonFormatter(), logging.INFO):
             command(source=Source(node), roster=read_roster(chosen, roster), **own)
 
     return roster_option(network_options(json_option(wrapped)))

@@ -16,7 +16,7 @@ from vettorix.cli import options, output
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra import Network
-from vettorix.infra.events import Sentences
+from vettorix.infra.events import TextFormatter
 from vettorix.infra.files import write_file
 from vettorix.protocol.hashing import to_hex
 from vettorix.sandbox.keys import ROLES, key_of
@@ -103,7 +103,7 @@ def on_a_chain(command: _Command) -> _Command:
             as_json=as_json,
         )
         try:
-            with logging_to(Sentences(), logging.WARNING):
+            with logging_to(TextFormatter(), logging.WARNING):
                 command(target, **own)
         except (VettorixError, KeyboardInterrupt):
             if mined := target.node.last_mined:

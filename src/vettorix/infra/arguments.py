@@ -49,7 +49,7 @@ def _describe(kind: type) -> str:
     return _WORDS.get(kind) or f"{'an' if name[0] in 'AEIOaeio' else 'a'} {name}"
 
 
-def whole(value: Any, name: str, *, least: int | None = None, most: int | None = None) -> int:
+def require_int(value: Any, name: str, *, least: int | None = None, most: int | None = None) -> int:
     """Require an integer within bounds. A float would round money without a word."""
     try:
         number = operator.index(value)
@@ -62,10 +62,12 @@ def whole(value: Any, name: str, *, least: int | None = None, most: int | None =
     return number
 
 
-def whole_price(value: Any, name: str, *, least: int | None = None, most: int | None = None) -> int:
+def require_price(
+    value: Any, name: str, *, least: int | None = None, most: int | None = None
+) -> int:
     """The same for a price, where the usual slip is to give dollars."""
     try:
-        return whole(value, name, least=least, most=most)
+        return require_int(value, name, least=least, most=most)
     except InputError as error:
         hint = "Prices have eight decimals, so $181.25 is 18_125_000_000."
         raise InputError(f"{error} {hint}") from None

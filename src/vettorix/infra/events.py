@@ -10,7 +10,7 @@ from vettorix.infra.text import printable
 logging.getLogger("vettorix").addHandler(logging.NullHandler())
 
 
-class Events:
+class EventLogger:
     """A logger whose records carry `event` and `fields`, and read as a line without them."""
 
     def __init__(self, name: str) -> None:
@@ -22,7 +22,7 @@ class Events:
         self._logger.log(level, "%s", text, extra={"event": event, "fields": fields})
 
 
-class JsonLines(logging.Formatter):
+class JsonFormatter(logging.Formatter):
     """Writes a record as one JSON object: `time`, `level`, `event` and the event's fields."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -36,7 +36,7 @@ class JsonLines(logging.Formatter):
         return json.dumps(head | {key: _safe(fields[key]) for key in fields}, default=str)
 
 
-class Sentences(logging.Formatter):
+class TextFormatter(logging.Formatter):
     """Writes a record for a person: an event's `why`, and then its other fields."""
 
     def format(self, record: logging.LogRecord) -> str:

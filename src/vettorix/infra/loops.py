@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from vettorix.errors import WrongChainError
 from vettorix.infra.arguments import expect
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 def repeat(step: Callable[[], bool], seconds: float, stop: threading.Event) -> None:

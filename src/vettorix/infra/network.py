@@ -31,7 +31,7 @@ class Stock:
 
 
 @frozen
-class SandboxNotes:
+class SandboxInfo:
     """What `vettorix sandbox up` left on a local node."""
 
     simulated: bool
@@ -61,7 +61,7 @@ class Network:
     weth: str | None = None
     eth_feed: str | None = None
     usdg_feed: str | None = None
-    sandbox: SandboxNotes | None = None
+    sandbox: SandboxInfo | None = None
 
     @classmethod
     def load(cls, name_or_path: str | os.PathLike[str]) -> Self:
@@ -96,7 +96,7 @@ class Network:
             weth=document.get("weth"),
             eth_feed=document.get("ethFeed"),
             usdg_feed=document.get("usdgFeed"),
-            sandbox=SandboxNotes(**sandbox) if sandbox else None,
+            sandbox=SandboxInfo(**sandbox) if sandbox else None,
         )
 
     def without_keys(self) -> Self:
@@ -225,3 +225,14 @@ def _check(source: str, prefix: str, document: object, rules: Mapping[str, _Rule
     ]
     if faults:
         raise FileError(source, "; ".join(sorted(faults)[:10]) + ".")
+
+
+_USUAL: Final = 3_000
+_OTHERS: Final = dict.fromkeys(["AAPL", "GOOGL", "NVDA", "QQQ", "SPCX", "SPY"], 500) | {
+    "GME": 10_000
+}
+
+
+def pool_fee(symbol: str) -> int:
+    """A symbol's tier. One whose pool is not known is taken to be at 0.3%, as most are."""
+    return _OTHERS.get(symbol, _USUAL)

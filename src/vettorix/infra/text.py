@@ -55,10 +55,10 @@ def decode_text(data: bytes, source: str) -> str:
         text = data.decode("cp1252", errors="replace")
     if "\0" in text:
         raise FileError(source, "it is not a text file. Save it as UTF-8 text.")
-    return tidy(text)
+    return normalize_text(text)
 
 
-def tidy(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Drop a byte-order mark and a Markdown fence, and unify line ends. Line numbers are kept."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     fenced = _FENCE.match(text)

@@ -5,9 +5,9 @@ from typing import Any, Final
 
 from attrs import evolve, field, frozen
 
-from vettorix.infra.arguments import expect, whole
-from vettorix.protocol.pool_fees import pool_fee
-from vettorix.protocol.rule_fields import require_symbol
+from vettorix.infra.arguments import expect, require_int
+from vettorix.infra.network import pool_fee
+from vettorix.protocol.symbols import require_symbol
 from vettorix.protocol.twap import FEE_UNIT
 from vettorix.protocol.units import BPS, UNIT, Bps
 
@@ -33,10 +33,12 @@ class Costs:
     """In USDG units. It weighs against the terms' stake, and is not paid from the account."""
 
     def __attrs_post_init__(self) -> None:
-        whole(self.slippage_bps, "The slippage in bps", least=0, most=MAX_FEE_BPS)
-        whole(self.gas, "The gas in USDG units", least=0, most=10**9)
+        require_int(self.slippage_bps, "The slippage in bps", least=0, most=MAX_FEE_BPS)
+        require_int(self.gas, "The gas in USDG units", least=0, most=10**9)
         for symbol, fee in self.fees.items():
-            whole(fee, f"The fee of {symbol} in millionths", least=0, most=MAX_FEE_BPS * _PER_BPS)
+            require_int(
+                fee, f"The fee of {symbol} in millionths", least=0, most=MAX_FEE_BPS * _PER_BPS
+            )
 
     def fee(self, symbol: str) -> int:
         """A symbol's pool fee, in millionths."""

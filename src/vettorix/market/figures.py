@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias, TypeVar
 from attrs import frozen
 
 from vettorix.errors import ChainError, ProviderError, WrongChainError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 
 T = TypeVar("T")
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen

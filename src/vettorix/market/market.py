@@ -9,7 +9,7 @@ from vettorix.chain import Address, Desk, Node
 from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra import Network
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.text import quote
 from vettorix.market.agenda import read_agenda
@@ -105,7 +105,7 @@ class Market:
 
     def flow(self, token: str | Ticker, count: int = 15) -> Flow:
         """The newest swaps of its deepest pool."""
-        count, ticker = whole(count, "The count", least=1, most=100), self._ticker(token)
+        count, ticker = require_int(count, "The count", least=1, most=100), self._ticker(token)
         if (pool := ticker.pool) is None:
             return Flow(ticker, _no_pool(ticker))
         reads = (partial(s.swaps, ticker.asset, pool, count) for s in self.sources.pool_histories)
@@ -152,7 +152,7 @@ class Market:
         are left out; if there is no action to show, it raises `ProviderError`.
         """
         count, ledger, source = _rows(count), self.sources.ledger, self.sources.updates
-        seconds = None if seconds is None else whole(seconds, "The seconds", least=1)
+        seconds = None if seconds is None else require_int(seconds, "The seconds", least=1)
         if token is None:
             max_age, notes = BOARD_SECONDS, self._roster_notes()
             assets = self.catalogue.listed(max_age)
@@ -232,7 +232,7 @@ def _no_pool(ticker: Ticker) -> Missing:
 
 
 def _rows(count: int) -> int:
-    return whole(count, "The count", least=1, most=MOST_ROWS)
+    return require_int(count, "The count", least=1, most=MOST_ROWS)
 
 
 def _require_span(span: Span | str) -> Span:

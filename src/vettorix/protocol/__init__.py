@@ -5,12 +5,12 @@ from vettorix.protocol.book import Reason, Trade
 from vettorix.protocol.calendar import Day, Moment, Session, trading_days
 from vettorix.protocol.calendar_table import CalendarTable, Disagreement
 from vettorix.protocol.draw import Draw
-from vettorix.protocol.explain import Entry, SymbolReport
+from vettorix.protocol.explain import EntryOutcome, SymbolReport
 from vettorix.protocol.guard import GuardState, Holding
 from vettorix.protocol.replay import Mark, SessionResult
 from vettorix.protocol.result import Result
-from vettorix.protocol.rule_fields import When
 from vettorix.protocol.rules import Rules
+from vettorix.protocol.rules_parser import When
 from vettorix.protocol.settlement import Split, split
 from vettorix.protocol.tape import NoData, Round, RoundSource, Tape
 from vettorix.protocol.terms import GuardTerms, Terms
@@ -27,7 +27,7 @@ __all__ = [
     "Day",
     "Disagreement",
     "Draw",
-    "Entry",
+    "EntryOutcome",
     "GuardState",
     "GuardTerms",
     "Holding",

@@ -1,8 +1,9 @@
 """Token amounts: exact integers inside, and decimal text for people."""
 
 import re
-from decimal import Decimal
+from decimal import Context, Decimal, InvalidOperation
 from fractions import Fraction
+from numbers import Real
 from typing import TypeAlias
 
 from vettorix.errors import InputError
@@ -39,3 +40,37 @@ def to_units(amount: Amount, decimals: int, symbol: str) -> int:
     if units.denominator != 1:
         raise InputError(f"{quote(text)} is finer than {symbol}'s {decimals} decimals.")
     return int(units)
+
+
+_NOISE = Fraction(1, 10**9)
+
+
+_NUMBER = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*%?")
+
+
+def to_steps(value: object, *, per_unit: int, low: int, high: int) -> int | None:
+    """Read a number, however JSON or a person writes it, as a count of `1 / per_unit` steps.
+
+    Returns None if it is no number, is between two steps, or is outside `low` to `high`.
+    """
+    is_number = isinstance(value, Real | Decimal | str) and not isinstance(value, bool)
+    match = _NUMBER.fullmatch(_spell(value).strip()) if is_number else None
+    number = _to_decimal(match[1]) if match else None
+    # The exponent is checked first: 1e999999999 is short to write and ruinous to expand.
+    if not isinstance(number, Decimal) or abs(number.adjusted()) > 40:
+        return None
+    steps = round(Fraction(number) * per_unit)
+    on_step = abs(Fraction(number) - Fraction(steps, per_unit)) < _NOISE
+    return steps if on_step and low <= steps <= high else None
+
+
+def _to_decimal(text: str) -> Decimal | str:
+    try:
+        return Decimal(text, Context(traps=[InvalidOperation]))
+    except InvalidOperation:
+        return text
+
+
+def _spell(value: object) -> str:
+    # `str` refuses an int of thousands of digits.
+    return str(Decimal(value) if type(value) is int else value)

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from attrs import define, field, frozen
 
-from vettorix.protocol.rule_fields import When
 from vettorix.protocol.rules import Rules
+from vettorix.protocol.rules_parser import When
 from vettorix.protocol.tape import Round
 from vettorix.protocol.units import BPS, Bps, change
 

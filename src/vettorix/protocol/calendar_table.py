@@ -75,7 +75,7 @@ def day_number(day: date) -> int:
     return (day - _EPOCH).days
 
 
-def numbered_day(number: int) -> date:
+def day_from_number(number: int) -> date:
     """The inverse of `day_number`."""
     return _EPOCH + timedelta(number)
 

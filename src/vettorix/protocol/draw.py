@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from attrs import field, frozen
 
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import hash_words, to_hash, to_hex
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM, Terms
@@ -37,7 +37,7 @@ class Draw:
         cls, block_hash: bytes | str, exam_id: int, commit_day: Day, terms: Terms = DEFAULT_TERMS
     ) -> Self:
         """The draw of exam `exam_id`, given the hash of its draw block."""
-        exam_id = whole(exam_id, "exam_id", least=0, most=2**256 - 1)
+        exam_id = require_int(exam_id, "exam_id", least=0, most=2**256 - 1)
         return cls(hash_words(to_hash(block_hash, "block hash"), exam_id), commit_day, terms)
 
     @cached_property

@@ -6,13 +6,13 @@ from attrs import frozen
 
 from vettorix.infra.formats import format_bps, format_price
 from vettorix.protocol.book import Book
-from vettorix.protocol.rule_fields import When
 from vettorix.protocol.rules import Rules
+from vettorix.protocol.rules_parser import When
 from vettorix.protocol.tape import MAX_ANSWER, MAX_SPREAD, NoData, Tape
 from vettorix.protocol.units import UNIT, change
 
 
-class Entry(StrEnum):
+class EntryOutcome(StrEnum):
     """What came of a symbol's entry rule."""
 
     TRADED = "traded"
@@ -29,7 +29,7 @@ class SymbolReport:
 
     symbol: str
     rounds: int
-    entry: Entry
+    entry: EntryOutcome
     why: str
     """The same in words, with the figures."""
     no_data: NoData | None = None
@@ -42,7 +42,7 @@ def explain(rules: Rules, tape: Tape, traded: bool) -> SymbolReport:
     """Account for a tape, given whether the replay traded it."""
     count = len(tape.rounds)
     if tape.no_data:
-        return SymbolReport(tape.symbol, count, Entry.NO_DATA, _no_data(tape), tape.no_data)
+        return SymbolReport(tape.symbol, count, EntryOutcome.NO_DATA, _no_data(tape), tape.no_data)
 
     book = Book(rules, UNIT)
     answers = [round_.answer for round_ in tape.rounds]
@@ -50,17 +50,23 @@ def explain(rules: Rules, tape: Tape, traded: bool) -> SymbolReport:
     threshold = book.thresholds[tape.symbol]
     target = format_price(threshold)
     if traded:
-        entry, why = Entry.TRADED, f"reached {target} and was bought"
+        entry, why = EntryOutcome.TRADED, f"reached {target} and was bought"
     elif any(reached[:-1]):
-        entry, why = Entry.NO_CASH, f"reached {target} while all the cash was in other symbols"
+        entry, why = (
+            EntryOutcome.NO_CASH,
+            f"reached {target} while all the cash was in other symbols",
+        )
     elif reached[-1]:
-        entry, why = Entry.LAST_ROUND, f"reached {target} only on its last round, too late to buy"
+        entry, why = (
+            EntryOutcome.LAST_ROUND,
+            f"reached {target} only on its last round, too late to buy",
+        )
     else:
         best = min(answers) if rules.when is When.DROP else max(answers)
         # Rounded toward zero, so that a near miss never reads as the full move.
         move = format_bps(change(answers[0], answers[0] + abs(best - answers[0])), signed=False)
         entry, why = (
-            Entry.NOT_REACHED,
+            EntryOutcome.NOT_REACHED,
             f"never reached {target}: its widest {rules.when} was {move}",
         )
     return SymbolReport(tape.symbol, count, entry, why, None, answers[0], threshold)

@@ -11,16 +11,10 @@ from attrs import fields_dict, frozen
 
 from vettorix.errors import FileError
 from vettorix.infra.arguments import expect
-from vettorix.infra.text import decode_text, describe_size, read_text, tidy
+from vettorix.infra.text import decode_text, describe_size, normalize_text, read_text
 from vettorix.protocol.hashing import keccak256
-from vettorix.protocol.rule_fields import (
-    MAX_SYMBOLS,
-    SYMBOL,
-    When,
-    parse_rules_json,
-    read_fields,
-    read_keywords,
-)
+from vettorix.protocol.rules_parser import When, parse_rules_json, read_fields, read_keywords
+from vettorix.protocol.symbols import MAX_SYMBOLS, SYMBOL
 from vettorix.protocol.units import Bps
 
 MAX_RULES_BYTES: Final = 16 * 1024
@@ -65,7 +59,7 @@ class Rules:
         if len(rules) > MAX_RULES_BYTES:
             limit = describe_size(MAX_RULES_BYTES)
             raise FileError(name, f"it is larger than the limit of {limit}.")
-        text = decode_text(rules, name) if isinstance(rules, bytes) else tidy(rules)
+        text = decode_text(rules, name) if isinstance(rules, bytes) else normalize_text(rules)
         return cls(**read_fields(parse_rules_json(text, name), source))
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import BPS
 
@@ -20,6 +20,6 @@ class Split:
 def split(balance: int, terms: Terms = DEFAULT_TERMS) -> Split:
     """Share out a vault's USDG. The payee's part rounds down, in the firm's favour."""
     expect(Terms, terms=terms)
-    profit = max(whole(balance, "The balance", least=0) - terms.stake, 0)
+    profit = max(require_int(balance, "The balance", least=0) - terms.stake, 0)
     payee = profit * terms.payee_bps // BPS
     return Split(profit, payee, balance - payee)

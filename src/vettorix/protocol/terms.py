@@ -10,8 +10,7 @@ from vettorix.errors import InputError
 from vettorix.infra.arguments import expect
 from vettorix.infra.formats import format_usdg
 from vettorix.infra.text import camel, quote, shorten
-from vettorix.protocol.amounts import to_units
-from vettorix.protocol.rule_fields import to_steps
+from vettorix.protocol.amounts import to_steps, to_units
 from vettorix.protocol.units import BPS, CASH_DECIMALS, Bps
 
 PROTOCOL_VERSION: Final = 1

@@ -4,7 +4,7 @@ from decimal import Context, Decimal, localcontext
 from functools import cache
 from typing import Final
 
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.protocol.units import BPS, Bps
 
 TWAP_SECONDS: Final = 300
@@ -36,7 +36,7 @@ def expected_and_floor(worth: int, fee: int, max_slippage_bps: Bps) -> tuple[int
 
 def root_at(tick: int) -> int:
     """Uniswap's `sqrt(1.0001 ** tick) * 2 ** 96`, with the same roundings."""
-    tick, root = whole(tick, "The tick", least=-MAX_TICK, most=MAX_TICK), 1 << 128
+    tick, root = require_int(tick, "The tick", least=-MAX_TICK, most=MAX_TICK), 1 << 128
     for bit, factor in enumerate(_factors()):
         if abs(tick) >> bit & 1:
             root = root * factor >> 128

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vettorix.infra.formats import format_bps, format_price
-from vettorix.protocol import Check, Condition, Entry, Outcome, Result, Round, Verdict
+from vettorix.protocol import Check, Condition, EntryOutcome, Outcome, Result, Round, Verdict
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
 from vettorix.render.curve import Curve
@@ -53,7 +53,7 @@ def _details(result: Result) -> Iterator[RenderableType]:
     idle = make_table("Day", "Symbol", "Why it did not trade")
     for each in result.sessions:
         for report in each.symbols:
-            if report.entry is not Entry.TRADED:
+            if report.entry is not EntryOutcome.TRADED:
                 idle.add_row(str(each.session.day), report.symbol, Text(report.why))
     if idle.row_count:
         yield idle

@@ -6,7 +6,7 @@ from typing import Final
 
 from vettorix.chain import Vault
 from vettorix.infra.arguments import expect
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.formats import format_usdg
 from vettorix.protocol.tape import MAX_SPREAD
 from vettorix.protocol.twap import TWAP_SECONDS
@@ -29,7 +29,7 @@ EXIT_ROOM_BPS: Final = 11_500
 # A piece is cut this far under its cap, since the price can rise before it is mined.
 _PIECE_BPS: Final = 9_900
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 def send_order(

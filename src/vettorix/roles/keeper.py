@@ -14,7 +14,7 @@ from vettorix.chain.bindings.errors import AlreadyQuashed, NotUnderFloor, Unpric
 from vettorix.chain.tx.send_options import sending
 from vettorix.errors import InputError, NodeError, RejectedError, StorageError, UngradableError
 from vettorix.infra.arguments import expect
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.loops import repeat
 from vettorix.protocol.calendar import utc_day
 from vettorix.roles.closing import UnsoldStockError, sell_stock, stock_to_sell, wind_up
@@ -31,7 +31,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 10, 3_600
 _ABOUT_AN_EXAM: Final = {e.topics()[0] for e in (events.Revealed, events.Funded, events.Settled)}
 _ABOUT_GRADING: Final = {e.topics()[0] for e in (events.GraderSet, events.AllowSet)}
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen

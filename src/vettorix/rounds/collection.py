@@ -9,7 +9,7 @@ from typing import Self
 from attrs import evolve
 
 from vettorix.errors import IncompleteRoundsError, InputError, UnknownSymbolError
-from vettorix.infra.arguments import expect, whole, whole_price, wrong_type
+from vettorix.infra.arguments import expect, require_int, require_price, wrong_type
 from vettorix.protocol.calendar import (
     Day,
     Moment,
@@ -19,7 +19,7 @@ from vettorix.protocol.calendar import (
     trading_days,
     utc_day,
 )
-from vettorix.protocol.rule_fields import require_symbol, require_symbols
+from vettorix.protocol.symbols import require_symbol, require_symbols
 from vettorix.protocol.tape import Phases, Round, Tape, cut_tape, split_phases
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 from vettorix.rounds import simulation
@@ -72,7 +72,7 @@ class Rounds:
 
         A seed gives a symbol the same rounds on every machine, whatever else is asked for.
         """
-        seed = whole(seed, "seed")
+        seed = require_int(seed, "seed")
         end = int(time.time()) if until is None else simulation.end_of(to_day(until))
         feeds = {name: simulation.publish(seed, name, end) for name in require_symbols(symbols)}
         rounds = cls(feeds, read_at=end, name=f"the simulated market (seed {seed})")
@@ -185,7 +185,7 @@ def _checked(symbol: str, round_: object) -> Round:
         return round_
     # NumPy's integers are let in as Python's, since theirs overflow in the engine's products.
     return Round(
-        whole(round_.id, f"A round id of {symbol}"),
-        whole_price(round_.answer, f"An answer of {symbol}"),
-        whole(round_.updated_at, f"A time of {symbol}"),
+        require_int(round_.id, f"A round id of {symbol}"),
+        require_price(round_.answer, f"An answer of {symbol}"),
+        require_int(round_.updated_at, f"A time of {symbol}"),
     )

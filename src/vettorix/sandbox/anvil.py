@@ -10,12 +10,11 @@ from web3.types import RPCEndpoint
 from vettorix.chain import Address, Node, deploy_desk
 from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import InputError, NodeError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_time
-from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
+from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxInfo, Stock, pool_fee
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.twap import TWAP_SECONDS
 from vettorix.rounds import Rounds
@@ -92,9 +91,7 @@ class AnvilSandbox:
             uniswap_v3_factory=uniswap,
             symbols={s: Stock(feeds[s], tokens[s], pool_fee(s)) for s in listed},
             multicall=Multicall3StandInContract.deploy(node, firm).address,
-            sandbox=SandboxNotes(
-                rounds.is_simulated, {s: _whole(rounds, s) for s in listed}, maker
-            ),
+            sandbox=SandboxInfo(rounds.is_simulated, {s: _whole(rounds, s) for s in listed}, maker),
         )
         cls(network).travel_to(start)
         network = deploy_desk(
@@ -115,7 +112,7 @@ class AnvilSandbox:
 
     def mine(self, blocks: int = DRAW_BLOCKS) -> None:
         """Let blocks pass and leave the clock alone."""
-        if whole(blocks, "blocks", least=0):
+        if require_int(blocks, "blocks", least=0):
             _control(self.node, "anvil_mine", hex(blocks))
 
     def travel_to(self, moment: Moment) -> None:

@@ -6,7 +6,7 @@ from typing import Final
 
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import trading_days
-from vettorix.protocol.rule_fields import require_symbols
+from vettorix.protocol.symbols import require_symbols
 from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTINGS, Terms
 from vettorix.rounds import Rounds
 

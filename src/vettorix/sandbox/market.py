@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from vettorix.chain import Address, Node, Signer
-from vettorix.protocol.pool_fees import pool_fee
+from vettorix.infra.network import pool_fee
 from vettorix.sandbox.bindings.pool_factory import PoolFactoryStandInContract
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract

@@ -18,13 +18,12 @@ from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.errors import InputError
 from vettorix.infra import FakeClock
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.infra.formats import format_time
-from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxNotes, Stock
+from vettorix.infra.network import LOCAL_CHAIN_ID, Network, SandboxInfo, Stock, pool_fee
 from vettorix.protocol.amounts import Amount, to_units
 from vettorix.protocol.calendar import Moment, to_timestamp, utc_day
 from vettorix.protocol.hashing import keccak256
-from vettorix.protocol.pool_fees import pool_fee
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.rounds import Rounds
@@ -67,7 +66,7 @@ class Sandbox:
 
         expect(Rounds | None, rounds=rounds)
         expect(Terms, terms=terms)
-        seed = whole(seed, "seed")
+        seed = require_int(seed, "seed")
         if rounds is None:
             start = to_timestamp(int(time.time()) if start is None else start)
             rounds = Rounds.simulated(until=utc_day(start) + SIMULATED_AHEAD)
@@ -124,7 +123,7 @@ class Sandbox:
             symbols={s: Stock(feeds[s], stocks[s].address, pool_fee(s)) for s in listed},
             writ_factory=factory.address,
             desk=desk.address,
-            sandbox=SandboxNotes(rounds.is_simulated, whole={}),
+            sandbox=SandboxInfo(rounds.is_simulated, whole={}),
         )
         """Its addresses. It has no endpoint, so give `node` with it."""
 
@@ -154,7 +153,7 @@ class Sandbox:
 
     def mine(self, blocks: int = 1) -> None:
         """Let blocks pass and leave the clock alone. A draw needs three after its commit."""
-        if whole(blocks, "blocks") < 1:
+        if require_int(blocks, "blocks") < 1:
             raise InputError(f"Cannot mine {blocks} blocks: at least one is needed.")
         self._chain.advance(blocks=blocks, seconds=0)
 

@@ -3,7 +3,7 @@
 from typing import Final, Self
 
 from vettorix.errors import InputError
-from vettorix.infra.arguments import expect, whole, whole_price
+from vettorix.infra.arguments import expect, require_int, require_price
 from vettorix.infra.formats import format_time
 from vettorix.protocol.book import Book, Reason, Trade, exit_threshold
 from vettorix.protocol.calendar import Day, Moment, Session, to_timestamp
@@ -44,9 +44,9 @@ class LiveEngine:
                 f"flatten_at is {format_time(flatten_at)}, outside the session from "
                 f"{format_time(session.open)} to {format_time(session.close)}."
             )
-        book = Book(rules, whole(cash, "cash", least=0))
+        book = Book(rules, require_int(cash, "cash", least=0))
         self._state = LiveState(
-            session, flatten_at, whole(stale_after, "stale_after", least=0), book
+            session, flatten_at, require_int(stale_after, "stale_after", least=0), book
         )
 
     @classmethod
@@ -120,7 +120,9 @@ class LiveEngine:
         session, repeated or older than the symbol's latest are not traded on.
         """
         expect(str, symbol=symbol)
-        round_ = Round(whole(round_id, "round_id"), whole_price(price, "price"), to_timestamp(at))
+        round_ = Round(
+            require_int(round_id, "round_id"), require_price(price, "price"), to_timestamp(at)
+        )
         symbol = symbol.strip().upper()
         state = self._state
         if symbol not in self.rules.universe:
@@ -138,21 +140,21 @@ class LiveEngine:
         """Book a fill; a bare price is a whole one with no fee. The unfilled part is dropped."""
         self._require_open(order)
         fill = fill if isinstance(fill, Fill) else Fill(fill)
-        price = whole_price(
+        price = require_price(
             fill.price,
             "The fill's price",
             least=-(-order.price // MAX_SPREAD),
             most=order.price * MAX_SPREAD,
         )
         size = order.size if fill.size is None else fill.size
-        size = whole(size, "The fill's size", least=1, most=order.size)
+        size = require_int(size, "The fill's size", least=1, most=order.size)
         state, book = self._state, self._state.book
         if order.reason is None:
-            fee = whole(fill.fee, "The fill's fee", least=0, most=size - 1)
+            fee = require_int(fill.fee, "The fill's fee", least=0, most=size - 1)
             book.buy(order.symbol, order.round, price, size, fee)
         else:
             worth = size * price // book.positions[order.symbol].entry
-            fee = whole(fill.fee, "The fill's fee", least=0, most=book.cash + worth)
+            fee = require_int(fill.fee, "The fill's fee", least=0, most=book.cash + worth)
             state.trades.append(
                 book.sell(order.symbol, order.round, price, order.reason, size, fee)
             )

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from vettorix.errors import VettorixError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.text import describe_size
 from vettorix.web.middleware import MAX_BODY_BYTES, RequestGuard
 from vettorix.web.problems import ProblemError, to_problem
@@ -38,7 +38,7 @@ _SECTIONS: Final[tuple[tuple[APIRouter, dict[str, str]], ...]] = (
     (missions.router, {}),
 )
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 def create_app(site: Site) -> FastAPI:

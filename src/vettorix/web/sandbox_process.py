@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any, Final, TypeVar, cast
 
 from vettorix.errors import UnreachableError
-from vettorix.infra.events import JsonLines
+from vettorix.infra.events import JsonFormatter
 from vettorix.infra.loops import in_background
 from vettorix.web.desk_service import DeskService
 
@@ -74,7 +74,7 @@ def _prepare(level: int) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     handler, logger = logging.StreamHandler(), logging.getLogger("vettorix")
-    handler.setFormatter(JsonLines())
+    handler.setFormatter(JsonFormatter())
     logger.addHandler(handler)
     logger.setLevel(level)
     threading.Thread(target=_follow_parent, daemon=True).start()

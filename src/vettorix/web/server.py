@@ -12,12 +12,12 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from vettorix.errors import VettorixError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.text import quote
 
 _GRACE_SECONDS: Final = 10
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class _AsEvents(logging.Handler):

@@ -20,15 +20,15 @@ from vettorix.chain import Address, Desk
 from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError, StorageError
 from vettorix.infra import Network
-from vettorix.infra.events import Events
+from vettorix.infra.database import check_file
+from vettorix.infra.events import EventLogger
 from vettorix.infra.formats import format_time
-from vettorix.infra.integrity import check_file
 from vettorix.infra.loops import in_background
 from vettorix.market import Market, Watches
 from vettorix.protocol import RoundSource, Rules, Session, Terms
 from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.protocol.hashing import keccak256, to_hex
-from vettorix.protocol.rule_fields import require_known
+from vettorix.protocol.symbols import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.protocol.units import Bps
 from vettorix.protocol.writ import Writ
@@ -53,7 +53,7 @@ _LOCAL_SECONDS, _REMOTE_SECONDS = 1, 5
 _READS_MISSED: Final = 30
 _STORAGE_SECONDS: Final = 5
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen(kw_only=True)

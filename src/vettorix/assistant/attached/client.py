@@ -21,14 +21,14 @@ from vettorix.assistant.registry.registry import CALL_SECONDS
 from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
 from vettorix.assistant.reply import as_text
 from vettorix.errors import FileError, InputError, ProviderError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.json_input import parse_json
 
 MAX_TOOLS: Final = 200
 MAX_TEXT: Final = 100_000
 
 _T = TypeVar("_T")
-_events = Events(__name__)
+_events = EventLogger(__name__)
 # The SDK logs tracebacks, which with no handler would go to the user's terminal.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 

@@ -21,7 +21,7 @@ from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Receipt
 from vettorix.chain.tx.signer import Signer
 from vettorix.errors import ContractError, InputError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_bps
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import BPS, Bps
@@ -162,8 +162,10 @@ def plan_defence(
     """Plan at the price at which the position was read."""
     return DefencePlan(
         position=position,
-        percent=whole(percent, "The percent", least=1, most=100),
-        slippage_bps=whole(slippage_bps, "The slippage in bps", least=0, most=MAX_SLIPPAGE_BPS),
+        percent=require_int(percent, "The percent", least=1, most=100),
+        slippage_bps=require_int(
+            slippage_bps, "The slippage in bps", least=0, most=MAX_SLIPPAGE_BPS
+        ),
         deadline=now + DEADLINE_SECONDS,
     )
 

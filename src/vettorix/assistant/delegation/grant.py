@@ -17,7 +17,7 @@ from vettorix.assistant.delegation import contracts
 from vettorix.chain.abi.address import Address
 from vettorix.chain.bindings.types import Caveat, Delegation
 from vettorix.chain.tx.signer import Delegator
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.protocol.hashing import hash_words, keccak256
 
 DEFAULT_DAYS: Final = 30
@@ -56,10 +56,10 @@ class GrantScope:
     """The only one that it may touch. With None, each open one that the account owns now."""
 
     def __attrs_post_init__(self) -> None:
-        whole(self.days, "The number of days", least=1, most=MAX_DAYS)
-        whole(self.calls, "The number of calls", least=1, most=MAX_CALLS)
+        require_int(self.days, "The number of days", least=1, most=MAX_DAYS)
+        require_int(self.calls, "The number of calls", least=1, most=MAX_CALLS)
         if self.position is not None:
-            whole(self.position, "The position", least=1, most=MAX_POSITION)
+            require_int(self.position, "The position", least=1, most=MAX_POSITION)
 
 
 @frozen(kw_only=True)

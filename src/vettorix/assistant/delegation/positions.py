@@ -14,7 +14,7 @@ from vettorix.chain.contracts.multicall import read_all
 from vettorix.chain.contracts.pools import find_pool
 from vettorix.chain.node import Node
 from vettorix.errors import InputError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_units
 from vettorix.infra.network import Network
 from vettorix.protocol.twap import root_at
@@ -128,7 +128,7 @@ class LiquidityPositions:
 
 def read_positions(node: Node, network: Network, owner: Address, skip: int) -> LiquidityPositions:
     """Up to a page of an owner's positions, after the first `skip`."""
-    skip = whole(skip, "The number to skip", least=0)
+    skip = require_int(skip, "The number to skip", least=0)
     with node.pinned():
         manager = position_manager(node, network)
         total = manager.balance_of(owner).call()
@@ -151,7 +151,7 @@ def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ..
 
 def read_position(node: Node, network: Network, position_id: int) -> LiquidityPosition:
     """One position, whoever owns it."""
-    position_id = whole(position_id, "The position", least=1, most=MAX_POSITION)
+    position_id = require_int(position_id, "The position", least=1, most=MAX_POSITION)
     with node.pinned():
         manager = position_manager(node, network)
         try:

@@ -11,7 +11,7 @@ from attrs import evolve
 from vettorix.assistant.missions.mission import Mission, State
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
-from vettorix.infra.lock import lock
+from vettorix.infra.files import lock
 
 MAX_MISSIONS: Final = 20
 """Kept for an owner. The oldest that has ended makes room."""

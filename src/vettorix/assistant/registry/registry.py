@@ -20,7 +20,7 @@ from vettorix.errors import (
     VettorixError,
 )
 from vettorix.infra.environment import split_list, unquote
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.home import data_folder
 
 MAX_OFFERED: Final = 8
@@ -31,7 +31,7 @@ _SHORTEST_SECRET: Final = 12
 _FILLER: Final = "and any are for from get has how its one that the this was what which with"
 # Without the space, the list [1,234] would read as one number.
 _MARKS: Final = (", ", ":")
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Registry:

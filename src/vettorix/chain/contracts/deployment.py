@@ -14,7 +14,7 @@ from vettorix.chain.tx.signer import Signer
 from vettorix.errors import ChainError, InputError
 from vettorix.infra.network import Network
 from vettorix.protocol.hashing import keccak256, to_hex
-from vettorix.protocol.rule_fields import require_known, require_symbols
+from vettorix.protocol.symbols import require_known, require_symbols
 from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTINGS, GuardTerms, Terms
 
 

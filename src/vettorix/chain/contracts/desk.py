@@ -38,8 +38,8 @@ from vettorix.infra.arguments import expect
 from vettorix.infra.network import Network
 from vettorix.protocol.amounts import Amount
 from vettorix.protocol.result import Result
-from vettorix.protocol.rule_fields import require_known, require_symbol
 from vettorix.protocol.rules import Rules
+from vettorix.protocol.symbols import require_known, require_symbol
 from vettorix.protocol.terms import DEFAULT_TERMS, GuardTerms, Terms
 
 

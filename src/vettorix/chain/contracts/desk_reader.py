@@ -18,9 +18,9 @@ from vettorix.chain.contracts.token import Token
 from vettorix.chain.contracts.valuation import HeldStock, Valuation, held_stocks
 from vettorix.chain.contracts.vault import Vault
 from vettorix.errors import InputError, UngradableError, UnknownSymbolError
-from vettorix.infra.arguments import whole
-from vettorix.protocol.rule_fields import require_symbol
+from vettorix.infra.arguments import require_int
 from vettorix.protocol.rules import Rules
+from vettorix.protocol.symbols import require_symbol
 from vettorix.protocol.terms import GuardTerms, Terms
 from vettorix.protocol.writ import Writ
 
@@ -55,7 +55,7 @@ class DeskReader(ContractHandle[DeskContract]):
 
     def exam(self, exam_id: int) -> Exam:
         """An exam as it stands now, with its account if it has one."""
-        exam_id = whole(exam_id, "exam_id")
+        exam_id = require_int(exam_id, "exam_id")
         found = self.page(exam_id, 1) if 0 < exam_id < 2**256 else []
         if not found:
             raise InputError(f"There is no exam {exam_id}: the Desk has {self.exam_count()}.")
@@ -63,7 +63,7 @@ class DeskReader(ContractHandle[DeskContract]):
 
     def exams(self, first: int = 1) -> Iterator[Exam]:
         """Every exam from the id `first` on, fetched a page at a time."""
-        first = max(whole(first, "first"), 1)
+        first = max(require_int(first, "first"), 1)
         while page := self.page(first):
             yield from page
             first += len(page)
@@ -127,7 +127,7 @@ class DeskReader(ContractHandle[DeskContract]):
         """An account's guard and deadlines. None before it is funded, and on a Desk of 0.1.0."""
         if self.terms.guard is None:
             return None
-        closing = self.contract.closing_of(whole(exam_id, "exam_id")).call()
+        closing = self.contract.closing_of(require_int(exam_id, "exam_id")).call()
         return None if closing.guard == ZERO_ADDRESS else closing
 
     def settled_with_stock(self, exams: Iterable[Exam]) -> list[int]:

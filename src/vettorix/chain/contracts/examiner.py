@@ -23,9 +23,9 @@ from vettorix.protocol.calendar_table import (
     TRADING,
     CalendarTable,
     Disagreement,
+    day_from_number,
     day_number,
     encode_day,
-    numbered_day,
 )
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.rules import Rules
@@ -117,7 +117,7 @@ class Examiner(ContractHandle[ExaminerContract]):
     def table(self) -> CalendarTable:
         """The whole table. For the Desk that it grades, this is the calendar of record."""
         first_day, codes = self.contract.calendar().call()
-        return CalendarTable(numbered_day(first_day), codes)
+        return CalendarTable(day_from_number(first_day), codes)
 
     def last_day(self) -> date:
         """The table's last day. An exam committed after the next day is never graded."""
@@ -209,4 +209,4 @@ def _gap(table: CalendarTable, today: date, pool_days: int) -> str | None:
 
 
 def _sessions(structs: Iterable[types.Session]) -> tuple[Session, ...]:
-    return tuple(Session(numbered_day(each.day), each.open, each.close) for each in structs)
+    return tuple(Session(day_from_number(each.day), each.open, each.close) for each in structs)

@@ -19,11 +19,11 @@ from vettorix.errors import (
     LaggingError,
     UnknownSymbolError,
 )
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.infra.formats import format_time
 from vettorix.infra.network import Network
 from vettorix.protocol.calendar import Day, Session, trading_days
-from vettorix.protocol.rule_fields import require_symbol, require_symbols
+from vettorix.protocol.symbols import require_symbol, require_symbols
 from vettorix.protocol.tape import Round, Tape, cut_tape, round_id, split_phases
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.rounds.archive import Archive, join_sessions
@@ -74,7 +74,7 @@ class Feeds:
 
         Only those that have not been seen before are asked for.
         """
-        symbols, start = require_symbols(symbols), whole(start, "start")
+        symbols, start = require_symbols(symbols), require_int(start, "start")
         replies, _ = read_all(self._node, [self._feed(s).latest_round_data() for s in symbols])
         newest = {}
         for symbol, (id_, answer, _, at, _) in zip(symbols, replies, strict=True):

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from attrs import frozen
 
-from vettorix.infra.network import SandboxNotes
+from vettorix.infra.network import SandboxInfo
 from vettorix.protocol.calendar import Session
 
 
@@ -27,7 +27,7 @@ class Playback(Protocol):
 class Recording:
     """The playback of a sandbox on anvil, from its network file."""
 
-    _notes: SandboxNotes
+    _notes: SandboxInfo
 
     @property
     def symbols(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Receipt
 from vettorix.chain.tx.signer import Signer
 from vettorix.errors import InputError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_units
 from vettorix.protocol.amounts import Amount, to_units
 
@@ -56,12 +56,12 @@ class Token:
         if amount is not None and units is None:
             return to_units(amount, self.decimals, self.symbol)
         if amount is None and units is not None:
-            return whole(units, "units", least=0)
+            return require_int(units, "units", least=0)
         raise InputError(f'Give one amount of {self.symbol}: either as "1.50", or in raw `units`.')
 
     def format(self, units: int) -> str:
         """Write raw units as `1.50 USDG`."""
-        return f"{format_units(whole(units, 'units'), self.decimals)} {self.symbol}"
+        return f"{format_units(require_int(units, 'units'), self.decimals)} {self.symbol}"
 
     def __repr__(self) -> str:
         return repr(self.contract)

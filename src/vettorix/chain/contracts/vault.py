@@ -25,7 +25,7 @@ from vettorix.infra.arguments import expect
 from vettorix.protocol.amounts import Amount
 from vettorix.protocol.guard import GuardState
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.rule_fields import to_symbol
+from vettorix.protocol.symbols import to_symbol
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
 from vettorix.trading.orders import Side
 

@@ -18,9 +18,9 @@ from vettorix.chain.rpc.records import Block, Log, parse_log, to_log
 from vettorix.chain.rpc.size_limit import SizeLimit
 from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import LaggingError
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.infra.clock import Clock
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.network import LOCAL_CHAIN_ID, built_in_network
 from vettorix.protocol.hashing import to_hex
 
@@ -31,7 +31,7 @@ STALL_SECONDS: Final = 60
 # A chain that stays lower for this long is not lagging: it was reorganised or started again.
 _HEIGHT_MEMORY_SECONDS: Final = 300
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class _Pin(threading.local):
@@ -72,7 +72,7 @@ class Connection:
 
     def block(self, number: int | None = None) -> Block:
         """A block; by default the latest."""
-        number = None if number is None else whole(number, "The block number", least=0)
+        number = None if number is None else require_int(number, "The block number", least=0)
         with typed_errors(self.name, "the latest block" if number is None else f"block {number}"):
             for _ in self.tries():
                 with suppress(BlockNotFound):
@@ -161,9 +161,9 @@ class Connection:
         expect(Sequence, topics=topics)
         for topic in topics:
             expect(bytes | None, topic=topic)
-        first = whole(first, "The first block", least=0)
+        first = require_int(first, "The first block", least=0)
         head = self._pin.number or self.block().number
-        last = head if last is None else min(whole(last, "The last block"), head)
+        last = head if last is None else min(require_int(last, "The last block"), head)
         query: dict[str, object] = {"topics": [topic and to_hex(topic) for topic in topics]}
         query |= {} if address is None else {"address": to_address(address)}
         while first <= last:

@@ -22,7 +22,7 @@ from vettorix.errors import (
     WrongChainError,
 )
 from vettorix.infra.clock import Clock
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ _DOUBT_SECONDS: Final = 300
 _MEMORY_SECONDS: Final = 3_600
 _STRIKES_TO_TEST_SIZE: Final = 3
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class _Last(threading.local):

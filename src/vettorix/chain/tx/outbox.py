@@ -16,8 +16,8 @@ from hexbytes import HexBytes
 from vettorix.chain.abi.address import Address, to_address
 from vettorix.errors import BusyError
 from vettorix.infra.database import Database
-from vettorix.infra.events import Events
-from vettorix.infra.lock import lock
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.protocol.hashing import keccak256
 
 SHORT_WAIT_SECONDS: Final = 3
@@ -38,7 +38,7 @@ _MIGRATIONS: Final = [
     ]
 ]
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen

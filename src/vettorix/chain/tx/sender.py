@@ -34,7 +34,7 @@ from vettorix.errors import (
     UnconfirmedError,
     WrongChainError,
 )
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.protocol.hashing import keccak256, to_hex
 
 RECEIPT_SECONDS: Final = 120
@@ -58,7 +58,7 @@ _REFUSED_TRIES_KEPT: Final = 4
 _TAKEN: Final = re.compile(r"nonce too low|already known", re.IGNORECASE)
 
 _Mined: TypeAlias = tuple[StoredTransaction, TxReceipt]
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Sender:

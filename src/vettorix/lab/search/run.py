@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Final
 
 from vettorix.errors import InputError
-from vettorix.infra.arguments import expect, whole
+from vettorix.infra.arguments import expect, require_int
 from vettorix.infra.text import quote
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.search.market import SearchMarket
@@ -64,8 +64,8 @@ def search(
         raise InputError(f'{quote(str(rank))} is no rank. Give "odds" or "net".')
     if fast and not has_numba():
         raise InputError("`fast` needs numba. Install Vettorix with the extra `fast`.")
-    whole(shuffles, "The number of shuffles", least=0, most=MAX_SHUFFLES)
-    top = None if top is None else whole(top, "The number of rows", least=1)
+    require_int(shuffles, "The number of shuffles", least=0, most=MAX_SHUFFLES)
+    top = None if top is None else require_int(top, "The number of rows", least=1)
     pairs = _pairs(universes, sizes, space)
     symbols = tuple(dict.fromkeys(symbol for universe, _ in pairs for symbol in universe))
     market = SearchMarket.read(rounds, symbols, trading_days_before(commit_day, terms.pool_days))

@@ -9,8 +9,8 @@ from attrs import frozen
 from vettorix.errors import InputError
 from vettorix.infra.text import quote
 from vettorix.protocol import Rules, When
-from vettorix.protocol.rule_fields import to_percent
 from vettorix.protocol.rules import Number
+from vettorix.protocol.rules_parser import to_percent
 
 Span: TypeAlias = Number | Sequence[Number]
 """One percentage, or the least and the most: `(0.5, 3)` or `"0.5:3"`."""

@@ -14,7 +14,7 @@ from vettorix.chain import Address, Log
 from vettorix.chain.bindings.stock import UIMultiplierUpdated
 from vettorix.errors import StorageError
 from vettorix.infra.database import Database
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 
 # A scan is one row, so processes that share the file can never mix their progress.
 _MIGRATIONS: Final = [
@@ -28,7 +28,7 @@ _MIGRATIONS: Final = [
 _OF_TOKEN: Final = "WHERE chain_id = ? AND token = ?"
 _TOPICS: Final = tuple(filter(None, UIMultiplierUpdated.topics()))
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen

@@ -10,8 +10,8 @@ from attrs import frozen
 
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra.database import Database
-from vettorix.infra.events import Events
-from vettorix.infra.lock import lock
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.market.watches.tables import IN_CHANNEL, require_user
 
 ALERTS_PER_CYCLE: Final = 10
@@ -23,7 +23,7 @@ _SELECTIONS: Final = {None: "1", "reports": _IS_REPORT, "watches": f"NOT {_IS_RE
 _FAILURES_TO_STOP: Final = 3
 _FIRST_WAIT, _LONGEST_WAIT = 15, 3_600
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @frozen

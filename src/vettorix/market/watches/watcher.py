@@ -11,7 +11,7 @@ from typing import Any, Final
 from vettorix.chain import Address, Desk
 from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
-from vettorix.infra.lock import lock
+from vettorix.infra.files import lock
 from vettorix.market.brief import write_brief
 from vettorix.market.figures import attempt
 from vettorix.market.tickers import read_tickers

@@ -9,9 +9,8 @@ from typing import Final
 from attrs import frozen
 
 from vettorix.errors import LimitError
-from vettorix.infra.arguments import whole
-from vettorix.infra.database import Database
-from vettorix.infra.integrity import check_database
+from vettorix.infra.arguments import require_int
+from vettorix.infra.database import Database, check_database
 from vettorix.protocol.terms import DRAW_DEADLINE_SECONDS
 
 _DAY: Final = 86_400
@@ -42,9 +41,9 @@ class RelayLimits:
     """For the gas of all its exams together."""
 
     def __attrs_post_init__(self) -> None:
-        whole(self.per_client, "The exams a day for a client", least=0)
-        whole(self.per_payee, "The exams a day for a payee", least=0)
-        whole(self.spend_wei, "The wei a day", least=0)
+        require_int(self.per_client, "The exams a day for a client", least=0)
+        require_int(self.per_payee, "The exams a day for a payee", least=0)
+        require_int(self.spend_wei, "The wei a day", least=0)
 
 
 @frozen

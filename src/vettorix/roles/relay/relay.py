@@ -22,13 +22,13 @@ from vettorix.errors import (
     VettorixError,
 )
 from vettorix.infra.arguments import expect
-from vettorix.infra.events import Events
+from vettorix.infra.database import check_file
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
-from vettorix.infra.integrity import check_file
-from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import keccak256
-from vettorix.protocol.rule_fields import require_known
+from vettorix.protocol.symbols import require_known
 from vettorix.roles.candidate import check_calendar
 from vettorix.roles.grader import can_grade, grade
 from vettorix.roles.relay.quota import RelayedExam, RelayLimits, RelayQuota, Submission
@@ -39,7 +39,7 @@ _GAS: Final = {"commit": 300_000, "reveal": 300_000, "draw": 150_000, "grade": 3
 _REST_SECONDS: Final = 30
 _EXAMS_OF_GAS: Final = 10
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Relay:

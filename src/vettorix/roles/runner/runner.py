@@ -20,13 +20,13 @@ from vettorix.errors import (
 )
 from vettorix.infra import Network
 from vettorix.infra.arguments import expect
-from vettorix.infra.events import Events
-from vettorix.infra.lock import lock
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.infra.loops import repeat
 from vettorix.protocol import Refusal, Round, Rules, Session, Terms
 from vettorix.protocol.calendar import is_trading_day, utc_day
 from vettorix.protocol.hashing import keccak256
-from vettorix.protocol.rule_fields import require_known
+from vettorix.protocol.symbols import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles.runner.health import find_troubles
 from vettorix.roles.runner.journal import DayRecord, Journal
@@ -43,7 +43,7 @@ POLL_SECONDS: Final = 20
 # An error that is not the chain's, at so many polls in a row, will not pass by itself.
 _FAILURES_TO_GIVE_UP: Final = 3
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Runner:

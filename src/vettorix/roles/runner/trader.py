@@ -8,7 +8,7 @@ from typing import Final
 from attrs import evolve
 
 from vettorix.errors import ChainError, RejectedError, UnconfirmedError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.formats import format_time
 from vettorix.protocol import Round
 from vettorix.protocol.book import price_above, price_below
@@ -25,7 +25,7 @@ SOLD_ELSEWHERE: Final = "it had been sold outside this journal, and is left out 
 
 _REACHED_EXIT: Final = "the price had reached its exit"
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 def recover(venue: Venue, journal: Journal, record: DayRecord) -> None:

@@ -16,7 +16,7 @@ from vettorix.chain.tx.send_options import sending
 from vettorix.errors import ContractError, VettorixError
 from vettorix.protocol import Refusal, Writ
 from vettorix.protocol.hashing import to_hex
-from vettorix.protocol.rule_fields import MAX_SYMBOLS
+from vettorix.protocol.symbols import MAX_SYMBOLS
 from vettorix.protocol.twap import FEE_UNIT, TWAP_SECONDS
 from vettorix.protocol.units import PRICE_SCALE
 from vettorix.trading import Side

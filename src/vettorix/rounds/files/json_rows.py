@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from vettorix.errors import FileError
 from vettorix.infra.text import quote
-from vettorix.protocol.rule_fields import SYMBOL
+from vettorix.protocol.symbols import SYMBOL
 from vettorix.rounds.files.header import (
     CLEAN_NAMES,
     REQUIRED,

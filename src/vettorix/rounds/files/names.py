@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from vettorix.protocol.rule_fields import to_symbol
+from vettorix.protocol.symbols import to_symbol
 from vettorix.rounds.files.table import Column
 
 

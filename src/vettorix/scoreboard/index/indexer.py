@@ -12,8 +12,8 @@ from attrs import Factory, define, evolve
 from vettorix.chain import Desk, Node
 from vettorix.chain.contracts.desk import require_desk
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
-from vettorix.infra.events import Events
-from vettorix.infra.lock import lock
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.scoreboard.index.reader import ForkedError, Reader
 from vettorix.scoreboard.index.rows import BlockRow, EventRow
 from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source
@@ -27,7 +27,7 @@ RANGE_BLOCKS: Final = 100_000
 
 _MOST_FORKS: Final = 8
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 @define

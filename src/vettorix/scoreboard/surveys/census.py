@@ -9,8 +9,8 @@ from typing import Any, Final
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.contracts.multicall import read_all
 from vettorix.errors import ChainError, InputError, NodeError
-from vettorix.infra.events import Events
-from vettorix.infra.lock import lock
+from vettorix.infra.events import EventLogger
+from vettorix.infra.files import lock
 from vettorix.scoreboard.files import NamedDatabase
 from vettorix.scoreboard.index.source import Source, chunks
 from vettorix.scoreboard.scope import DOLLAR, Listed
@@ -39,7 +39,7 @@ _MIGRATIONS: Final = [
 _ALWAYS_LOOKED_AT: Final = 1_000 * DOLLAR
 _PARTIES_A_COMMIT: Final = 100
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Census:

@@ -5,7 +5,7 @@ import math
 from attrs import frozen
 
 from vettorix.errors import InputError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 
 _DAY_SECONDS = 86_400
 
@@ -21,8 +21,8 @@ class Detector:
     """Whether trades come at random, rather than evenly spread."""
 
     def __attrs_post_init__(self) -> None:
-        whole(self.windows, "The number of windows", least=1, most=1_000)
-        whole(self.needed, "The number of windows needed", least=1, most=self.windows)
+        require_int(self.windows, "The number of windows", least=1, most=1_000)
+        require_int(self.needed, "The number of windows needed", least=1, most=self.windows)
         if not 0 < self.window_seconds <= _DAY_SECONDS:
             raise InputError(f"A window lasts more than 0 seconds, and at most {_DAY_SECONDS}.")
 

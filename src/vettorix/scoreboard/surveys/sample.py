@@ -9,7 +9,7 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.errors import InputError
-from vettorix.infra.arguments import whole
+from vettorix.infra.arguments import require_int
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.source import Source
 from vettorix.scoreboard.surveys.parties import AddressKind, Party, classify
@@ -27,10 +27,10 @@ class Sampling:
     needed: int = 3
 
     def __attrs_post_init__(self) -> None:
-        whole(self.windows, "The number of windows", least=2, most=1_000)
-        whole(self.window_blocks, "A window's blocks", least=1)
-        whole(self.lookback_blocks, "The lookback", least=self.windows * self.window_blocks)
-        whole(self.needed, "The number of windows needed", least=1, most=self.windows)
+        require_int(self.windows, "The number of windows", least=2, most=1_000)
+        require_int(self.window_blocks, "A window's blocks", least=1)
+        require_int(self.lookback_blocks, "The lookback", least=self.windows * self.window_blocks)
+        require_int(self.needed, "The number of windows needed", least=1, most=self.windows)
 
     def ranges(self, head: int) -> list[range]:
         """Each has exactly `window_blocks`, none overlaps, and the last ends with the head."""

@@ -10,7 +10,7 @@ from vettorix.infra.formats import format_bps, format_price, format_share
 from vettorix.lab import words
 from vettorix.lab.trials import Trials
 from vettorix.market import Market
-from vettorix.protocol import Entry, Result, Rules
+from vettorix.protocol import EntryOutcome, Result, Rules
 from vettorix.render.terminal import warnings
 from vettorix.roles.standing import describe_exam
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
@@ -54,7 +54,7 @@ def exam_commands(market: Market, model: Model | None) -> CommandGroup:
             f"{e.symbol}: {e.why}"
             for s in result.sessions
             for e in s.symbols
-            if e.entry is not Entry.TRADED
+            if e.entry is not EntryOutcome.TRADED
         ]
         score = f"On {result.days[0]}: {format_bps(result.score_bps)}, and {net} net of costs."
         return result, [score, *trades, *idle, "An exam is three drawn sessions."]

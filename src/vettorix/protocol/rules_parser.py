@@ -1,26 +1,21 @@
 """The fields of a set of rules: what each allows, and how people write it."""
 
 import json
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from decimal import Context, Decimal, InvalidOperation
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from enum import StrEnum
-from fractions import Fraction
-from numbers import Real
 from typing import Any, Final
 
 from attrs import frozen
 
-from vettorix.errors import Fault, FileError, InputError, RulesError, UnknownSymbolError
-from vettorix.infra.arguments import expect
+from vettorix.errors import Fault, FileError, RulesError
 from vettorix.infra.json_input import describe_json_error, find_too_deep
 from vettorix.infra.text import printable, quote, shorten
-
-MAX_SYMBOLS: Final = 5
-SYMBOL: Final = re.compile(r"[A-Z]{1,8}")
-
-_NOISE = Fraction(1, 10**9)
-_NUMBER = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*%?")
+from vettorix.protocol.amounts import _spell, _to_decimal, to_steps
+from vettorix.protocol.symbols import (
+    MAX_SYMBOLS,
+    to_symbol,
+)
 
 
 class When(StrEnum):
@@ -41,36 +36,6 @@ class RuleField:
 
 class _Object(list[tuple[str, object]]):
     """A JSON object as its pairs, since a dict would hide a repeated key."""
-
-
-def to_symbol(value: object) -> str | None:
-    """Normalise a symbol, or return None if it is not one."""
-    if not isinstance(value, str) or not value.strip().isascii():
-        return None
-    symbol = value.strip().upper()
-    return symbol if SYMBOL.fullmatch(symbol) else None
-
-
-def require_symbol(value: object) -> str:
-    """Normalise a symbol, or raise if it is not one."""
-    if symbol := to_symbol(value):
-        return symbol
-    raise InputError(f"{quote(str(value))} is not a symbol: those are 1 to 8 letters A-Z.")
-
-
-def require_symbols(values: Iterable[str]) -> tuple[str, ...]:
-    """Normalise some symbols, each once. A lone string is one symbol, not its letters."""
-    expect(Iterable, symbols=values)
-    return tuple(
-        dict.fromkeys(map(require_symbol, [values] if isinstance(values, str) else values))
-    )
-
-
-def require_known(symbols: Iterable[str], place: str, known: Collection[str]) -> None:
-    """Refuse the first symbol that `place` does not have."""
-    for symbol in symbols:
-        if symbol not in known:
-            raise UnknownSymbolError(symbol, place, known)
 
 
 def _to_universe(value: object) -> tuple[str, ...] | None:
@@ -98,34 +63,6 @@ def to_percent(value: object) -> Decimal | None:
 def to_size(value: object) -> int | None:
     """Normalise a size, or return None if it is not allowed."""
     return to_steps(value, per_unit=1, low=10, high=100)
-
-
-def to_steps(value: object, *, per_unit: int, low: int, high: int) -> int | None:
-    """Read a number, however JSON or a person writes it, as a count of `1 / per_unit` steps.
-
-    Returns None if it is no number, is between two steps, or is outside `low` to `high`.
-    """
-    is_number = isinstance(value, Real | Decimal | str) and not isinstance(value, bool)
-    match = _NUMBER.fullmatch(_spell(value).strip()) if is_number else None
-    number = _to_decimal(match[1]) if match else None
-    # The exponent is checked first: 1e999999999 is short to write and ruinous to expand.
-    if not isinstance(number, Decimal) or abs(number.adjusted()) > 40:
-        return None
-    steps = round(Fraction(number) * per_unit)
-    on_step = abs(Fraction(number) - Fraction(steps, per_unit)) < _NOISE
-    return steps if on_step and low <= steps <= high else None
-
-
-def _to_decimal(text: str) -> Decimal | str:
-    try:
-        return Decimal(text, Context(traps=[InvalidOperation]))
-    except InvalidOperation:
-        return text
-
-
-def _spell(value: object) -> str:
-    # `str` refuses an int of thousands of digits.
-    return str(Decimal(value) if type(value) is int else value)
 
 
 _PERCENT = "0.5 to 10 in steps of 0.1"
