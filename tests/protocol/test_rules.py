@@ -130,7 +130,7 @@ def test_a_file_may_be_in_any_usual_encoding(tmp_path, encoding):
         (b"[" * 16_000, None, "nested too deeply"),
         (b" " * 16_385, None, "larger than the limit of 16 KiB"),
         (b"PK\x03\x04\x14\x00\x00", None, "not a text file"),
-        (b"\xff\xfe{\x00x", None, "damaged at byte"),
+        (b"\xff\xfe{\x00x", None, "is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

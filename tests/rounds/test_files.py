@@ -191,7 +191,7 @@ def test_the_decimal_context_changes_nothing(read):
         (HEADER + f"{A},0,0", None, "it holds no rounds."),
         ("<html>Not found</html>", None, "it has no header, such as round_id,answer,updated_at."),
         (b"PK\x03\x04\x14\x00", None, "it is a workbook or an archive. Save it as CSV"),
-        (b"\x89PNG\r\n\x1a\n\0\0", None, "it is not a text file."),
+        (b"\x89PNG\r\n\x1a\n\0\0", None, "it is not a text file"),
         (ROW_A + ROW_B, 1, f'"{ROW_A[:-1]}" has no header above it.'),
         (ROW_A + HEADER + ROW_B, 1, f'"{ROW_A[:-1]}" has no header above it.'),
         ("\nround,answer,startedAt\n", 2, 'there is no time among the names "round, answer, start'),

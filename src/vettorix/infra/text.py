@@ -1,7 +1,6 @@
-"""Text that users hand us: reading it within a size limit, and quoting it back safely."""
+"""Text that users supply: reading it within a size limit, and quoting it safely in messages."""
 
-import codecs
-import json
+import math
 import os
 import re
 from typing import IO
@@ -9,14 +8,10 @@ from typing import IO
 from vettorix.errors import FileError
 from vettorix.infra.environment import to_path
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+# Latin-1 takes any byte, so a table whose notes are in another code page still gives its numbers.
+_ENCODINGS = ["ascii", "utf_8", "cp1252", "latin_1"] + [
+    f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")
+]
 _FENCE = re.compile(r"\A(\s*)```[\w-]*[ \t]*(?=\n)(.*\n)[ \t]*```\s*\Z", re.DOTALL)
 _QUOTE_LIMIT = 60
 
@@ -42,19 +37,13 @@ def read_stream(stream: IO[bytes], source: str, limit: int) -> str:
 
 def decode_text(data: bytes, source: str) -> str:
     """Decode UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:4]:
-        encoding = json.detect_encoding(data)
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding:
-            cause = f"it starts as {encoding.upper()} text but is damaged at byte {error.start}."
-            raise FileError(source, cause) from None
-        # What Excel writes on Windows. Only titles and notes can differ from ASCII.
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise FileError(source, "it is not a text file. Save it as UTF-8 text.")
+    # Imported on first use, so that a program that reads no file does not wait for it.
+    from charset_normalizer import from_bytes
+
+    # No threshold: JSON and tables are mostly punctuation, which it would count as noise.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    if match is None or "\0" in (text := str(match)):
+        raise FileError(source, "it is not a text file, or is damaged. Save it as UTF-8 text.")
     return normalize_text(text)
 
 
