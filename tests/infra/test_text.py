@@ -29,7 +29,8 @@ def test_text_survives_each_supported_encoding(text, encoding):
 
 @pytest.mark.parametrize("start", ["+/v8 ", "a+AGE-b", "~{ab~}", "\x1b$B", "# coding: utf-16\n"])
 def test_ascii_that_resembles_another_encoding_is_read_as_ascii(start):
-    assert decode_text((start + TABLE).encode(), "a file") == start + TABLE
+    text = start + TABLE * 4
+    assert decode_text(text.encode(), "a file") == text
 
 
 @pytest.mark.parametrize(("title", "encoding"), [("Цена", "cp1251"), ("très ça", "mac_roman")])

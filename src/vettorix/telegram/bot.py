@@ -10,7 +10,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from vettorix.assistant import Assistant
 from vettorix.errors import ProviderError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.loops import in_background
 from vettorix.market import Alert, Watcher, Watches
 from vettorix.market.watches.preferences import OFF
@@ -23,7 +23,7 @@ from vettorix.telegram.commands.watches import watch_commands
 from vettorix.telegram.dispatch import CHANNEL, Dispatcher
 from vettorix.telegram.messages import Reply, send_reply
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Bot:

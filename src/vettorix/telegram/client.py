@@ -19,7 +19,7 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
 from vettorix.errors import BusyError, InputError, ProviderError, VettorixError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.http import require_url, trust_for
 from vettorix.infra.pace import RateWindow
 from vettorix.infra.text import printable
@@ -36,7 +36,7 @@ _MAX_WAIT_SECONDS, _MAX_RETRIES, _MAX_CHATS = 30, 2, 4_096
 # After a restart, Telegram may hold the old process's poll open for a while, and answer 409.
 _CONFLICT_WAIT_SECONDS, _MAX_CONFLICTS, _CONFLICT_WINDOW_SECONDS = 2, 30, 600
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 logging.getLogger("telegram").addHandler(logging.NullHandler())
 
 

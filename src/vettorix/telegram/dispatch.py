@@ -13,7 +13,7 @@ import anyio
 import telegram
 
 from vettorix.errors import NodeError, ProviderError, StorageError, VettorixError
-from vettorix.infra.events import Events
+from vettorix.infra.events import EventLogger
 from vettorix.infra.pace import RateWindow
 from vettorix.telegram.client import translate_errors
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
@@ -27,7 +27,7 @@ _COMMAND: Final = re.compile(r"/(\w{1,64})(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
 _QUICK_THREADS, _SLOW_THREADS = 16, 4
 _MAX_USERS, _MAX_NOTICE = 16_384, 100
 
-_events = Events(__name__)
+_events = EventLogger(__name__)
 
 
 class Dispatcher:
