@@ -11,9 +11,9 @@ from tests.support.stage import ANY_RULES_PASS
 from vettorix import Desk, Examiner, Status
 from vettorix.chain import check_desk, deploy_desk
 from vettorix.chain.abi.contract import Contract
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import InputError
 from vettorix.roles import Keeper, Runner, sit, verify
-from vettorix.roles.standing import describe_exam
 
 FOLDER = ROOT / "tests" / "fixtures" / "released" / "0.1.0"
 
@@ -51,7 +51,7 @@ def test_it_is_read_traded_verified_and_settled(stage, network):
     held = vault.execute(vault.quote(buy="NVDA", usdg="1")).amount_out
 
     stage.at(65)
-    worth = describe_exam(desk, 1).valuation
+    worth = read_exam_details(desk, 1).valuation
     assert (worth.floor, worth.stocks[0].value) == (None, held * 150 // 10**12)
     assert keeper.poll() == []
     with pytest.raises(InputError, match=r"of version 0\.1\.0"):

@@ -5,9 +5,9 @@ import pytest
 from tests.support import gateway as faults
 from tests.support.markets import HOUR, make_rules
 from vettorix import Status
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import NodeError
 from vettorix.roles import Keeper, grade, sit
-from vettorix.roles.standing import describe_exam
 
 RULES = make_rules(entry_pct=0.5)
 
@@ -58,6 +58,6 @@ def test_other_parties_or_a_week_later_make_a_new_exam(stage):
     assert sit(stage.connect(stage.candidate), RULES, payee=stage.payee, patience=0).id == 2
     stage.world.travel_to(stage.world.now + 7 * 24 * HOUR)
     assert sit(stage.connect(stage.candidate), RULES, patience=0).id == 3
-    standing = describe_exam(stage.desk, 1)
+    standing = read_exam_details(stage.desk, 1)
     assert (standing.abandoned, standing.next_step) == (True, "It was not drawn in seven days.")
-    assert standing.attempts == (3, 3, 2)
+    assert standing.attempts == {"sender": 3, "agent": 3, "payee": 2}

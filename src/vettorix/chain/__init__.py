@@ -5,7 +5,7 @@ from vettorix.chain.abi.contract import Call, Event, Transaction
 from vettorix.chain.bindings.types import Attempts, Closing, Status
 from vettorix.chain.contracts.deployment import deploy_desk
 from vettorix.chain.contracts.desk import Desk
-from vettorix.chain.contracts.exam import Account, Exam, Grade, Listing, Sale, Settlement
+from vettorix.chain.contracts.exam import Account, Awaiting, Exam, Grade, Listing, Sale, Settlement
 from vettorix.chain.contracts.examiner import Examiner, Opinion
 from vettorix.chain.contracts.feeds import Feeds
 from vettorix.chain.contracts.inspection import Finding, check_desk
@@ -23,6 +23,7 @@ __all__ = [
     "Address",
     "AddressLike",
     "Attempts",
+    "Awaiting",
     "Block",
     "Call",
     "Closing",

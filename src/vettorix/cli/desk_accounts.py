@@ -4,17 +4,17 @@ from contextlib import suppress
 
 import click
 
-from vettorix.chain import Desk, HeldStock, Settlement
+from vettorix.chain import Awaiting, Desk, HeldStock, Settlement
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.errors import StockLeft
+from vettorix.chain.contracts.settling import describe_settling, describe_unsold, stock_to_sell
 from vettorix.cli.prices import cost_options, read_costs
 from vettorix.cli.target import Target, exam_argument, sends
 from vettorix.cli.views import describe_odds
-from vettorix.errors import ContractError, InputError
+from vettorix.errors import ChainError, ContractError, InputError
 from vettorix.infra.formats import format_stock, format_time, format_usdg
 from vettorix.lab.funding_queue import funding_queue
-from vettorix.roles.accounts import describe_unsold, describe_valuation
-from vettorix.roles.closing import describe_settling, sell_stock, stock_to_sell, wind_up
+from vettorix.roles.closing import sell_stock, wind_up
 
 
 @click.command()
@@ -65,17 +65,8 @@ def settle(target: Target, exam_id: int, to_claim: bool) -> None:
         call(exam_id).call(sender=desk.signer)
     target.confirm(desk.signer, f"settle exam {exam_id}.{_worth(desk, exam_id)}")
     done = wind_up(desk, exam_id, to_claim=to_claim)
-    unsold = [{"token": e.token, "amount": str(e.amount), "moved": e.moved} for e in done.unsold]
     target.show(
-        {
-            "id": exam_id,
-            "balance": done.balance,
-            "payeeShare": done.payee_share,
-            "firmShare": done.firm_share,
-            "paid": done.paid,
-            "sold": [each.to_dict() for each in done.sold],
-            "unsold": unsold,
-        },
+        done.to_dict(),
         *(f"Sold {each}." for each in done.sold),
         *_describe_left(desk, done),
         f"The account ended with {format_usdg(done.balance)}. "
@@ -92,9 +83,10 @@ def close(target: Target, exam_id: int) -> None:
     desk = target.signing("firm")
     if not (stocks := stock_to_sell(desk, exam_id)):
         raise InputError(f"The account of exam {exam_id} has no stock that this Desk can sell.")
-    account = desk.exam(exam_id).account
-    if account and not account.has_ended(desk.node.block().timestamp):
-        raise InputError(f"Its agent can trade exam {exam_id} until {format_time(account.expiry)}.")
+    exam = desk.exam(exam_id)
+    if exam.account and exam.awaits(desk.node.block().timestamp) is Awaiting.EXPIRY:
+        until = format_time(exam.account.expiry)
+        raise ChainError(f"The account of exam {exam_id} has not ended: it trades until {until}.")
     target.confirm(desk.signer, f"sell {', '.join(map(str, stocks))} for exam {exam_id}.")
     sold = sell_stock(desk, exam_id)
     document = {"id": exam_id, "sold": [each.to_dict() for each in sold]}
@@ -165,7 +157,7 @@ def sweep(target: Target, token: str, amount: str, to: str | None) -> None:
 
 def _worth(desk: Desk, exam_id: int) -> str:
     worth = desk.valuation(exam_id)
-    lines = [f"{name}: {text}" for name, text in describe_valuation(worth).items()]
+    lines = [f"{name}: {text}" for name, text in worth.describe().items()]
     if worth.stocks and desk.terms.guard is None:
         lines.append("This Desk cannot sell stock, so that will earn the payee nothing.")
     return "".join(f"\n  {line}" for line in lines)

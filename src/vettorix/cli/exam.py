@@ -7,12 +7,12 @@ import click
 from vettorix import roles
 from vettorix.chain import Examiner, check_desk
 from vettorix.chain.abi.address import to_address
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.chain.contracts.grading import Grader
 from vettorix.cli.options import read_rules
 from vettorix.cli.output import console, print_json, say
 from vettorix.cli.target import Target, exam_argument, reads, sends
 from vettorix.render.terminal import render_result
-from vettorix.roles.standing import describe_exam
 from vettorix.sandbox.anvil import AnvilSandbox
 
 
@@ -82,8 +82,8 @@ def sit(
 @reads
 def status(target: Target, exam_id: int) -> None:
     """Show where an exam stands, and what comes next."""
-    standing = describe_exam(target.desk, exam_id)
-    target.show(standing.to_dict(), *standing.lines())
+    details = read_exam_details(target.desk, exam_id)
+    target.show(details.to_dict(), *details.lines())
 
 
 @exam.command()

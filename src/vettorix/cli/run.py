@@ -2,6 +2,7 @@
 
 import click
 
+from vettorix.chain.contracts.exam import is_exam_id, parse_exam_id
 from vettorix.cli.options import read_rules
 from vettorix.cli.output import console, print_json, say
 from vettorix.cli.service import polling_options, service
@@ -52,11 +53,11 @@ def run(target: Target, what: str, dry_run: bool, once: bool, seconds: float) ->
 
 
 def _runner(target: Target, what: str, dry_run: bool) -> Runner:
-    if not (what.isascii() and what.isdecimal() and len(what) < 20):
+    if not is_exam_id(what):
         if not dry_run:
             raise InputError("Give the ID of a funded exam, or add --dry-run to trade RULES.")
         return Runner.on_paper(read_rules(what), target.network, target.node, DEFAULT_TERMS)
-    exam_id, desk = int(what), target.desk
+    exam_id, desk = parse_exam_id(what), target.desk
     if dry_run:
         return Runner.on_paper(desk.rules(exam_id), target.network, target.node, desk.terms)
     vault = desk.vault(exam_id)

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from vettorix.chain import Desk, Node, Signer, key_from_environment, key_from_keystore
+from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.cli import options, output
 from vettorix.cli.service import logging_to
 from vettorix.errors import InputError, VettorixError
@@ -23,7 +24,7 @@ from vettorix.sandbox.keys import ROLES, key_of
 
 _Command = Callable[..., None]
 
-exam_argument = click.argument("exam_id", metavar="ID", type=click.IntRange(1, 2**64))
+exam_argument = click.argument("exam_id", metavar="ID", type=parse_exam_id)
 
 
 class Target:

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from vettorix.chain.contracts.desk_check import NO_TRADE_GUARD
+from vettorix.chain.contracts.desk_overview import DeskStatus
 from vettorix.infra.formats import (
     format_bps,
     format_cash,
@@ -147,3 +148,26 @@ def _rows(comparison: Comparison, by: str) -> Iterator[tuple[str, ...]]:
 
 def _clock(timestamp: int) -> str:
     return format_time(timestamp)[11:16]
+
+
+def describe_status(status: DeskStatus, network_name: str) -> list[str]:
+    """Lay out a Desk's roles, money, symbols and accounts."""
+    desk, terms = status.overview, status.overview.terms
+    symbols = (each.symbol + " (not offered)" * (not each.allowed) for each in desk.listings)
+    counts = (f"{len(ids)} {name}" for name, ids in status.exams.items())
+    lines = [
+        f"Desk {desk.desk} on {network_name}",
+        f"  Firm      {desk.firm}",
+        f"  Grader    {desk.grader}",
+        f"  Treasury  {format_usdg(desk.treasury)}, beside {format_usdg(status.owed)} owed",
+        f"  Stock     {', '.join(map(str, status.stock)) or 'none'}",
+        f"  Seats     {desk.free_seats} free of {terms.seats}, at {format_usdg(terms.stake)} each",
+        f"  Guard     {describe_guard(terms, guards_trades=desk.guards_trades)}",
+        f"  Symbols   {', '.join(symbols)}",
+        f"  Exams     {', '.join(counts) or 'none'}",
+    ]
+    for account in status.accounts:
+        lines += "", *account.lines()
+    for exam_id, unsold in status.unsold.items():
+        lines += "", f"Exam {exam_id} is settled. {unsold}"
+    return lines

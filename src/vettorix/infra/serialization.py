@@ -38,7 +38,7 @@ class Serializable:
     """Gives an attrs class its `to_dict`.
 
     `class A(Serializable, properties=["total"])` writes that property beside the fields. A class
-    whose JSON has another shape overrides `to_dict`, which is then used wherever it is nested.
+    whose JSON has another shape defines its own `to_dict`, which is used wherever it is nested.
     """
 
     __slots__ = ()
@@ -93,7 +93,9 @@ def _converter() -> "Converter":
 
     # Later hooks win.
     converter.register_unstructure_hook_func(attrs.has, _write_fields)
-    on(Serializable, lambda value: value.to_dict())
+    converter.register_unstructure_hook_func(
+        lambda kind: hasattr(kind, "to_dict"), lambda value: value.to_dict()
+    )
     on(Mapping, lambda items: {str(to_plain(key)): to_plain(each) for key, each in items.items()})
     on(Enum, lambda member: member.value)
     on(IntEnum, lambda member: member.name.lower())

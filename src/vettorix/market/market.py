@@ -7,6 +7,7 @@ from typing import Final, TypeVar
 
 from vettorix.chain import Address, Desk, Node
 from vettorix.chain.abi.address import AddressLike, to_address
+from vettorix.chain.contracts.exam import is_exam_id, parse_exam_id
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra import Network
 from vettorix.infra.arguments import require_int
@@ -197,9 +198,8 @@ class Market:
         return () if fault is None else (f"Only the network's own stocks are here. {fault.why}",)
 
     def _holder(self, holder: AddressLike | int) -> Address:
-        text = str(holder).strip().removeprefix("#")
-        if text.isascii() and text.isdigit() and len(text) < 20:
-            return self.desk.vault(int(text)).address
+        if is_exam_id(str(holder)):
+            return self.desk.vault(parse_exam_id(str(holder))).address
         return to_address(str(getattr(holder, "address", holder)), "holder")
 
     def _newsroom(self) -> Finnhub:

@@ -26,7 +26,7 @@ def find_sitting(desk: Desk, rules: Rules, agent: AddressLike, payee: AddressLik
         newest = desk.exam_count()
     for last in range(newest, 0, -_PAGE):
         for exam in reversed(desk.page(max(last - _PAGE + 1, 1), min(last, _PAGE))):
-            if exam.draw_deadline <= block.timestamp:
+            if exam.is_past_deadline(block.timestamp):
                 return None
             if (exam.sender, exam.rules_hash, exam.agent, exam.payee) == wanted:
                 return exam

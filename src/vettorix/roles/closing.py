@@ -8,6 +8,7 @@ from attrs import evolve
 from vettorix.chain import Desk, HeldStock, Sale, Settlement
 from vettorix.chain.bindings.desk import Unsold
 from vettorix.chain.bindings.errors import SaleRefused, StockLeft
+from vettorix.chain.contracts.settling import stock_to_sell
 from vettorix.errors import ChainError, ContractError
 from vettorix.infra.arguments import expect
 from vettorix.infra.formats import format_time, format_usdg
@@ -56,20 +57,6 @@ def wind_up(desk: Desk, exam_id: int, *, to_claim: bool = False) -> Settlement:
     return _with_later_sales(desk, done, sold)
 
 
-def describe_settling(desk: Desk, exam_id: int) -> str:
-    """Whether an account that has ended can be settled now, and if not, what that waits for."""
-    try:
-        desk.contract.settle(exam_id).call()
-    except StockLeft as error:
-        return (
-            f"Its stock cannot all be sold now. `vettorix desk settle {exam_id}` sells what it "
-            f"can, and from {format_time(error.grace_ends_at)} settles it without the rest."
-        )
-    except ContractError as error:
-        return f"It cannot be settled now. {error}"
-    return "Anyone can settle it."
-
-
 def sell_stock(desk: Desk, exam_id: int, *, pay: bool = True) -> tuple[Sale, ...]:
     """Sell what can be sold of an ended account's stock, and raise `UnsoldStockError` for the rest.
 
@@ -84,11 +71,6 @@ def sell_stock(desk: Desk, exam_id: int, *, pay: bool = True) -> tuple[Sale, ...
     if stock_to_sell(desk, exam_id):
         raise UnsoldStockError(_describe(exam_id, sold, faults, "Try again later."), sold)
     return sold
-
-
-def stock_to_sell(desk: Desk, exam_id: int) -> tuple[HeldStock, ...]:
-    """What an account holds, unless all of it is dust or its Desk has no closing sale."""
-    return desk.valuation(exam_id).to_sell if desk.terms.guard else ()
 
 
 def _sell_parts(desk: Desk, exam_id: int) -> tuple[tuple[Sale, ...], list[str]]:

@@ -8,16 +8,17 @@ from typing import Final, Literal, TypeAlias
 
 from attrs import frozen
 
-from vettorix.chain import Desk, Exam, Examiner, Status
+from vettorix.chain import Awaiting, Desk, Exam, Examiner, Status
 from vettorix.chain.bindings import desk as events
 from vettorix.chain.bindings.errors import AlreadyQuashed, NotUnderFloor, Unpriced, WrongStatus
+from vettorix.chain.contracts.settling import stock_to_sell
 from vettorix.chain.tx.send_options import sending
 from vettorix.errors import InputError, NodeError, RejectedError, StorageError, UngradableError
 from vettorix.infra.arguments import expect
 from vettorix.infra.events import EventLogger
 from vettorix.infra.loops import repeat
 from vettorix.protocol.calendar import utc_day
-from vettorix.roles.closing import UnsoldStockError, sell_stock, stock_to_sell, wind_up
+from vettorix.roles.closing import UnsoldStockError, sell_stock, wind_up
 from vettorix.roles.grader import can_grade, grade
 
 POLL_SECONDS: Final = 10
@@ -150,15 +151,16 @@ class Keeper:
         self._watched.update(exam.id for exam in exams if self._job_ahead(exam, now))
 
     def _job_ahead(self, exam: Exam, now: int) -> Job | None:
-        if exam.status is Status.COMMITTED and now < exam.draw_deadline:
-            return "draw"
-        if exam.status is Status.DRAWN and exam.revealed and self._can_grade:
-            return None if exam.id in self._ungradable else "grade"
-        if exam.account is None or exam.id in self._emptied:
-            return None
-        if exam.status is Status.SETTLED:
-            return "close"
-        return "settle" if exam.account.has_ended(now) else "stop"
+        match exam.awaits(now):
+            case Awaiting.DRAW:
+                return "draw"
+            case Awaiting.GRADE if exam.revealed and self._can_grade:
+                return None if exam.id in self._ungradable else "grade"
+            case Awaiting.EXPIRY:
+                return "stop"
+            case Awaiting.SETTLEMENT:
+                return "settle"
+        return "close" if exam.status is Status.SETTLED and exam.id not in self._emptied else None
 
     def _see_through(self, exam_id: int, job: Job, now: int) -> list[Action]:
         """Do a job, and then the one that it makes due."""

@@ -6,19 +6,54 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 from typing import Any, Final, TypeVar, cast
 
-from vettorix.chain import Address, Desk, Exam
+from attrs import field, frozen
+
+from vettorix.chain import Address, Desk, Exam, Filed, Refused
+from vettorix.chain.contracts.desk_overview import (
+    DeskOverview,
+    ExamPage,
+    read_exam_page,
+    read_overview,
+)
+from vettorix.chain.contracts.exam_details import (
+    Calldata,
+    ExamDetails,
+    calls_to_sit,
+    read_exam_details,
+)
 from vettorix.chain.rpc.outage import Outage
-from vettorix.errors import InputError
-from vettorix.protocol import Rules
-from vettorix.roles import Relay, RelayLimits, verify
-from vettorix.roles.dossier import Calldata, Dossier, calls_to_sit, read_dossier
-from vettorix.roles.overview import DeskOverview, ExamPage, describe_desk, list_exams
+from vettorix.errors import InputError, NodeError, VettorixError
+from vettorix.infra.serialization import INLINE, Serializable
+from vettorix.protocol import Rules, Writ
+from vettorix.roles import Relay, RelayLimits, Verification, verify
 
 T = TypeVar("T")
 
 PAGE_SIZE: Final = 25
 
 _MOST_KEPT: Final = 256
+
+
+@frozen(kw_only=True)
+class ExamView(Serializable, properties=["calls"]):
+    """An exam's details, with its grade worked out again and its vault's writ and trades."""
+
+    details: ExamDetails = field(metadata=INLINE)
+    verification: Verification | None
+    unchecked: str | None
+    """Why a posted grade could not be worked out again."""
+    writ: Writ | None
+    history: tuple[Filed | Refused, ...]
+
+    @property
+    def calls(self) -> tuple[Calldata, ...]:
+        """The calls that would move the exam on."""
+        return self.details.calls
+
+    @property
+    def is_over(self) -> bool:
+        """Whether its page can no longer change."""
+        return self.details.is_over and not self.unchecked
 
 
 class DeskService:
@@ -44,15 +79,15 @@ class DeskService:
 
     def overview(self) -> DeskOverview:
         """The Desk's terms, roles and money."""
-        return self._recent("overview", lambda: describe_desk(self._desk))
+        return self._recent("overview", lambda: read_overview(self._desk))
 
     def roll(self, before: int | None) -> ExamPage:
         """A page of exams."""
-        return self._recent(("roll", before), lambda: list_exams(self._desk, before, PAGE_SIZE))
+        return self._recent(("roll", before), lambda: read_exam_page(self._desk, before, PAGE_SIZE))
 
-    def dossier(self, exam_id: int) -> Dossier:
+    def exam(self, exam_id: int) -> ExamView:
         """One exam."""
-        return self._recent(exam_id, lambda: read_dossier(self._desk, exam_id, self._check))
+        return self._recent(exam_id, lambda: self._read_exam(exam_id))
 
     def calls(
         self, rules: Rules, agent: Address, payee: Address, exam_id: int | None
@@ -79,6 +114,24 @@ class DeskService:
         """Raise `StorageError` if there is a relay, and it cannot use its files."""
         if self._relay:
             self._relay.check_storage()
+
+    def _read_exam(self, exam_id: int) -> ExamView:
+        details = read_exam_details(self._desk, exam_id)
+        exam, verification, unchecked = details.exam, None, None
+        try:
+            verification = self._check(exam_id) if exam.grade else None
+        except NodeError:
+            raise
+        except VettorixError as error:
+            unchecked = str(error)
+        vault = self._desk.vault(exam_id) if exam.account else None
+        return ExamView(
+            details=details,
+            verification=verification,
+            unchecked=unchecked,
+            writ=vault.writ() if vault else None,
+            history=vault.history(first_block=exam.draw_block) if vault else (),
+        )
 
     def _recent(self, key: Hashable, read: Callable[[], T]) -> T:
         slot = self._slot(key)

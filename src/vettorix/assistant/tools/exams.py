@@ -9,13 +9,13 @@ from pydantic import Field, WithJsonSchema
 from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.shapes import rules_shape
 from vettorix.chain import Desk
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import RulesError
 from vettorix.infra.formats import format_bps, format_share
 from vettorix.lab.trials import Trials
 from vettorix.protocol import Rules
 from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex
-from vettorix.roles.standing import describe_exam
 from vettorix.scoreboard import words
 from vettorix.scoreboard.scores import Board, Score
 
@@ -71,10 +71,8 @@ def exam_tools(
     def exam_status(exam_id: Annotated[int, Field(ge=1, lt=2**64)]) -> dict[str, Any]:
         """Where an exam stands on the Desk, and what comes next."""
         assert desk is not None
-        standing = describe_exam(desk(), exam_id)
-        return {
-            "summary": [" ".join(line.split()) for line in standing.lines()]
-        } | standing.to_dict()
+        details = read_exam_details(desk(), exam_id)
+        return {"summary": [" ".join(line.split()) for line in details.lines()]} | details.to_dict()
 
     @tool(Effect.READ, keywords="scoreboard leaderboard performance best")
     def track_record(subject: str | None = None) -> dict[str, Any]:

@@ -1,75 +1,99 @@
-"""What a Desk records, as Python values."""
+"""An exam and its account as a Desk records them, and what each one is waiting for."""
 
+import re
 from datetime import date
-from typing import Any
+from enum import Enum, auto
+from typing import Any, Final
 
-from attrs import asdict, field, frozen
+from attrs import field, frozen
 
 from vettorix.chain.abi.address import Address
 from vettorix.chain.bindings import types
 from vettorix.chain.bindings.desk import Unsold
 from vettorix.chain.bindings.types import Status
+from vettorix.errors import InputError
 from vettorix.infra.formats import format_stock, format_usdg
+from vettorix.infra.serialization import HIDDEN, INLINE, BigInt, Serializable, json_key, to_plain
+from vettorix.infra.text import quote
 from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.draw import Draw
-from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import DRAW_DEADLINE_SECONDS, Terms
 from vettorix.protocol.units import Bps
+
+MAX_EXAM_ID: Final = 2**53 - 1
+"""The largest id that is accepted as text. JSON numbers are exact up to here."""
+
+_EXAM_ID: Final = re.compile(r"\s*#?([0-9]{1,19})\s*")
+
+
+class Awaiting(Enum):
+    """The next thing that must happen to an exam. `Exam.awaits` gives it."""
+
+    DRAW = auto()
+    """Anyone can draw its days, once its draw block is mined."""
+    GRADE = auto()
+    """It is drawn. It can be graded once valid rules are revealed."""
+    FUNDING = auto()
+    """It passed, and the firm may fund it."""
+    EXPIRY = auto()
+    """Its agent can trade until the account expires or is quashed."""
+    SETTLEMENT = auto()
+    """Its account has ended, and anyone can settle it."""
+    NOTHING = auto()
+    """It failed, was settled, or was not drawn by its deadline."""
 
 
 @frozen
 class Grade:
-    """What the grader posted."""
+    """The grade that was posted for an exam."""
 
     passed: bool
     score_bps: Bps
+    """The compounded return of the drawn sessions, in basis points."""
     result_hash: bytes
+    """A hash of the rules, prices and verdict, which anyone can work out again."""
 
 
 @frozen
 class Account:
-    """What a passed exam was given. Amounts are USDG units, and None until it is settled."""
+    """The funded account that a passed exam earned."""
 
     vault: Address
     expiry: int
+    """The Unix second from which its agent can no longer trade."""
     quashed: bool
+    """Whether it was stopped for good."""
     balance: int | None
+    """The USDG units that it ended with. None until it is settled."""
     payee_share: int | None
-
-    def has_ended(self, now: int) -> bool:
-        """Whether it was quashed or has expired at the chain time `now`."""
-        return self.quashed or now >= self.expiry
+    """The payee's part of that balance, in USDG units. None until it is settled."""
 
 
 @frozen
-class Sale:
-    """Stock of an ended account that the Desk had sold."""
+class Sale(Serializable):
+    """A sale of an ended account's stock, which the Desk made."""
 
     symbol: str
     token: Address
-    amount: int
-    """In the token's raw units."""
+    amount: BigInt
+    """What was sold, in the token's raw units."""
     proceeds: int
-    """In USDG units."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        return asdict(self) | {"amount": str(self.amount)}
+    """What it brought, in USDG units."""
 
     def __str__(self) -> str:
         return f"{format_stock(self.amount, self.symbol)} for {format_usdg(self.proceeds)}"
 
 
 @frozen
-class Settlement:
-    """How an account was closed. Amounts are USDG units."""
+class Settlement(Serializable, properties=["firm_share"]):
+    """How an account's final balance was shared. Amounts are USDG units."""
 
-    exam_id: int
+    exam_id: int = field(metadata=json_key("id"))
     balance: int
     payee_share: int
     paid: bool
-    """False if the share is owed, for `claim`."""
-    unsold: tuple[Unsold, ...]
+    """False if the payee's share is still owed, for `Desk.claim` to pay."""
+    unsold: tuple[Unsold, ...] = field(metadata=HIDDEN)
     """Stock that was still held. Unless it has `moved` to the Desk, it stays in the vault."""
     sold: tuple[Sale, ...] = ()
     """What was sold to close the account. The balance includes its proceeds."""
@@ -79,84 +103,103 @@ class Settlement:
         """What the Desk kept, its stake included."""
         return self.balance - self.payee_share
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `vettorix desk settle --json` prints."""
+        left = [{"token": e.token, "amount": str(e.amount), "moved": e.moved} for e in self.unsold]
+        return super().to_dict() | {"unsold": left}
+
 
 @frozen
-class Exam:
-    """One sitting, as the Desk held it when it was read."""
+class Exam(Serializable):
+    """One attempt at the exam, as the Desk held it when it was read. It does not update itself."""
 
     id: int
     status: Status
     rules_hash: bytes = field(repr=False)
+    """The hash that the commit locked."""
     sender: Address
+    """Who committed it."""
     agent: Address
+    """Who will trade its account."""
     payee: Address
+    """Who will be paid a share of the profit."""
     committed_at: int
+    """In Unix seconds."""
     draw_block: int
-    """On the clock of `Desk.block_number`, which is the one that nodes report."""
+    """The block whose hash seeds the draw, as `Desk.block_number` counts blocks."""
     rearms: int
+    """How often the draw came too late to read that hash, so that a new block was set."""
     revealed: bool
-    draw: Draw | None
-    """None until it is drawn."""
-    grade: Grade | None
+    """Whether its rules have been published on the chain."""
+    draw: Draw | None = field(metadata=HIDDEN)
+    """Its seed and days. None until it is drawn."""
+    grade: Grade | None = field(metadata=INLINE)
     """None until it is graded."""
-    account: Account | None
+    account: Account | None = field(metadata=HIDDEN)
     """None until it is funded."""
 
     @property
     def commit_day(self) -> date:
-        """The UTC date that fixes the pool."""
+        """The UTC date of the commit. The days are drawn from the sessions before it."""
         return utc_day(self.committed_at)
 
     @property
     def draw_deadline(self) -> int:
-        """The first second in which it can no longer be drawn."""
+        """The Unix second from which it can no longer be drawn."""
         return self.committed_at + DRAW_DEADLINE_SECONDS
 
+    def is_past_deadline(self, now: int) -> bool:
+        """Return whether the seven days for its draw have run out at the Unix time `now`."""
+        return now >= self.draw_deadline
+
+    def awaits(self, now: int) -> Awaiting:
+        """Return what must happen to it next, at the chain's Unix time `now`."""
+        if self.status is Status.COMMITTED and not self.is_past_deadline(now):
+            return Awaiting.DRAW
+        if self.status is Status.DRAWN:
+            return Awaiting.GRADE
+        if self.status is Status.PASSED:
+            return Awaiting.FUNDING
+        if self.status is Status.FUNDED and (account := self.account):
+            has_ended = account.quashed or now >= account.expiry
+            return Awaiting.SETTLEMENT if has_ended else Awaiting.EXPIRY
+        return Awaiting.NOTHING
+
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form. The keys of a step that it has not reached are left out."""
-        document: dict[str, Any] = {
-            "id": self.id,
-            "status": self.status.name.lower(),
-            "rulesHash": to_hex(self.rules_hash),
-            "sender": self.sender,
-            "agent": self.agent,
-            "payee": self.payee,
-            "committedAt": self.committed_at,
-            "drawBlock": self.draw_block,
-            "rearms": self.rearms,
-            "revealed": self.revealed,
-        }
-        if draw := self.draw:
-            document |= {"seed": to_hex(draw.seed), "days": [d.isoformat() for d in draw.days]}
-        if grade := self.grade:
-            document |= {"passed": grade.passed, "scoreBps": grade.score_bps}
-            document["resultHash"] = to_hex(grade.result_hash)
-        if account := self.account:
-            document["account"] = {
-                "vault": account.vault,
-                "expiry": account.expiry,
-                "quashed": account.quashed,
-                "balance": account.balance,
-                "payeeShare": account.payee_share,
-            }
-        return document
+        """Return it as plain data for `json.dumps`, without the keys of steps not yet reached."""
+        drawn = {"seed": self.draw.seed, "days": self.draw.days} if self.draw else {}
+        funded = {"account": self.account} if self.account else {}
+        return {**super().to_dict(), **to_plain(drawn), **to_plain(funded)}
 
 
 @frozen
 class Listing:
-    """A symbol that rules may name."""
+    """A symbol that rules may name on a Desk, with its Chainlink feed and its stock token."""
 
     symbol: str
     feed: Address
     token: Address
     fee: int
-    """The tier of its USDG pool, in millionths."""
+    """The fee tier of its USDG pool, in millionths: 500 is 0.05%."""
     allowed: bool
     """Whether vaults opened from now on may trade it."""
 
 
+def is_exam_id(text: str) -> bool:
+    """Return whether a text is meant as an exam's id, such as `7` or `#7`."""
+    return bool(_EXAM_ID.fullmatch(text))
+
+
+def parse_exam_id(text: str) -> int:
+    """Read an exam's id as people type it, such as `7` or `#7`, or raise `InputError`."""
+    found = _EXAM_ID.fullmatch(text)
+    if not (found and 1 <= int(found[1]) <= MAX_EXAM_ID):
+        raise InputError(f"{quote(text)} is not an exam's id. Give a whole number from 1, like 7.")
+    return int(found[1])
+
+
 def to_exam(exam_id: int, exam: types.Exam, held: types.Account, terms: Terms) -> Exam:
-    """Read the contract's records of an exam and its account."""
+    """Convert the contract's structs of an exam and its account to an `Exam`."""
     draw = grade = account = None
     if exam.status >= Status.DRAWN:
         draw = Draw(exam.seed, utc_day(exam.committed_at), terms)
@@ -182,8 +225,7 @@ def to_exam(exam_id: int, exam: types.Exam, held: types.Account, terms: Terms) -
     )
 
 
-def to_listing(each: types.Listing) -> Listing:
-    """Read the contract's record of a listing."""
-    return Listing(
-        each.symbol.rstrip(b"\0").decode(), each.feed, each.token, each.fee, each.allowed
-    )
+def to_listing(listing: types.Listing) -> Listing:
+    """Convert the contract's struct of a listing to a `Listing`."""
+    symbol = listing.symbol.rstrip(b"\0").decode()
+    return Listing(symbol, listing.feed, listing.token, listing.fee, listing.allowed)

@@ -1,27 +1,28 @@
 """Who grades on a Desk, which exams can be graded, and an exam replayed from the chain alone."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from vettorix.chain.abi.address import Address, AddressLike
 from vettorix.chain.contracts.desk import Desk
 from vettorix.chain.contracts.examiner import Examiner
 from vettorix.chain.contracts.releases import is_genuine
 from vettorix.errors import UngradableError
+from vettorix.infra.serialization import HIDDEN, Serializable, json_key
 from vettorix.protocol import Draw, Result, Rules, Session
 from vettorix.trading import Engine
 
 
 @frozen
-class Grader:
+class Grader(Serializable, properties=["grader_kind"]):
     """Who grades on a Desk, and so how far a grade must be trusted."""
 
-    address: Address
-    is_examiner: bool
-    locked: bool
-    is_misplaced: bool = False
+    address: Address = field(metadata=json_key("grader"))
+    is_examiner: bool = field(metadata=HIDDEN)
+    locked: bool = field(metadata=json_key("graderLocked"))
+    is_misplaced: bool = field(default=False, metadata=HIDDEN)
     """It is another Desk's Examiner, so it can grade nothing here."""
 
     @classmethod
@@ -32,10 +33,10 @@ class Grader:
         is_misplaced = not serves and is_genuine(examiner.contract)
         return cls(examiner.address, serves, desk.grader_locked(), is_misplaced)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        kind = "examiner" if self.is_examiner else "key"
-        return {"grader": self.address, "graderKind": kind, "graderLocked": self.locked}
+    @property
+    def grader_kind(self) -> str:
+        """`examiner` if a contract grades, and `key` if somebody must be trusted to."""
+        return "examiner" if self.is_examiner else "key"
 
     def __str__(self) -> str:
         kind = "the Examiner" if self.is_examiner else "a key"

@@ -1,8 +1,11 @@
 """A vault's trades: what one would do, and what came of it. Amounts are raw units."""
 
+from typing import Any
+
 from attrs import field, frozen
 
 from vettorix.chain.rpc.records import Log
+from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.writ import Refusal, Swap
 from vettorix.trading.orders import Side
 
@@ -46,6 +49,10 @@ class Filed:
     gas_cost: int | None = field(default=None, eq=False, repr=False)
     """In wei. None in a history, since logs do not say."""
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as plain data for `json.dumps`. A `Refused` has the same keys."""
+        return _to_dict(self) | {"amountOut": str(self.amount_out), "refusal": None}
+
 
 @frozen
 class Refused:
@@ -64,3 +71,18 @@ class Refused:
     def __bool__(self) -> bool:
         """False, so that `if vault.execute(quote):` cannot take it for a fill."""
         return False
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as plain data for `json.dumps`. A `Filed` has the same keys."""
+        return _to_dict(self) | {"amountOut": None, "refusal": self.refusal.name.lower()}
+
+
+def _to_dict(trade: Filed | Refused) -> dict[str, Any]:
+    return {
+        "seq": trade.seq,
+        "side": trade.side.value,
+        "symbol": trade.symbol,
+        "amountIn": str(trade.amount_in),
+        "reason": trade.reason,
+        "transaction": to_hex(trade.log.transaction_hash),
+    }

@@ -1,9 +1,10 @@
 """What an account is worth at its feeds' prices."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vettorix.chain.abi.address import Address, AddressLike
 from vettorix.chain.abi.contract import Call
@@ -11,32 +12,24 @@ from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.token import TokenContract
 from vettorix.chain.contracts.multicall import try_all
 from vettorix.chain.node import Node
-from vettorix.infra.formats import format_stock, format_usdg
+from vettorix.infra.formats import format_bps, format_stock, format_usdg
+from vettorix.infra.serialization import HIDDEN, BigInt, Serializable, json_key
 from vettorix.protocol.guard import DUST_PARTS, Holding
+from vettorix.protocol.units import BPS
 
 
 @frozen
-class HeldStock:
+class HeldStock(Serializable):
     """Some stock that a vault or a Desk holds."""
 
     symbol: str
     token: Address
-    amount: int
+    amount: BigInt
     """In the token's raw units."""
     value: int
     """In USDG units at its feed's latest answer; 0 if the feed gives no positive one."""
-    is_priced: bool
+    is_priced: bool = field(metadata=json_key("priced"))
     """False if the feed gives no positive answer, or the token's oracle is paused."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        return {
-            "symbol": self.symbol,
-            "token": self.token,
-            "amount": str(self.amount),
-            "value": self.value,
-            "priced": self.is_priced,
-        }
 
     def __str__(self) -> str:
         worth = format_usdg(self.value) if self.is_priced else "no reliable price"
@@ -44,14 +37,14 @@ class HeldStock:
 
 
 @frozen(kw_only=True)
-class Valuation:
+class Valuation(Serializable, properties=["equity", "profit", "room"]):
     """A vault's USDG and stock, beside its stake and floor. Amounts are USDG units."""
 
-    stake: int
+    stake: int = field(metadata=HIDDEN)
     floor: int | None
     """None on a Desk of version 0.1.0, which has no loss limit."""
     cash: int
-    stocks: tuple[HeldStock, ...]
+    stocks: tuple[HeldStock, ...] = field(metadata=json_key("holdings"))
 
     @property
     def equity(self) -> int:
@@ -81,16 +74,20 @@ class Valuation:
             () if is_priced and self.equity - self.cash <= self.stake // DUST_PARTS else self.stocks
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        return {
-            "equity": self.equity,
-            "cash": self.cash,
-            "holdings": [each.to_dict() for each in self.stocks],
-            "profit": self.profit,
-            "floor": self.floor,
-            "room": self.room,
+    def describe(self) -> dict[str, str]:
+        """Put its equity, holdings and room above the floor in words, each under a heading."""
+        outcome = (
+            f"{'a loss' if self.profit < 0 else 'a profit'} of {format_usdg(abs(self.profit))}"
+        )
+        percent = format_bps(round(Fraction(self.profit * BPS, self.stake)))
+        rows = {
+            "Equity": f"{format_usdg(self.equity)}, {outcome} ({percent})",
+            "Holds": ", ".join([format_usdg(self.cash), *map(str, self.stocks)]),
         }
+        if self.floor is not None and self.room is not None:
+            room = f"{format_usdg(abs(self.room))} {'UNDER' if self.room < 0 else 'above'} it"
+            rows["Floor"] = f"{format_usdg(self.floor)}; equity is {room}"
+        return rows
 
 
 def read_amounts(node: Node, holder: AddressLike, tokens: list[Address]) -> dict[Address, int]:

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from vettorix.chain import Desk, Exam, Filed, Refused, Status, Vault
 from vettorix.chain.contracts.multicall import try_all
+from vettorix.chain.contracts.settling import describe_unsold
 from vettorix.infra.formats import format_bps, format_time, format_usdg
 from vettorix.market import words
 from vettorix.market.figures import attempt
@@ -76,7 +77,7 @@ def read_progress(
             if exam.status is Status.FUNDED:
                 cautions = dict(_cautions(desk, exam, vault, block.timestamp))
             else:
-                cautions["unsold after settlement"] = unsold = _left_on_sale(desk, exam)
+                cautions["unsold after settlement"] = unsold = describe_unsold(desk, exam_id)
                 if account.payee_share and (owed := desk.owed(exam.payee)):
                     claim = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
                     cautions["claim"] = claim
@@ -115,16 +116,6 @@ def _cautions(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[
         equity, floor = format_usdg(worth.equity), format_usdg(desk.terms.floor)
         text = f"Its equity of {equity} is under its floor of {floor}, so anyone can stop it."
         yield "floor", text if worth.can_be_stopped else None
-
-
-def _left_on_sale(desk: Desk, exam: Exam) -> str | None:
-    closing = desk.closing(exam.id)
-    if not (closing and closing.recoverable_at and (left := desk.valuation(exam.id).to_sell)):
-        return None
-    return (
-        f"The vault still holds {label(', '.join(map(str, left)), 500)}. Have it sold before "
-        f"{format_time(closing.recoverable_at)}, when the firm can take it."
-    )
 
 
 def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:

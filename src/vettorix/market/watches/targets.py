@@ -5,6 +5,7 @@ from typing import Final
 from vettorix.chain import Address
 from vettorix.chain.abi.address import DELEGATION_PREFIX, to_address
 from vettorix.chain.bindings.vault import WritVaultContract
+from vettorix.chain.contracts.exam import is_exam_id, parse_exam_id
 from vettorix.chain.contracts.multicall import try_all
 from vettorix.errors import InputError
 from vettorix.infra.text import quote
@@ -28,14 +29,8 @@ def identify(market: Market, target: str, kind: str | None) -> tuple[WatchKind, 
     if kind is not None and not is_kind(kind):
         raise InputError(f"{quote(kind)} is no kind of watch. Choose from {', '.join(WatchKind)}.")
     forced, text = _KINDS[kind.lower()] if kind else None, target.strip()
-    number = text.removeprefix("#")
-    if (
-        number.isascii()
-        and number.isdigit()
-        and len(number) < 20
-        and forced in (None, WatchKind.EXAM)
-    ):
-        return WatchKind.EXAM, str(int(number))
+    if is_exam_id(text) and forced in (None, WatchKind.EXAM):
+        return WatchKind.EXAM, str(parse_exam_id(text))
     if forced is WatchKind.TOKEN or (forced is None and not text.lower().startswith("0x")):
         return WatchKind.TOKEN, market.catalogue.resolve(text)
     address = to_address(text, "wallet" if forced is WatchKind.WALLET else "thing to watch")

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Final
 
 from vettorix.assistant import Model, parse_english
+from vettorix.chain.contracts.exam import parse_exam_id
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps, format_price, format_share
 from vettorix.lab import words
@@ -12,7 +14,6 @@ from vettorix.lab.trials import Trials
 from vettorix.market import Market
 from vettorix.protocol import EntryOutcome, Result, Rules
 from vettorix.render.terminal import warnings
-from vettorix.roles.standing import describe_exam
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply
 
@@ -70,11 +71,10 @@ def exam_commands(market: Market, model: Model | None) -> CommandGroup:
         ]
 
     def exam(request: CommandInput) -> Reply:
-        if not re.fullmatch(r"#?[0-9]{1,19}", request.text):
-            raise InputError("An exam's id is a whole number, as in /exam 1")
+        exam_id = parse_exam_id(request.text)
         if market.network.desk is None:
             raise InputError("This bot is set up with no Desk, so it knows no exams.")
-        lines = describe_exam(market.desk, int(request.text.lstrip("#"))).lines()
+        lines = read_exam_details(market.desk, exam_id).lines()
         return Reply("\n".join(re.sub(r"^  (\w+) +", r"\1: ", each) for each in lines))
 
     return CommandGroup(

@@ -12,8 +12,8 @@ from vettorix import lab
 from vettorix.chain import Address, Exam, Status
 from vettorix.errors import InputError, VettorixError
 from vettorix.lab.reports import charts_of
-from vettorix.roles.dossier import Dossier
 from vettorix.sandbox.keys import key_of
+from vettorix.web.desk_service import ExamView
 from vettorix.web.problems import ProblemError, field_errors, to_problem
 from vettorix.web.rendering import render_page
 from vettorix.web.requests import CalldataRequest, ExamId, ExamRequest, FormFields, RulesRequest
@@ -42,10 +42,10 @@ def submit(site: Site, client: str, asked: ExamRequest) -> Exam:
         return site.office.submit(asked.rules, agent, payee, client, asked.after or 0)
 
 
-def find(site: Site, exam_id: int) -> Dossier:
+def find(site: Site, exam_id: int) -> ExamView:
     """An exam, or a 404."""
     with field_errors("id", 404):
-        return site.office.dossier(exam_id)
+        return site.office.exam(exam_id)
 
 
 @router.get("/exams", dependencies=CHAIN_QUEUE)
@@ -85,17 +85,15 @@ def own_wallet(
 @router.get("/exams/{id}", dependencies=CHAIN_QUEUE)
 def exam(request: Request, site: CurrentSite, exam_id: ExamIdInPath) -> Response:
     """One exam. Its script asks for this page again until nothing more can happen."""
-    dossier = find(site, exam_id)
-    standing, figures = dossier.standing, _Figures(site, dossier.standing.exam, dossier)
+    view = find(site, exam_id)
+    details, figures = view.details, _Figures(site, view.details.exam, view)
     return render_page(
         request,
         "exam.html",
-        dossier=dossier,
+        view=view,
         is_repeat="repeat" in request.query_params,
-        **_work_out(figures)
-        if dossier.verification
-        else dict.fromkeys(("replay", "charts", "odds")),
-        can_play=site.network is None and standing.exam.agent == key_of("agent").address,
+        **_work_out(figures) if view.verification else dict.fromkeys(("replay", "charts", "odds")),
+        can_play=site.network is None and details.exam.agent == key_of("agent").address,
     )
 
 
@@ -113,14 +111,14 @@ class _Figures:
 
     site: Site
     exam: Exam
-    dossier: Dossier = field(eq=False)
+    view: ExamView = field(eq=False)
 
 
 @lru_cache(_MOST_KEPT)
 def _work_out(of: _Figures) -> dict[str, Any]:
     """Kept, since each who watches an exam asks again every few seconds."""
-    assert of.dossier.verification is not None
-    result, odds = of.dossier.verification.result, None
+    assert of.view.verification is not None
+    result, odds = of.view.verification.result, None
     replay = lab.Practice(result, lab.net_of_costs(result, of.site.costs))
     if of.exam.status is Status.PASSED:
         # The rest of the pool may lack prices, which takes nothing from the grade.
