@@ -5,7 +5,7 @@ import click
 from vettorix import lab
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
-from vettorix.cli.prices import Bench, on_a_bench
+from vettorix.cli.prices import LabOptions, lab_options
 from vettorix.infra.formats import format_share
 from vettorix.infra.text import printable
 from vettorix.lab.reports import odds_page
@@ -26,20 +26,19 @@ _SPREAD = (
 @click.command()
 @click.argument("rules")
 @commit_day_option
-@on_a_bench
-def odds(bench: Bench, rules: str, commit_day: str | None) -> None:
+@lab_options
+def odds(flags: LabOptions, rules: str, commit_day: str | None) -> None:
     """Judge every draw that a commit could get, in the exam and net of costs.
 
     RULES is a JSON file, or - for standard input.
     """
-    parsed = read_rules(rules)
-    day = bench.open_pool(parsed.universe, commit_day)
-    found = lab.odds(parsed, bench.rounds, day, terms=bench.terms, costs=bench.costs)
-    bench.report(lambda: odds_page(found, bench.name))
-    if bench.as_json:
+    parsed, backtester = read_rules(rules), flags.backtester()
+    found = backtester.odds(parsed, commit_day)
+    flags.report(lambda: odds_page(found, backtester.source_name))
+    if flags.as_json:
         print_json(found.to_dict())
     else:
-        _show(found, bench.name)
+        _show(found, backtester.source_name)
 
 
 def _show(found: lab.Odds, source: str) -> None:

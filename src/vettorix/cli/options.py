@@ -77,7 +77,7 @@ assume_complete_option = click.option(
 commit_day_option = click.option(
     "--commit-day",
     metavar="D",
-    help="The UTC date of the commit. Without a seed, by default the day after the last session.",
+    help="The UTC date of the commit. Without a seed, today, or the day after the prices end.",
 )
 network_option = click.option(
     "--network",

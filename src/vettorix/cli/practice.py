@@ -7,7 +7,7 @@ import click
 from vettorix import lab
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
-from vettorix.cli.prices import Bench, on_a_bench
+from vettorix.cli.prices import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps
 from vettorix.infra.text import printable
@@ -22,9 +22,9 @@ from vettorix.protocol.hashing import to_hex
 @click.option("--days", metavar="D,D,...", multiple=True, help="Replay these days (2026-10-20).")
 @click.option("--seed", metavar="0x...", help="Replay the draw of this seed and --commit-day.")
 @commit_day_option
-@on_a_bench
+@lab_options
 def practice(
-    bench: Bench, rules: str, days: tuple[str, ...], seed: str | None, commit_day: str | None
+    flags: LabOptions, rules: str, days: tuple[str, ...], seed: str | None, commit_day: str | None
 ) -> None:
     """Replay rules on the last full session, on the days given, or on a draw.
 
@@ -32,21 +32,13 @@ def practice(
     --simulated is given.
     """
     parsed, chosen = read_rules(rules), _choose_days(days, seed, commit_day)
-    symbols = parsed.universe
-    rounds = bench.open(
-        symbols, max(chosen.days if isinstance(chosen, Draw) else chosen, default=None)
-    )
-    if isinstance(chosen, Draw):
-        chosen = Draw(chosen.seed, chosen.commit_day, bench.terms)
-    chosen = chosen or [bench.rounds.last_session(symbols).day]
-    bench.load(symbols, chosen.days if isinstance(chosen, Draw) else chosen)
-
-    found = lab.practice(parsed, rounds, chosen, terms=bench.terms, costs=bench.costs)
-    bench.report(lambda: _page(found, bench.name))
-    if bench.as_json:
+    backtester = flags.backtester()
+    found = backtester.practice(parsed, chosen)
+    flags.report(lambda: _page(found, backtester.source_name))
+    if flags.as_json:
         print_json(found.to_dict())
     else:
-        _show(found, bench.name)
+        _show(found, backtester.source_name)
 
 
 def _choose_days(

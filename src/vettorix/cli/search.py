@@ -6,14 +6,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from datetime import date, timedelta
 
 import click
 from rich.progress import Progress
 
 from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
 from vettorix.cli.output import console, print_json
-from vettorix.cli.prices import Bench, on_a_bench
+from vettorix.cli.prices import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
@@ -21,16 +20,11 @@ from vettorix.infra.formats import format_bps, format_share
 from vettorix.infra.text import printable
 from vettorix.lab import search as lab
 from vettorix.lab.search.report import search_page
-from vettorix.lab.search.run import MAX_SHUFFLES, SHUFFLES, hold_out
+from vettorix.lab.search.run import MAX_SHUFFLES, SHUFFLES
 from vettorix.lab.words import describe_costs
-from vettorix.protocol import Session, trading_days
-from vettorix.protocol.calendar import trading_days_before
 from vettorix.protocol.rules_parser import to_size
 from vettorix.render.terminal import make_table, price_warnings, signed
-from vettorix.rounds import Rounds
 
-# Enough calendar days to hold the sessions that are held out.
-_A_MONTH = 35
 _MOST_SHOWN = 50
 _SLOW_SECONDS = 10
 
@@ -68,9 +62,9 @@ def _range_option(flag: str, what: str) -> Callable[[F], F]:
 @number_option("--shuffles", SHUFFLES, "Markets of pure chance to search too.", (0, MAX_SHUFFLES))
 @number_option("--jobs", 1, "Processes to search in.", (1, 256))
 @click.option("--csv", metavar="FILE", help="Also write the rows to a file.")
-@on_a_bench
+@lab_options
 def search(
-    bench: Bench,
+    flags: LabOptions,
     universe: tuple[str, ...],
     size: tuple[str, ...],
     commit_day: str | None,
@@ -88,42 +82,34 @@ def search(
         take_profit_pct=ranges["take_profit"],
         stop_pct=ranges["stop"],
     )
-    universes, symbols, sizes = (
-        [read_symbols([u]) for u in universe],
-        read_symbols(universe),
-        _sizes(size),
-    )
+    universes, sizes = [read_symbols([each]) for each in universe], _sizes(size)
     for each in universes:
         space.middle(each, sizes[0])
     if csv is not None:
         require_replaceable(to_path(csv), "rank,universe,sizePct", "a search's rows")
-        if bench.report_path and to_path(csv).resolve() == bench.report_path.resolve():
+        if flags.report_path and to_path(csv).resolve() == flags.report_path.resolve():
             raise InputError("--csv and --report name the same file.")
-    day = bench.open_pool(symbols, commit_day, after=_A_MONTH * (commit_day is not None))
+    backtester = flags.backtester()
 
     with _progress() as on_progress, _processes(jobs) as executor:
-        found = lab.search(
-            bench.rounds,
+        found = backtester.search(
             universes,
             sizes,
-            day,
+            commit_day,
             space=space,
             rank=rank,
             top=top or None,
-            held_out=_held_out(bench, symbols, day),
             shuffles=shuffles,
-            terms=bench.terms,
-            costs=bench.costs,
             executor=executor,
             on_progress=on_progress,
         )
     if csv is not None:
         write_file(to_path(csv), found.to_csv())
-    bench.report(lambda: search_page(found, bench.name))
-    if bench.as_json:
+    flags.report(lambda: search_page(found, backtester.source_name))
+    if flags.as_json:
         print_json(found.to_dict())
     else:
-        _show(found, bench.name)
+        _show(found, backtester.source_name)
 
 
 @contextmanager
@@ -169,18 +155,6 @@ def _sizes(values: Sequence[str]) -> list[int]:
     if None in sizes:
         raise InputError("Each --size is a whole number from 10 to 100.")
     return list(filter(None, sizes))
-
-
-def _held_out(bench: Bench, symbols: Sequence[str], day: date) -> list[Session] | None:
-    """A `Rounds` knows its own sessions. A chain has all that have closed, or that it was given."""
-    if isinstance(feeds := bench.rounds, Rounds):
-        return None
-    pool = [Session.on(each) for each in trading_days_before(day, bench.terms.pool_days)]
-    month = timedelta(_A_MONTH)
-    days = trading_days(pool[0].day - month, min(day + month, feeds.last_session(symbols).day))
-    chosen = hold_out((each for each in map(Session.on, days) if feeds.covers(symbols, each)), pool)
-    feeds.load(symbols, chosen)
-    return chosen
 
 
 def _show(found: lab.Search, source: str) -> None:

@@ -1,11 +1,13 @@
 """Odds, costs and the search of the rules. Only `vettorix.lab.search` loads NumPy."""
 
+from vettorix.lab.backtester import Backtester
 from vettorix.lab.costs import Costs
 from vettorix.lab.net import Net, NetSession, net_of_costs
 from vettorix.lab.odds import DayShare, Odds, Tally, odds
 from vettorix.lab.practice import Practice, practice
 
 __all__ = [
+    "Backtester",
     "Costs",
     "DayShare",
     "Net",

@@ -81,9 +81,8 @@ def _with_figures(waiting: QueuedPass, desk: Desk, feeds: Feeds, costs: Costs) -
     assert exam.grade is not None
     rules, draw = gradable_rules(desk, exam.id), exam.draw
     pool = examiner.pool(draw.commit_day) if examiner else list(map(Session.on, draw.pool))
-    feeds.load(rules.universe, pool)
     days = draw.pick(pool)
-    drawn, whole = (practice(rules, feeds, e, terms=desk.terms, costs=costs) for e in (days, pool))
+    whole, drawn = (practice(rules, feeds, e, terms=desk.terms, costs=costs) for e in (pool, days))
     result = evolve(drawn.result, draw=draw)
     is_true = exam.grade == Grade(result.passed, result.score_bps, result.result_hash or b"")
     fault = None if is_true else f"Its grade is not the replay's. See `exam verify {exam.id}`."

@@ -11,9 +11,10 @@ from attrs import field, frozen
 from vettorix.infra.arguments import expect
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.practice import Practice, practice
-from vettorix.protocol import Condition, Outcome, RoundSource, Rules, Terms
+from vettorix.protocol import Condition, Outcome, Rules, Terms
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.hashing import to_hex
+from vettorix.protocol.tape import TapeSource
 from vettorix.protocol.terms import DEFAULT_TERMS, SESSIONS_PER_EXAM
 from vettorix.protocol.units import Bps
 from vettorix.protocol.verdict import judge
@@ -168,7 +169,7 @@ class Odds:
 
 def odds(
     rules: Rules,
-    rounds: RoundSource,
+    rounds: TapeSource,
     commit_day: Day,
     *,
     terms: Terms = DEFAULT_TERMS,

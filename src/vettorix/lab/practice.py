@@ -7,8 +7,9 @@ from attrs import frozen
 
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.net import Net, net_of_costs
-from vettorix.protocol import Draw, Result, RoundSource, Rules, Session, Terms
+from vettorix.protocol import Draw, Result, Rules, Session, Terms
 from vettorix.protocol.calendar import Day
+from vettorix.protocol.tape import TapeSource
 from vettorix.trading import Engine
 
 
@@ -26,7 +27,7 @@ class Practice:
 
 def practice(
     rules: Rules,
-    rounds: RoundSource,
+    rounds: TapeSource,
     days: Draw | Day | Session | Iterable[Day | Session],
     *,
     terms: Terms | None = None,

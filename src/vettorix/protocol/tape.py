@@ -1,7 +1,10 @@
 """Rounds, and the tape that a session cuts from them."""
 
+import time
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -12,7 +15,7 @@ from attrs import field, frozen
 
 from vettorix.infra.arguments import wrong_type
 from vettorix.infra.formats import format_time
-from vettorix.protocol.calendar import Session
+from vettorix.protocol.calendar import Day, Session
 
 PHASE_SHIFT: Final = 64
 MAX_ANSWER: Final = 2**128 - 1
@@ -20,6 +23,8 @@ MAX_SPREAD: Final = 10
 """A highest answer over this many times the lowest is a scale fault."""
 LIVENESS_SECONDS: Final = 25 * 3600
 """A live feed publishes at least this often."""
+HOLD_OUT_SPAN: Final = timedelta(days=35)
+"""Enough calendar days, beside a pool, to hold the sessions that a search holds out."""
 
 _time = attrgetter("updated_at")
 
@@ -103,17 +108,61 @@ class Tape:
         )
 
 
-class RoundSource(Protocol):
-    """Where the engine gets its prices: files, a simulated market, the chain, or your own class."""
+class TapeSource(Protocol):
+    """The least that can stand for a `RoundSource`: anything with a `tape` method."""
 
     def tape(self, symbol: str, session: Session) -> Tape:
-        """The whole tape. A source that cannot show that it has all of it must raise."""
+        """Return a symbol's rounds in a session, or raise if any of them may be missing."""
 
 
-def require_source(rounds: object) -> None:
-    """Refuse what cannot give a tape."""
+class RoundSource(ABC):
+    """Where the engine gets its prices: files, a simulated market, the chain, or your own class.
+
+    A subclass must give `tape`, and may override the rest. Any other object with a `tape` method
+    is accepted too, and gets the defaults below.
+    """
+
+    name: str = "the rounds"
+    """Where the prices come from, as errors and reports say it."""
+    is_simulated: bool = False
+    """Whether the prices are made up."""
+
+    @abstractmethod
+    def tape(self, symbol: str, session: Session) -> Tape:
+        """Return a symbol's rounds in a session, or raise if any of them may be missing."""
+
+    def load(self, symbols: Iterable[str], days: Iterable[Day | Session]) -> None:  # noqa: B027
+        """Read many tapes ahead of their use, where that is quicker. By default, do nothing."""
+
+    def last_session(self, symbols: Iterable[str], now: int | None = None) -> Session:
+        """Find the last session that can be replayed. By default it is the last that has closed.
+
+        Args:
+            symbols: The symbols that must all have it.
+            now: A time in Unix seconds by which it must have closed.
+        """
+        return Session.last_closed(time.time() if now is None else now)
+
+    def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
+        """List the sessions around a pool that a search may hold out. By default there are none."""
+        return ()
+
+
+class _TapesOnly(RoundSource):
+    def __init__(self, source: TapeSource) -> None:
+        self._source = source
+
+    def tape(self, symbol: str, session: Session) -> Tape:
+        return self._source.tape(symbol, session)
+
+
+def as_source(rounds: TapeSource) -> RoundSource:
+    """Complete an object that has only `tape`, and refuse one that lacks even that."""
+    if isinstance(rounds, RoundSource):
+        return rounds
     if not hasattr(rounds, "tape"):
         raise wrong_type("rounds", rounds, RoundSource)
+    return _TapesOnly(rounds)
 
 
 def merge(tapes: Iterable[Tape]) -> list[Tick]:

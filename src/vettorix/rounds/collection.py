@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Self
 
@@ -20,12 +20,12 @@ from vettorix.protocol.calendar import (
     utc_day,
 )
 from vettorix.protocol.symbols import require_symbol, require_symbols
-from vettorix.protocol.tape import Phases, Round, Tape, cut_tape, split_phases
+from vettorix.protocol.tape import Phases, Round, RoundSource, Tape, cut_tape, split_phases
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 from vettorix.rounds import simulation
 
 
-class Rounds:
+class Rounds(RoundSource):
     """The rounds of some feeds. A session that they cannot show to be whole is an error.
 
     `read_at` vouches that no round up to that time is missing from the end. With
@@ -43,7 +43,6 @@ class Rounds:
     ) -> None:
         expect(Mapping, feeds=feeds)
         self.name = name
-        self.is_simulated = False
         self._assume_complete = assume_complete
         self._feeds = {require_symbol(symbol): _phases(symbol, feeds[symbol]) for symbol in feeds}
         self._read_at = dict.fromkeys(self._feeds, to_timestamp(read_at))
@@ -75,7 +74,7 @@ class Rounds:
         seed = require_int(seed, "seed")
         end = int(time.time()) if until is None else simulation.end_of(to_day(until))
         feeds = {name: simulation.publish(seed, name, end) for name in require_symbols(symbols)}
-        rounds = cls(feeds, read_at=end, name=f"the simulated market (seed {seed})")
+        rounds = cls(feeds, read_at=end, name=simulated_name(seed))
         rounds.is_simulated = True
         return rounds
 
@@ -105,10 +104,10 @@ class Rounds:
         symbols = self.symbols if symbols is None else require_symbols(symbols)
         return tuple(each for each in self._span(symbols) if self._usable(symbols, each))
 
-    def last_session(self, symbols: Iterable[str] | None = None) -> Session:
+    def last_session(self, symbols: Iterable[str] | None = None, now: int | None = None) -> Session:
         """The last of `sessions`. If there is none, the error says what the latest one lacks."""
         symbols = self.symbols if symbols is None else require_symbols(symbols)
-        span = self._span(symbols)
+        span = [each for each in self._span(symbols) if now is None or each.close <= now]
         for session in reversed(span):
             if self._usable(symbols, session):
                 return session
@@ -116,6 +115,10 @@ class Rounds:
             for symbol in symbols:
                 self.tape(symbol, session)
         raise InputError(f"No trading session falls within {self.name}.")
+
+    def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
+        """List the sessions that a search may hold out, which is all that can be replayed."""
+        return self.sessions(symbols)
 
     def __repr__(self) -> str:
         return f"<Rounds of {', '.join(self.symbols)} from {self.name}>"
@@ -159,6 +162,11 @@ class Rounds:
                 "(assume_complete=True in Python)."
             )
         return IncompleteRoundsError(tape.symbol, session.day, str(tape.gap), source, remedy)
+
+
+def simulated_name(seed: int = 1) -> str:
+    """Name the simulated market of a seed."""
+    return f"the simulated market (seed {seed})"
 
 
 def _phases(symbol: str, rounds: object) -> Phases:

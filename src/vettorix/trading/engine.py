@@ -12,7 +12,7 @@ from vettorix.protocol.draw import Draw
 from vettorix.protocol.replay import replay_session
 from vettorix.protocol.result import Result
 from vettorix.protocol.rules import Rules
-from vettorix.protocol.tape import RoundSource, require_source
+from vettorix.protocol.tape import TapeSource, as_source
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import UNIT
 from vettorix.protocol.verdict import judge
@@ -32,21 +32,23 @@ class Engine:
         expect(Terms | None, terms=self.terms)
 
     def replay(
-        self, rounds: RoundSource, days: Draw | Day | Session | Iterable[Day | Session]
+        self, rounds: TapeSource, days: Draw | Day | Session | Iterable[Day | Session]
     ) -> Result:
         """Replay the days of a draw, as an exam does, or any days, in date order."""
-        require_source(rounds)
+        source = as_source(rounds)
         draw = days if isinstance(days, Draw) else None
         if draw and self.terms and self.terms != draw.terms:
             raise InputError("The draw has other terms than the engine. Give it the same `terms`.")
         terms = draw.terms if draw else self.terms or DEFAULT_TERMS
+        chosen = to_sessions(days)
+        source.load(self.rules.universe, chosen)
         sessions = tuple(
             replay_session(
                 self.rules,
                 session,
-                [rounds.tape(symbol, session) for symbol in self.rules.universe],
+                [source.tape(symbol, session) for symbol in self.rules.universe],
             )
-            for session in to_sessions(days)
+            for session in chosen
         )
         return Result(self.rules, judge([each.outcome for each in sessions], terms), sessions, draw)
 

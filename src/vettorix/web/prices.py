@@ -1,34 +1,41 @@
 """The rounds that visitors practise on."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from vettorix.chain import Feeds, Listing, Node
+from vettorix.chain import Desk, Feeds
 from vettorix.chain.rpc.outage import Outage
-from vettorix.protocol import Session, Tape
+from vettorix.protocol import RoundSource, Session, Tape
+from vettorix.protocol.calendar import Day
 from vettorix.rounds.archive import Archive
 
 
-class SharedFeeds:
+class SharedFeeds(RoundSource):
     """A Desk's feeds, for many threads. A tape that is held never waits for one that is not."""
 
-    def __init__(self, node: Node) -> None:
-        self._node, self._reading = node, threading.Lock()
-        self._outage = Outage()
-        self._archive = Archive.of(node.chain_id)
-        self._tapes: dict[tuple[str, Session], Tape] = {}
+    name = "the Desk's feeds"
 
-    def load(self, listings: Sequence[Listing], sessions: Sequence[Session]) -> None:
-        """Read what is not yet held. A symbol's feed never changes, so nothing goes stale."""
-        wanted = {(each.symbol, session) for each in listings for session in sessions}
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._node = desk, desk.node
+        self._reading, self._outage = threading.Lock(), Outage()
+        self._archive = Archive.of(desk.node.chain_id)
+        self._tapes: dict[tuple[str, Session], Tape] = {}
+        self.is_simulated = bool(desk.node.playback and desk.node.playback.is_simulated)
+
+    def load(self, symbols: Iterable[str], days: Iterable[Day | Session]) -> None:
+        """Read the tapes that are not yet held. A symbol's feed never changes, so none go stale."""
+        sessions = list(map(Session.on, days))
+        wanted = {(symbol, session) for symbol in symbols for session in sessions}
         if all(key in self._tapes for key in wanted):
             return
         with self._reading, self._outage.asking():
-            missing = [key for key in wanted if key not in self._tapes]
-            feeds = Feeds(self._node, {e.symbol: e.feed for e in listings}, archive=self._archive)
-            feeds.load({symbol for symbol, _ in missing}, {session for _, session in missing})
-            self._tapes.update({key: feeds.tape(*key) for key in missing})
+            if missing := [key for key in wanted if key not in self._tapes]:
+                addresses = {each.symbol: each.feed for each in self._desk.listings()}
+                feeds = Feeds(self._node, addresses, archive=self._archive)
+                feeds.load({symbol for symbol, _ in missing}, {session for _, session in missing})
+                self._tapes.update({key: feeds.tape(*key) for key in missing})
 
     def tape(self, symbol: str, session: Session) -> Tape:
-        """A tape that has been loaded."""
+        """Return a symbol's rounds in a session, reading them if they are not held."""
+        self.load([symbol], [session])
         return self._tapes[symbol, session]

@@ -149,7 +149,7 @@ class Site:
             office = DeskService(desk, settings.relay, mine=AnvilSandbox(network, desk.node).mine)
         else:
             office = DeskService(desk, settings.relay, fresh_seconds=_REMOTE_SECONDS)
-        prices = SharedFeeds(desk.node)
+        prices = SharedFeeds(desk)
         market = market or Market(evolve(network, desk=desk.address), desk.node)
         site = cls(office, prices, market, settings, network=network, has_relay=bool(desk.signer))
         with site._monitoring(), in_background(office.tend, 1):
@@ -277,9 +277,6 @@ class Site:
         # A sandbox's rounds run ahead of its clock.
         if (last := max(sessions)).close > (now := self.overview.now):
             raise InputError(f"{last.day} has not closed: it is {format_time(now)} on the chain.")
-        if isinstance(self._prices, SharedFeeds):
-            listings = [each for each in self.overview.listings if each.symbol in rules.universe]
-            self._prices.load(listings, sessions)
         return self._prices
 
 

@@ -12,9 +12,8 @@ from vettorix.chain import Desk
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import RulesError
 from vettorix.infra.formats import format_bps, format_share
-from vettorix.lab.trials import Trials
+from vettorix.lab import Backtester
 from vettorix.protocol import Rules
-from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard import words
 from vettorix.scoreboard.scores import Board, Score
@@ -29,7 +28,10 @@ _Rules = Annotated[dict[str, Any], WithJsonSchema(rules_shape() | {"description"
 
 
 def exam_tools(
-    trials: Trials, *, desk: Callable[[], Desk] | None = None, index: Path | None = None
+    backtester: Callable[[], Backtester],
+    *,
+    desk: Callable[[], Desk] | None = None,
+    index: Path | None = None,
 ) -> list[Tool]:
     """With a `desk`, its exams can be read; with an `index`, track records."""
 
@@ -39,7 +41,7 @@ def exam_tools(
     ) -> dict[str, Any]:
         """Replay trading rules on days given as YYYY-MM-DD, or if null on the last session."""
         parsed = Rules.parse(rules)
-        found = trials.practice(parsed, [*map(to_day, days or ())])
+        found = backtester().practice(parsed, days or ())
         whole = found.to_dict()
         return {
             "simulated": whole["simulated"],
@@ -57,7 +59,7 @@ def exam_tools(
         commit_day is null unless the request names a date.
         """
         parsed = Rules.parse(rules)
-        found = trials.odds(parsed, to_day(commit_day) if commit_day else None)
+        found = backtester().odds(parsed, commit_day or None)
         whole = found.to_dict()
         keys = ("passes", "draws", "commitDay", "failsMost", "failures", "spreadBps", "net", "days")
         return {

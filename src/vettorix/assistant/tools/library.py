@@ -1,6 +1,6 @@
 """All of our tools, on one source of data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from attrs import evolve
 
@@ -11,7 +11,7 @@ from vettorix.assistant.tools.onchain import chain_tools
 from vettorix.assistant.tools.own import own_tools
 from vettorix.assistant.tools.positions import position_tools
 from vettorix.assistant.tools.stocks import stock_tools
-from vettorix.lab.trials import Trials
+from vettorix.lab import Backtester
 from vettorix.market import Watches
 from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.rounds import Rounds
@@ -23,7 +23,7 @@ def network_tools(watches: Watches) -> list[Tool]:
     market = watches.market
     network, node = market.network, market.node
     exams = exam_tools(
-        Trials.on(network, node),
+        lambda: Backtester.on_network(network, node),
         desk=(lambda: market.desk) if network.desk else None,
         index=default_index(network),
     )
@@ -36,11 +36,7 @@ def network_tools(watches: Watches) -> list[Tool]:
 
 def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) -> list[Tool]:
     """The tools that design rules, on some rounds or else on the simulated market."""
-
-    def prices(symbols: Sequence[str]) -> Rounds:
-        return rounds or Rounds.simulated(symbols=symbols)
-
-    tools = exam_tools(Trials(prices, lambda: terms))
+    tools = exam_tools(lambda: Backtester(rounds, terms=terms))
     return _aimed(tools, rounds.name if rounds else "simulated prices")
 
 

@@ -24,7 +24,15 @@ from vettorix.infra.formats import format_time
 from vettorix.infra.network import Network
 from vettorix.protocol.calendar import Day, Session, trading_days
 from vettorix.protocol.symbols import require_symbol, require_symbols
-from vettorix.protocol.tape import Round, Tape, cut_tape, round_id, split_phases
+from vettorix.protocol.tape import (
+    HOLD_OUT_SPAN,
+    Round,
+    RoundSource,
+    Tape,
+    cut_tape,
+    round_id,
+    split_phases,
+)
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.rounds.archive import Archive, join_sessions
 
@@ -33,7 +41,7 @@ _Phase: TypeAlias = tuple[str, int]
 _STEP_BACK: Final = 32
 
 
-class Feeds:
+class Feeds(RoundSource):
     """The chain as a source of rounds. A failed read is an error, never a shorter tape.
 
     Past rounds are present state, so no archive node is needed. With an `archive`, what has been
@@ -45,6 +53,8 @@ class Feeds:
     ) -> None:
         expect(Node, node=node)
         expect(Mapping, addresses=addresses)
+        self.name = "the chain's feeds"
+        self.is_simulated = bool(node.playback and node.playback.is_simulated)
         self._node = node
         self._feeds = {symbol: FeedContract(node, feed) for symbol, feed in addresses.items()}
         self._archive = archive
@@ -55,7 +65,9 @@ class Feeds:
     def of(cls, network: Network, node: Node | None = None) -> Self:
         """A network's feeds, through the local archive."""
         expect(Network, network=network)
-        return cls(node or Node.of(network), network.feeds, archive=Archive.of(network.chain_id))
+        feeds = cls(node or Node.of(network), network.feeds, archive=Archive.of(network.chain_id))
+        feeds.name = f"the feeds on {network.name}"
+        return feeds
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -94,19 +106,25 @@ class Feeds:
             if absent := self._fetch(wanted, max(r.updated_at for r in newest.values()))[0]:
                 raise ChainError(f"The feed of {absent[0][0]} lacks its round {absent[0][1].id}.")
 
-    def last_session(self, symbols: Iterable[str]) -> Session:
+    def last_session(self, symbols: Iterable[str], now: int | None = None) -> Session:
         """The last session that has closed on the chain."""
+        if now is not None:
+            return Session.last_closed(now)
         # If the last by this machine's clock is already held, there is no need to ask.
         by_the_wall = Session.last_closed(time.time())
         if not any(self._not_yet_known(each, [by_the_wall]) for each in require_symbols(symbols)):
             return by_the_wall
         return Session.last_closed(self._node.block().timestamp)
 
-    def covers(self, symbols: Iterable[str], session: Session) -> bool:
-        """Whether a session that has closed can be read. A sandbox has only what it was given."""
-        playback = self._node.playback
-        played = set(symbols) & set(playback.symbols) if playback else ()
-        return not any(playback and playback.gap(symbol, session) for symbol in played)
+    def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
+        """List the closed sessions within 35 days of a pool, less any that a sandbox lacks."""
+        symbols, playback = require_symbols(symbols), self._node.playback
+        last = min(pool[-1].day + HOLD_OUT_SPAN, self.last_session(symbols).day)
+        sessions = list(map(Session.on, trading_days(pool[0].day - HOLD_OUT_SPAN, last)))
+        if playback is None:
+            return sessions
+        played = set(symbols) & set(playback.symbols)
+        return [each for each in sessions if not any(playback.gap(name, each) for name in played)]
 
     def tape(self, symbol: str, session: Session | Day) -> Tape:
         """A symbol's rounds in a session that has closed, by the protocol's phase rule."""

@@ -22,10 +22,11 @@ class SearchMarket:
 
     @classmethod
     def read(
-        cls, rounds: RoundSource, symbols: Iterable[str], days: Iterable[Day | Session]
+        cls, rounds: RoundSource, symbols: Sequence[str], days: Iterable[Day | Session]
     ) -> Self:
         """Cut the sessions from a source."""
         sessions = tuple(sorted(set(map(Session.on, days))))
+        rounds.load(symbols, sessions)
         return cls(sessions, {s: [rounds.tape(s, each) for each in sessions] for s in symbols})
 
     def only(self, universe: Sequence[str]) -> "SearchMarket":

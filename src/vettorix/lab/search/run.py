@@ -16,11 +16,11 @@ from vettorix.lab.search.space import Space
 from vettorix.lab.search.sweep import Job, Rank, Sweep
 from vettorix.lab.search.verdicts import has_numba
 from vettorix.lab.words import describe_symbols
-from vettorix.protocol import RoundSource, Session, Terms
+from vettorix.protocol import Session, Terms
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
-from vettorix.protocol.tape import require_source
+from vettorix.protocol.rule_fields import require_symbols
+from vettorix.protocol.tape import TapeSource, as_source
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.rounds import Rounds
 from vettorix.trading.engine import to_sessions
 
 SHUFFLES: Final = 100
@@ -31,7 +31,7 @@ _WHOLE: Final = Space()
 
 
 def search(
-    rounds: RoundSource,
+    rounds: TapeSource,
     universes: Sequence[Sequence[str]],
     sizes: Sequence[int],
     commit_day: Day,
@@ -53,7 +53,7 @@ def search(
     `fast` uses numba, as it does by default if that is installed. None of `executor` and `fast`
     changes a figure.
     """
-    require_source(rounds)
+    rounds = as_source(rounds)
     expect(Space, space=space)
     expect(Terms, terms=terms)
     expect(Costs, costs=costs)
@@ -67,10 +67,10 @@ def search(
     require_int(shuffles, "The number of shuffles", least=0, most=MAX_SHUFFLES)
     top = None if top is None else require_int(top, "The number of rows", least=1)
     pairs = _pairs(universes, sizes, space)
-    symbols = tuple(dict.fromkeys(symbol for universe, _ in pairs for symbol in universe))
+    symbols = symbols_of([universe for universe, _ in pairs])
     market = SearchMarket.read(rounds, symbols, trading_days_before(commit_day, terms.pool_days))
-    if held_out is None and isinstance(rounds, Rounds):
-        held_out = hold_out(rounds.sessions(symbols), market.sessions)
+    if held_out is None:
+        held_out = hold_out(rounds.sessions_near(symbols, market.sessions), market.sessions)
     unseen = SearchMarket.read(rounds, symbols, to_sessions(held_out)) if held_out else None
     if unseen and set(unseen.sessions) & set(market.sessions):
         raise InputError("A day of the pool cannot be held out of it.")
@@ -111,14 +111,24 @@ def hold_out(available: Iterable[Session], pool: Sequence[Session]) -> list[Sess
     return after if len(after) >= min(MAX_HELD_OUT // 2, len(before)) else before
 
 
+def symbols_of(universes: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """List the symbols of some universes, each once."""
+    _require_lists(universes)
+    return tuple(dict.fromkeys(symbol for each in universes for symbol in require_symbols(each)))
+
+
+def _require_lists(universes: Sequence[Sequence[str]], *others: object) -> None:
+    if not all(each and isinstance(each, Iterable) for each in (universes, *others)):
+        raise InputError("A search needs a universe and a size, each in a list.")
+    if isinstance(universes, str) or any(isinstance(each, str) for each in universes):
+        raise InputError('Each universe is a list of symbols, so one is [["NVDA", "TSLA"]].')
+
+
 def _pairs(
     universes: Sequence[Sequence[str]], sizes: Sequence[int], space: Space
 ) -> list[tuple[tuple[str, ...], int]]:
     """Each universe with each size, once. The order of a universe changes no trade."""
-    if not all(each and isinstance(each, Iterable) for each in (universes, sizes)):
-        raise InputError("A search needs a universe and a size, each in a list.")
-    if isinstance(universes, str) or any(isinstance(each, str) for each in universes):
-        raise InputError('Each universe is a list of symbols, so one is [["NVDA", "TSLA"]].')
+    _require_lists(universes, sizes)
     found: dict[tuple[frozenset[str], int], tuple[tuple[str, ...], int]] = {}
     for rules in (space.middle(universe, size) for universe in universes for size in sizes):
         found.setdefault(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from vettorix.assistant import Model, parse_english
@@ -9,8 +10,7 @@ from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps, format_price, format_share
-from vettorix.lab import words
-from vettorix.lab.trials import Trials
+from vettorix.lab import Backtester, words
 from vettorix.market import Market
 from vettorix.protocol import EntryOutcome, Result, Rules
 from vettorix.render.terminal import warnings
@@ -30,7 +30,7 @@ _STRAIGHT: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 
 def exam_commands(market: Market, model: Model | None) -> CommandGroup:
     """With a model, rules can be given in English."""
-    trials = Trials.on(market.network, market.node)
+    backtester = partial(Backtester.on_network, market.network, market.node)
 
     def on_rules(
         describe: Callable[[Rules], tuple[Result, list[str]]],
@@ -43,7 +43,7 @@ def exam_commands(market: Market, model: Model | None) -> CommandGroup:
         return handle
 
     def practice(rules: Rules) -> tuple[Result, list[str]]:
-        found = trials.practice(rules)
+        found = backtester().practice(rules)
         result, net = found.result, format_bps(found.net.verdict.score_bps)
         trades = [
             f"{each.symbol}: bought at {format_price(each.entry_price)}, sold at "
@@ -61,7 +61,7 @@ def exam_commands(market: Market, model: Model | None) -> CommandGroup:
         return result, [score, *trades, *idle, "An exam is three drawn sessions."]
 
     def odds(rules: Rules) -> tuple[Result, list[str]]:
-        found = trials.odds(rules)
+        found = backtester().odds(rules)
         share, net = (format_share(each.passes, found.draws) for each in (found.exam, found.net))
         when = f"for a commit on {found.commit_day}"
         return found.pool.result, [

@@ -1,0 +1,229 @@
+"""The one place that chooses the prices, terms, costs and days of a practice, odds or search."""
+
+import time
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any, Self
+
+from attrs import evolve, field, frozen
+
+from vettorix.errors import InputError
+from vettorix.infra.arguments import expect
+from vettorix.infra.formats import format_time
+from vettorix.lab.costs import REAL_COSTS, Costs
+from vettorix.lab.odds import Odds, odds
+from vettorix.lab.practice import Practice, practice
+from vettorix.protocol import Draw, RoundSource, Rules, Session, Terms
+from vettorix.protocol.calendar import Day, to_day, trading_days_before, utc_day
+from vettorix.protocol.symbols import require_known, require_symbols
+from vettorix.protocol.tape import HOLD_OUT_SPAN, TapeSource, as_source
+from vettorix.protocol.terms import DEFAULT_TERMS
+from vettorix.protocol.units import Bps
+from vettorix.rounds import Rounds
+from vettorix.rounds.collection import simulated_name
+from vettorix.trading.engine import Engine, to_sessions
+
+if TYPE_CHECKING:
+    from vettorix.chain import Listing, Node
+    from vettorix.infra import Network
+    from vettorix.lab.search import Search
+
+
+def _optional_source(rounds: TapeSource | None) -> RoundSource | None:
+    return None if rounds is None else as_source(rounds)
+
+
+@frozen
+class Backtester:
+    """Runs rules on past prices under one set of terms and costs, and picks the default days.
+
+    It is an immutable value that costs nothing to make. Threads can share one if they can share
+    its `rounds`. To follow a chain, make a new one for each request.
+
+    Example:
+        >>> from vettorix import Rounds, Rules
+        >>> backtester = Backtester(Rounds.simulated(until="2026-10-23"))
+        >>> rules = Rules.load("examples/rules.json")
+        >>> backtester.practice(rules).result.days
+        (datetime.date(2026, 10, 23),)
+        >>> backtester.odds(rules).commit_day
+        datetime.date(2026, 10, 24)
+    """
+
+    rounds: RoundSource | None = field(default=None, converter=_optional_source)
+    """The prices. None stands for the simulated market, on whatever symbols and days are asked."""
+    terms: Terms = field(default=DEFAULT_TERMS, kw_only=True)
+    """What the rules are judged by."""
+    costs: Costs = field(default=REAL_COSTS, kw_only=True)
+    """What the net figures pay."""
+    now: int | None = field(default=None, kw_only=True)
+    """A chain's time in Unix seconds. A session that closes after it is refused."""
+    listed: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """The only symbols that rules may name. None allows any that `rounds` has."""
+
+    def __attrs_post_init__(self) -> None:
+        expect(Terms, terms=self.terms)
+        expect(Costs, costs=self.costs)
+        expect(int | None, now=self.now)
+
+    @classmethod
+    def on_network(
+        cls,
+        network: "Network",
+        node: "Node | None" = None,
+        *,
+        terms: Terms | None = None,
+        costs: Costs = REAL_COSTS,
+    ) -> Self:
+        """Use a network's feeds and pool fees, and its Desk's terms and fees if it names a Desk.
+
+        Args:
+            network: The network.
+            node: The node to ask. By default, one on the network's own endpoints.
+            terms: Terms to use in place of the Desk's.
+            costs: Slippage and gas. Any fees in it override the network's.
+
+        Raises:
+            ChainError: The Desk, or a sandbox's clock, could not be read.
+        """
+        # Imported here because web3 is slow to load, and files need none of it.
+        from vettorix.chain import Desk, Feeds, Node
+
+        node = node or Node.of(network)
+        fees = {symbol: stock.fee for symbol, stock in network.symbols.items()}
+        if network.desk:
+            desk = Desk.connect(network, node=node)
+            terms = terms or desk.terms
+            fees |= _fees(desk.listings())
+        return cls(
+            Feeds.of(network, node),
+            terms=terms or DEFAULT_TERMS,
+            costs=evolve(costs, fees={**fees, **costs.fees}),
+            # A real chain keeps this machine's time, so what is archived needs no request.
+            now=node.block().timestamp if network.sandbox else None,
+        )
+
+    @classmethod
+    def on_desk(
+        cls, rounds: TapeSource, terms: Terms, listings: Sequence["Listing"], now: int | None = None
+    ) -> Self:
+        """Use a Desk's terms, symbols and pool fees, already read. It makes no request.
+
+        Args:
+            rounds: The prices, which on a sandbox may run ahead of `now`.
+            terms: The Desk's terms.
+            listings: The Desk's listings. Rules on any other symbol are refused.
+            now: The chain's time, in Unix seconds.
+        """
+        fees = _fees(listings)
+        return cls(rounds, terms=terms, costs=Costs(fees=fees), now=now, listed=tuple(fees))
+
+    @property
+    def source_name(self) -> str:
+        """Where the prices come from, in words."""
+        return simulated_name() if self.rounds is None else self.rounds.name
+
+    def commit_day(self, symbols: Iterable[str]) -> date:
+        """Choose the default commit day: today in UTC, or the day after the prices end.
+
+        Raises:
+            InputError: A symbol is unknown, or the prices hold no whole session.
+        """
+        # The Desk fixes a pool by the commit's UTC date. Between the close and midnight, the day
+        # after the last session is tomorrow, whose pool a commit made now would not get.
+        now = int(time.time()) if self.now is None else self.now
+        last = self._last_session(require_symbols(symbols))
+        return utc_day(now) if last == Session.last_closed(now) else last.day + timedelta(days=1)
+
+    def practice(
+        self, rules: Rules, days: Draw | Day | Session | Iterable[Day | Session] = ()
+    ) -> Practice:
+        """Replay rules on some days, by default on the last whole session.
+
+        A `Draw` is made again under this backtester's terms, which set the size of its pool.
+
+        Raises:
+            InputError: A symbol is unknown, or a day is no trading day or has not closed.
+            IncompleteRoundsError: The prices lack part of a session.
+        """
+        expect(Rules, rules=rules)
+        if isinstance(days, Draw):
+            chosen: Draw | list[Session] = evolve(days, terms=self.terms)
+        else:
+            chosen = to_sessions(days) or [self._last_session(rules.universe)]
+        rounds = self._prices(rules.universe, to_sessions(chosen))
+        return practice(rules, rounds, chosen, terms=self.terms, costs=self.costs)
+
+    def odds(self, rules: Rules, commit_day: Day | None = None) -> Odds:
+        """Judge every draw that a commit could get, by default on the day that `commit_day` gives.
+
+        Raises:
+            InputError: A symbol is unknown, or a day of the pool has not closed.
+            IncompleteRoundsError: The prices lack part of the pool.
+        """
+        expect(Rules, rules=rules)
+        day, pool = self._pool(rules.universe, commit_day)
+        rounds = self._prices(rules.universe, pool)
+        return odds(rules, rounds, day, terms=self.terms, costs=self.costs)
+
+    def pool_score(self, rules: Rules, commit_day: Day | None = None) -> Bps:
+        """Replay a commit's whole pool in a row, and return its score in basis points.
+
+        It is far quicker than `odds`, and raises what `odds` does.
+        """
+        expect(Rules, rules=rules)
+        _, pool = self._pool(rules.universe, commit_day)
+        return Engine(rules).replay(self._prices(rules.universe, pool), pool).score_bps
+
+    def search(
+        self,
+        universes: Sequence[Sequence[str]],
+        sizes: Sequence[int],
+        commit_day: Day | None = None,
+        **options: Any,
+    ) -> "Search":
+        """Rank every rule on a commit's pool.
+
+        It takes the arguments of `vettorix.lab.search.search` but for `rounds`, `terms` and
+        `costs`, and raises what that and `odds` do.
+        """
+        # Imported here because NumPy is slow to load.
+        from vettorix.lab.search.run import search, symbols_of
+
+        symbols = symbols_of(universes)
+        day, pool = self._pool(symbols, commit_day)
+        # A simulated market runs on past a chosen day, so that sessions can be held out after it.
+        until = None if commit_day is None else day + HOLD_OUT_SPAN
+        rounds = self._prices(symbols, pool, until)
+        return search(rounds, universes, sizes, day, terms=self.terms, costs=self.costs, **options)
+
+    def _pool(self, symbols: Sequence[str], commit_day: Day | None) -> tuple[date, list[Session]]:
+        day = self.commit_day(symbols) if commit_day is None else to_day(commit_day)
+        return day, to_sessions(trading_days_before(day, self.terms.pool_days))
+
+    def _last_session(self, symbols: Sequence[str]) -> Session:
+        self._require_listed(symbols)
+        if self.rounds is None:
+            return Session.last_closed(time.time() if self.now is None else self.now)
+        return self.rounds.last_session(symbols, self.now)
+
+    def _prices(
+        self, symbols: Sequence[str], sessions: Sequence[Session], until: date | None = None
+    ) -> RoundSource:
+        self._require_listed(symbols)
+        last = sessions[-1]
+        # A sandbox's rounds run ahead of its clock.
+        if self.now is not None and last.close > self.now:
+            now = format_time(self.now)
+            raise InputError(f"{last.day} has not closed: it is {now} on the chain.")
+        if self.rounds is None:
+            return Rounds.simulated(symbols=symbols, until=until or last.day)
+        return self.rounds
+
+    def _require_listed(self, symbols: Sequence[str]) -> None:
+        if self.listed is not None:
+            require_known(symbols, "this Desk", self.listed)
+
+
+def _fees(listings: Iterable["Listing"]) -> dict[str, int]:
+    return {each.symbol: each.fee for each in listings}
