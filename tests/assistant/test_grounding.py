@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vettorix.assistant.grounding.support import WITHHELD, Support
-from vettorix.assistant.missions.evidence import MAX_RESULT, cut
+from vettorix.assistant.grounding.support import WITHHELD, FactChecker
+from vettorix.assistant.missions.evidence import MAX_RESULT, truncate_result
 from vettorix.assistant.tools.exams import validate_rules
 
 RESULT = {
@@ -27,7 +27,7 @@ RESULT = {
 
 
 def held(text, *calls, request=""):
-    support = Support(request)
+    support = FactChecker(request)
     for arguments, result in calls or [({}, RESULT)]:
         support.sent(json.dumps(arguments, ensure_ascii=False))
         support.returned(json.dumps(result, ensure_ascii=False, separators=(", ", ":")))
@@ -103,7 +103,7 @@ def test_a_figure_that_a_tool_gave_first_may_be_passed_on():
 
 
 def test_a_cut_leaves_no_half_of_a_number():
-    short = cut(json.dumps([123_456] * 400))
+    short = truncate_result(json.dumps([123_456] * 400))
     assert len(short) <= MAX_RESULT
     assert short.endswith("123456,  [cut]")
 
@@ -117,7 +117,7 @@ def test_a_rounding_passes_and_a_tenth_more_does_not(value, places):
 
 @given(st.text() | st.text("0123456789.,:-e%x/@ \nkm"))
 def test_with_no_evidence_no_digit_gets_through(text):
-    assert not any(map(str.isnumeric, Support("").hold(text)[0]))
+    assert not any(map(str.isnumeric, FactChecker("").hold(text)[0]))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from tests.support.model_server import answer, call, model_server
 from tests.support.workshop import ME, YOU
 from vettorix.assistant import Assistant, Effect
 from vettorix.assistant.routines import pages
-from vettorix.assistant.routines.figures import figures, moved
+from vettorix.assistant.routines.figures import extract_figures, changed_paths
 from vettorix.assistant.routines.store import RoutineStore
 from vettorix.errors import InputError, StorageError, VettorixError
 
@@ -80,7 +80,7 @@ def test_a_schedule_reports_a_drift_once_and_asks_no_model(shop, assistant, turn
     ],
 )
 def test_what_counts_as_a_move(before, after, has_moved):
-    assert bool(moved(dict(figures(before, "t")), dict(figures(after, "t")))) is has_moved
+    assert bool(changed_paths(dict(extract_figures(before, "t")), dict(extract_figures(after, "t")))) is has_moved
 
 
 def test_five_failures_in_a_row_pause_it_with_one_report(shop, assistant, turn):
@@ -128,7 +128,7 @@ def test_a_feed_changes_with_its_newest_commit(site, assistant, turn):
 
 @pytest.mark.parametrize("source", ["a/b", "github.com/a/b", "https://github.com/a/b.git"])
 def test_a_repository_is_read_through_its_feed(source):
-    assert pages.locate(source) == "https://github.com/a/b/commits.atom"
+    assert pages.source_url(source) == "https://github.com/a/b/commits.atom"
 
 
 def test_no_host_is_allowed_by_default_nor_by_a_redirect(shop, site, assistant):
@@ -166,7 +166,7 @@ def test_what_cannot_be_read_is_not_tracked(site, assistant, replies, cause):
 
 
 def test_routines_are_limited_and_belong_to_their_owner(shop, site, assistant, monkeypatch):
-    monkeypatch.setattr("vettorix.assistant.routines.store.MOST", {"track": 1})
+    monkeypatch.setattr("vettorix.assistant.routines.store.MAX_PER_OWNER", {"track": 1})
     site.replies += [page("a")] * 4
     assistant.track(YOU, site.url)
     again = assistant.track(YOU, site.url)

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from vettorix.assistant.model import Model
 from vettorix.assistant.reply import as_text
-from vettorix.assistant.shapes import FLAG, TEXT, array, closed, rules_shape
+from vettorix.assistant.shapes import FLAG, TEXT, array_schema, object_schema, rules_schema
 from vettorix.errors import InputError, ModelError, RulesError
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
@@ -116,6 +116,6 @@ def _notes(answer: dict[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _schema(symbols: tuple[str, ...]) -> dict[str, Any]:
-    notes = array(TEXT)
+    notes = array_schema(TEXT)
     # The verdict comes last, so that a small model has tried the rules before it gives one.
-    return closed(rules=rules_shape(symbols), dropped=notes, assumed=notes, isTradingIdea=FLAG)
+    return object_schema(rules=rules_schema(symbols), dropped=notes, assumed=notes, isTradingIdea=FLAG)

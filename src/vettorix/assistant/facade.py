@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from vettorix.assistant.chat import Chat, ChatAnswer
-from vettorix.assistant.missions.control import Control
+from vettorix.assistant.missions.control import MissionManager
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.missions.run import MissionContext
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.registry import Registry
 from vettorix.assistant.registry.tool import Tool
-from vettorix.assistant.routines.pages import Pages, locate
+from vettorix.assistant.routines.pages import PageReader, source_url
 from vettorix.assistant.routines.store import Routine, RoutineStore
-from vettorix.assistant.routines.turns import LEAST_SECONDS, Turns, read_interval
+from vettorix.assistant.routines.turns import MIN_INTERVAL_SECONDS, RoutineRunner, parse_interval
 from vettorix.assistant.storage import open_database
 from vettorix.errors import InputError
 from vettorix.infra.database import check_database
@@ -66,8 +66,8 @@ class Assistant:
         )
         self._database = database = open_database(path)
         self._missions, self._routines = MissionStore(database), RoutineStore(database)
-        self._chat, self._control = Chat(setting, self._missions), Control(setting, self._missions)
-        self._turns, self._watches, self._now = Turns(registry, Pages(hosts)), watches, now
+        self._chat, self._control = Chat(setting, self._missions), MissionManager(setting, self._missions)
+        self._turns, self._watches, self._now = RoutineRunner(registry, PageReader(hosts)), watches, now
 
     def chat(self, owner: str, text: str) -> ChatAnswer:
         """Answer a message. Raises `ModelError` or `LimitError` if the model cannot begin."""
@@ -109,7 +109,7 @@ class Assistant:
     def every(self, owner: str, objective: str, interval: str = "1h") -> tuple[Routine, Mission]:
         """Run a mission that only reads, and from then on follow the figures that it cited."""
         owner, objective = _owner(owner), _request(objective, "objective", MIN_OBJECTIVE)
-        seconds = read_interval(interval)
+        seconds = parse_interval(interval)
         self._routines.require_room("schedule", owner, objective)
         first = self._control.start(owner, objective, only_reads=True)
         memory, now = self._turns.first_of_schedule(first), int(self._now())
@@ -125,10 +125,10 @@ class Assistant:
 
     def track(self, owner: str, source: str) -> Routine:
         """Follow a page, an Atom feed, or a GitHub repository given as `owner/name`."""
-        owner, url = _owner(owner), locate(_request(source, "page", 1))
+        owner, url = _owner(owner), source_url(_request(source, "page", 1))
         self._routines.require_room("track", owner, url)
         memory = self._turns.first_of_track(url)
-        return self._routines.add("track", owner, url, LEAST_SECONDS, int(self._now()), memory)
+        return self._routines.add("track", owner, url, MIN_INTERVAL_SECONDS, int(self._now()), memory)
 
     def tracks(self, owner: str) -> list[Routine]:
         """Oldest first."""

@@ -8,49 +8,49 @@ from typing import Any, Final
 
 from vettorix.protocol.rules_parser import When
 
-Shape = dict[str, Any]
+Schema = dict[str, Any]
 
-TEXT: Final[Shape] = {"type": "string"}
-FLAG: Final[Shape] = {"type": "boolean"}
+TEXT: Final[Schema] = {"type": "string"}
+FLAG: Final[Schema] = {"type": "boolean"}
 
 
-def closed(**properties: Shape) -> Shape:
+def object_schema(**properties: Schema) -> Schema:
     """An object with all of these properties, and no other."""
     shape = {"properties": properties, "required": list(properties)}
     return {"type": "object", **shape, "additionalProperties": False}
 
 
-def array(items: Shape) -> Shape:
+def array_schema(items: Schema) -> Schema:
     """A list."""
     return {"type": "array", "items": items}
 
 
-def one_of(words: Iterable[str]) -> Shape:
+def enum_schema(words: Iterable[str]) -> Schema:
     """One of these words; or any text, if there are none."""
     return TEXT | {"enum": choices} if (choices := list(words)) else TEXT
 
 
-def rules_shape(symbols: Iterable[str] = ()) -> Shape:
+def rules_schema(symbols: Iterable[str] = ()) -> Schema:
     """The JSON form of rules."""
     number = {"type": "number"}
-    return closed(
-        universe=array(one_of(symbols)),
-        entry=closed(when=one_of(When), pct=number),
-        exit=closed(takeProfitPct=number, stopPct=number),
+    return object_schema(
+        universe=array_schema(enum_schema(symbols)),
+        entry=object_schema(when=enum_schema(When), pct=number),
+        exit=object_schema(takeProfitPct=number, stopPct=number),
         sizePct={"type": "integer"},
     )
 
 
-def strict(schema: Shape) -> Shape:
+def to_strict(schema: Schema) -> Schema:
     """The strict form of a schema that has no references. What was optional may be null."""
     if "anyOf" in schema:
-        return {"anyOf": list(map(strict, schema["anyOf"]))}
+        return {"anyOf": list(map(to_strict, schema["anyOf"]))}
     if schema["type"] == "array":
-        return array(strict(schema["items"]))
+        return array_schema(to_strict(schema["items"]))
     if schema["type"] != "object":
         return {key: schema[key] for key in ("type", "enum") if key in schema}
-    properties = {name: strict(each) for name, each in schema["properties"].items()}
+    properties = {name: to_strict(each) for name, each in schema["properties"].items()}
     for name in properties.keys() - schema.get("required", ()):
         if "anyOf" not in properties[name]:
             properties[name] = {"anyOf": [properties[name], {"type": "null"}]}
-    return closed(**properties)
+    return object_schema(**properties)

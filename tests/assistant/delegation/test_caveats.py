@@ -8,7 +8,7 @@ from tests.support.delegation import CHAIN_ID, MANAGER_OWNER
 from vettorix.assistant.delegation import Delegations, GrantState
 from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE, POSITION_MANAGER
 from vettorix.assistant.delegation.defence import encode_chain
-from vettorix.assistant.delegation.grant import ROOT_AUTHORITY, Method, to_message
+from vettorix.assistant.delegation.grant import ROOT_AUTHORITY, GrantMethod, to_message
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
 from vettorix.chain.abi.address import ZERO_ADDRESS
@@ -17,7 +17,7 @@ from vettorix.chain.bindings.types import Delegation
 from vettorix.errors import ContractError, InputError
 from vettorix.protocol.hashing import keccak256
 
-DECREASE, COLLECT = Method
+DECREASE, COLLECT = GrantMethod
 ALL = 2**128 - 1
 DISABLED = "CannotUseADisabledDelegation"
 WRONG_PIN = "AllowedCalldataEnforcer:invalid-calldata"
@@ -148,7 +148,7 @@ def test_it_holds_until_the_last_second(chain, delegations, prepare):
         (1, "TimestampEnforcer:expired-delegation", GrantState.EXPIRED),
     ):
         chain.advance(seconds)
-        assert {refusal(chain, grant.delegation(m, 1), calls[m]) for m in Method} == {reason}
+        assert {refusal(chain, grant.delegation(m, 1), calls[m]) for m in GrantMethod} == {reason}
         assert delegations.inspect(chain.owner).grant.state is state
 
 
@@ -186,10 +186,10 @@ def test_a_revoked_grant_stays_dead_when_the_account_delegates_again(chain, dele
     old, calls = prepare(), {DECREASE: decrease(chain), COLLECT: collect(chain)}
     status = delegations.revoke(chain.owner)
     assert (chain.node.code(chain.owner), status.grant.state) == (b"", GrantState.REVOKED)
-    assert {refusal(chain, old.delegation(m, 1), calls[m]) for m in Method} == {DISABLED}
+    assert {refusal(chain, old.delegation(m, 1), calls[m]) for m in GrantMethod} == {DISABLED}
     new = prepare()
-    assert {refusal(chain, old.delegation(m, 1), calls[m]) for m in Method} == {DISABLED}
-    assert {refusal(chain, new.delegation(m, 1), calls[m]) for m in Method} == {None}
+    assert {refusal(chain, old.delegation(m, 1), calls[m]) for m in GrantMethod} == {DISABLED}
+    assert {refusal(chain, new.delegation(m, 1), calls[m]) for m in GrantMethod} == {None}
 
 
 def test_a_grant_that_was_lost_is_revoked_too(chain, delegations, prepare, tmp_path):

@@ -16,7 +16,7 @@ from vettorix.assistant.delegation.contracts import (
     POSITION_MANAGER,
     require_code,
 )
-from vettorix.assistant.delegation.grant import Method
+from vettorix.assistant.delegation.grant import GrantMethod
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
 from vettorix.chain.abi.address import ZERO_ADDRESS
@@ -163,7 +163,7 @@ def test_a_grant_of_format_1_still_has_the_caveats_that_were_signed(tmp_path):
     grant = stored(tmp_path)
     assert (grant.positions, grant.calls, grant.expiry) == ((7,), 50, 1_795_705_200)
     assert grant.is_authentic()
-    assert len(grant.delegation(Method.COLLECT, 7).caveats) == 8
+    assert len(grant.delegation(GrantMethod.COLLECT, 7).caveats) == 8
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
-from vettorix.assistant.delegation.grant import GrantScope, Method
-from vettorix.assistant.delegation.owner import Plan
+from vettorix.assistant.delegation.grant import GrantScope, GrantMethod
+from vettorix.assistant.delegation.owner import DelegationPlan
 from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions, PoolToken
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
 
@@ -17,7 +17,7 @@ __all__ = [
     "GrantStatus",
     "LiquidityPosition",
     "LiquidityPositions",
-    "Method",
-    "Plan",
+    "GrantMethod",
+    "DelegationPlan",
     "PoolToken",
 ]

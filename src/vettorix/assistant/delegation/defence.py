@@ -7,7 +7,7 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import MANAGER, POSITION_MANAGER
-from vettorix.assistant.delegation.grant import Grant, Method
+from vettorix.assistant.delegation.grant import Grant, GrantMethod
 from vettorix.assistant.delegation.positions import LiquidityPosition
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, name_positions
 from vettorix.chain.abi.address import Address
@@ -174,9 +174,9 @@ def redeem(node: Node, key: Signer, grant: Grant, plan: DefencePlan) -> Receipt:
     """Withdraw and collect in one transaction, so that neither happens without the other."""
     manager, position_id = PositionManagerContract(node, POSITION_MANAGER), plan.position.id
     decrease = Decrease(position_id, plan.liquidity, *plan.minimum, plan.deadline)
-    calls: Mapping[Method, Transaction[Any]] = {
-        Method.DECREASE: manager.decrease_liquidity(decrease),
-        Method.COLLECT: manager.collect(Collection(position_id, grant.owner, _ALL, _ALL)),
+    calls: Mapping[GrantMethod, Transaction[Any]] = {
+        GrantMethod.DECREASE: manager.decrease_liquidity(decrease),
+        GrantMethod.COLLECT: manager.collect(Collection(position_id, grant.owner, _ALL, _ALL)),
     }
     # A call is packed as its target, the ether that it carries, and its data.
     head = bytes.fromhex(POSITION_MANAGER[2:]) + bytes(32)

@@ -6,7 +6,7 @@ from typing import Final
 from vettorix.assistant.delegation import contracts, defence, owner
 from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS, Defence, DefencePlan
 from vettorix.assistant.delegation.grant import Grant, GrantScope
-from vettorix.assistant.delegation.owner import Plan
+from vettorix.assistant.delegation.owner import DelegationPlan
 from vettorix.assistant.delegation.positions import (
     LiquidityPosition,
     LiquidityPositions,
@@ -55,7 +55,7 @@ class Delegations:
         """What an account's code points to, and the state of its stored grant."""
         return read_status(self._node, to_address(account, "owner"), self._stored(account))
 
-    def plan_prepare(self, account: AddressLike, scope: GrantScope = _DEFAULT_SCOPE) -> Plan:
+    def plan_prepare(self, account: AddressLike, scope: GrantScope = _DEFAULT_SCOPE) -> DelegationPlan:
         """What `prepare` would do, once every contract has been checked."""
         status = self._checked_for_grant(account)
         return owner.plan_grant(status, scope, self._covered(status, scope))
@@ -75,7 +75,7 @@ class Delegations:
             self._store.save(grant)
         return self.inspect(key)
 
-    def plan_revoke(self, account: AddressLike) -> Plan:
+    def plan_revoke(self, account: AddressLike) -> DelegationPlan:
         """What `revoke` would do."""
         return owner.plan_revocation(self._checked_for_revocation(account))
 

@@ -36,14 +36,14 @@ _DELEGATION: Final = (
 )
 
 
-class Method(StrEnum):
+class GrantMethod(StrEnum):
     """The methods of the position manager that a session key may call."""
 
     DECREASE = "decreaseLiquidity"
     COLLECT = "collect"
 
 
-_SELECTORS: Final = {Method.DECREASE: "0c49ccbe", Method.COLLECT: "fc6f7865"}
+_SELECTORS: Final = {GrantMethod.DECREASE: "0c49ccbe", GrantMethod.COLLECT: "fc6f7865"}
 
 
 @frozen(kw_only=True)
@@ -77,12 +77,12 @@ class Grant:
     calls: int
     nonce: int
     salt: int
-    signatures: Mapping[tuple[Method, int | None], bytes] = field(factory=dict, repr=False)
+    signatures: Mapping[tuple[GrantMethod, int | None], bytes] = field(factory=dict, repr=False)
 
     @property
-    def parts(self) -> list[tuple[Method, int | None]]:
+    def parts(self) -> list[tuple[GrantMethod, int | None]]:
         """The method and the position of each delegation."""
-        return list(product(Method, (None,) if self.positions is None else self.positions))
+        return list(product(GrantMethod, (None,) if self.positions is None else self.positions))
 
     def signed_by(self, owner: Delegator) -> Self:
         """The same, with every signature."""
@@ -99,23 +99,23 @@ class Grant:
         }
         return signers == {self.owner}
 
-    def delegation(self, method: Method, position: int | None) -> Delegation:
+    def delegation(self, method: GrantMethod, position: int | None) -> Delegation:
         """What the DelegationManager takes, to call a method on a position."""
         pinned = None if self.positions is None else position
         caveats = self._caveats(method, pinned)
         signature = self.signatures.get((method, pinned), b"")
         return Delegation(self.session, self.owner, ROOT_AUTHORITY, caveats, self.salt, signature)
 
-    def hash(self, method: Method, position: int | None) -> bytes:
+    def hash(self, method: GrantMethod, position: int | None) -> bytes:
         """What the chain knows a delegation by."""
         return hash_delegation(self.delegation(method, position))
 
-    def _message(self, method: Method, position: int | None) -> SignableMessage:
+    def _message(self, method: GrantMethod, position: int | None) -> SignableMessage:
         return to_message(self.delegation(method, position), self.chain_id)
 
-    def _caveats(self, method: Method, position: int | None) -> tuple[Caveat, ...]:
+    def _caveats(self, method: GrantMethod, position: int | None) -> tuple[Caveat, ...]:
         pins = {} if position is None else {_POSITION_AT: position}
-        if method is Method.COLLECT:
+        if method is GrantMethod.COLLECT:
             pins[_RECIPIENT_AT] = int(self.owner, 16)
         terms = [
             (contracts.TARGETS, bytes.fromhex(contracts.POSITION_MANAGER[2:])),

@@ -6,7 +6,7 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE
-from vettorix.assistant.delegation.grant import Grant, GrantScope, Method
+from vettorix.assistant.delegation.grant import Grant, GrantScope, GrantMethod
 from vettorix.assistant.delegation.status import (
     DelegationStatus,
     describe_power,
@@ -27,7 +27,7 @@ _HEAD_START: Final = 60
 
 
 @frozen
-class Plan:
+class DelegationPlan:
     """What would be signed and sent for an owner, a sentence a step."""
 
     owner: Address
@@ -53,7 +53,7 @@ def require_free(status: DelegationStatus) -> None:
         )
 
 
-def plan_grant(status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]) -> Plan:
+def plan_grant(status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]) -> DelegationPlan:
     """The steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
@@ -61,7 +61,7 @@ def plan_grant(status: DelegationStatus, scope: GrantScope, positions: tuple[int
         f"Let a session key {describe_power(positions)}. "
         f"Days: {scope.days}; calls of each method on each position: {scope.calls}."
     )
-    return Plan(status.owner, tuple(steps))
+    return DelegationPlan(status.owner, tuple(steps))
 
 
 def give_grant(
@@ -93,7 +93,7 @@ def give_grant(
     ).signed_by(key)
 
 
-def plan_revocation(status: DelegationStatus) -> Plan:
+def plan_revocation(status: DelegationStatus) -> DelegationPlan:
     """The steps of `revoke`."""
     end_all = (
         f"End every grant of {status.owner}, stored here or not, by raising its nonce at "
@@ -107,9 +107,9 @@ def plan_revocation(status: DelegationStatus) -> Plan:
     if grant := status.grant:
         count = len(grant.positions or ())
         on_each = f" for each of {count} positions, in a transaction each" * (count > 1)
-        enabled = (each for each in Method if not grant.disabled[each])
+        enabled = (each for each in GrantMethod if not grant.disabled[each])
         steps += (f"Disable the stored delegation of {each}{on_each}." for each in enabled)
-    return Plan(status.owner, tuple(steps))
+    return DelegationPlan(status.owner, tuple(steps))
 
 
 def revoke(node: Node, key: Delegator, status: DelegationStatus, grant: Grant | None) -> None:

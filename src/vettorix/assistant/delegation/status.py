@@ -7,7 +7,7 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import CALLS, DELEGATOR, MANAGER, NONCE
-from vettorix.assistant.delegation.grant import Grant, Method
+from vettorix.assistant.delegation.grant import Grant, GrantMethod
 from vettorix.chain.abi.address import DELEGATION_PREFIX, Address, to_address
 from vettorix.chain.bindings.delegation_manager import DelegationManagerContract
 from vettorix.chain.bindings.limited_calls import LimitedCallsEnforcerContract
@@ -61,9 +61,9 @@ class GrantStatus:
     expiry: int
     max_calls: int
     """Of each method, on each position."""
-    calls_used: Mapping[Method, int]
+    calls_used: Mapping[GrantMethod, int]
     """The most on any one position."""
-    disabled: Mapping[Method, bool]
+    disabled: Mapping[GrantMethod, bool]
     """Whether a method is disabled on every position."""
     positions: tuple[int, ...] | None = None
     """All that it covers. None for an old grant that named no position, and so reaches any."""
@@ -83,7 +83,7 @@ class GrantStatus:
             "maxCalls": self.max_calls,
             "methods": {
                 each.value: {"callsUsed": self.calls_used[each], "disabled": self.disabled[each]}
-                for each in Method
+                for each in GrantMethod
             },
         }
 
@@ -91,7 +91,7 @@ class GrantStatus:
         used = (
             f"{each} {self.calls_used[each]} of {self.max_calls}"
             + " (disabled)" * self.disabled[each]
-            for each in Method
+            for each in GrantMethod
         )
         needs_gas = self.state is GrantState.ACTIVE and not self.session_balance
         is_too_wide = self.positions is None and not self.state.is_over
@@ -160,7 +160,7 @@ def describe_power(positions: tuple[int, ...] | None) -> str:
     return f"shrink {name_positions(positions)} on Uniswap v3, and pay only the owner"
 
 
-def read_disabled(node: Node, grant: Grant) -> dict[tuple[Method, int | None], bool]:
+def read_disabled(node: Node, grant: Grant) -> dict[tuple[GrantMethod, int | None], bool]:
     """Whether the owner has disabled each of a grant's delegations."""
     manager = DelegationManagerContract(node, MANAGER)
     flags, _ = read_all(node, [manager.disabled_delegations(grant.hash(*p)) for p in grant.parts])
@@ -203,8 +203,8 @@ def _read_grant(node: Node, grant: Grant, delegate: Address | None, now: int) ->
         position=positions[0] if len(positions) == 1 else None,
         expiry=grant.expiry,
         max_calls=grant.calls,
-        calls_used={method: max(used[method, each] for each in covered) for method in Method},
-        disabled={method: all(disabled[method, each] for each in covered) for method in Method},
+        calls_used={method: max(used[method, each] for each in covered) for method in GrantMethod},
+        disabled={method: all(disabled[method, each] for each in covered) for method in GrantMethod},
         positions=grant.positions,
         spent_positions=tuple(each for each in positions if each in spent),
     )

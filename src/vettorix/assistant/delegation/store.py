@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from attrs import evolve
 
-from vettorix.assistant.delegation.grant import Grant, Method
+from vettorix.assistant.delegation.grant import Grant, GrantMethod
 from vettorix.chain.abi.address import Address, to_address
 from vettorix.errors import StorageError
 from vettorix.infra.database import Database
@@ -42,7 +42,7 @@ class GrantStore:
         terms = positions, grant.start, grant.expiry, grant.calls, str(grant.nonce), str(grant.salt)
         signatures = (
             b"".join(grant.signatures[part] for part in grant.parts if part[0] is method)
-            for method in Method
+            for method in GrantMethod
         )
         row = (*parties, *terms, *signatures)
         with self._database.transaction(write=True) as db:

@@ -42,7 +42,7 @@ _CLAIM: Final = re.compile(
 
 
 @frozen
-class Claim:
+class StatedFact:
     """A stretch of text, and what it states: a figure, or a word that must match exactly."""
 
     start: int
@@ -59,28 +59,28 @@ def normalise(text: str) -> str:
     return "".join(shown)
 
 
-def claims(text: str) -> Iterator[Claim]:
+def find_facts(text: str) -> Iterator[StatedFact]:
     """Every claim of a normalised text, in order."""
     for match in _CLAIM.finditer(text):
         said, span = match[0], match.span()
         if match["link"]:
             bare = said.split("://", 1)[-1]
-            yield Claim(*span, said, (bare, bare.split("/")[0]))
+            yield StatedFact(*span, said, (bare, bare.split("/")[0]))
         elif match["iso"]:
-            yield Claim(*span, said, (said[5:], said[:7]))
+            yield StatedFact(*span, said, (said[5:], said[:7]))
         elif match["date"]:
-            yield Claim(*span, _as_iso(said.casefold()))
+            yield StatedFact(*span, _as_iso(said.casefold()))
         elif match["month"]:
-            yield Claim(*span, f"{said[-4:]}-{_month(said.casefold()):02}")
+            yield StatedFact(*span, f"{said[-4:]}-{_month(said.casefold()):02}")
         elif match["clock"]:
             hour, *rest = match["clock"].split(":")
             if match["half"] and int(hour) <= 12:
                 hour = str(int(hour) % 12 + 12 * (match["half"] in "pP"))
-            yield Claim(*span, ":".join([hour.zfill(2), *rest]), (f"{hour.zfill(2)}:{rest[0]}",))
+            yield StatedFact(*span, ":".join([hour.zfill(2), *rest]), (f"{hour.zfill(2)}:{rest[0]}",))
         elif match["name"] or (match["other"] and said.isnumeric()):
-            yield Claim(*span, said.lower())
+            yield StatedFact(*span, said.lower())
         elif not (match["other"] or match["term"]):
-            yield Claim(*span, WrittenNumber.read(match))
+            yield StatedFact(*span, WrittenNumber.read(match))
 
 
 def _is_invisible(character: str) -> bool:

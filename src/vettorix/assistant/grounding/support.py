@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Final
 from urllib.parse import unquote
 
-from vettorix.assistant.grounding.claims import Claim, claims, normalise
+from vettorix.assistant.grounding.claims import StatedFact, find_facts, normalise
 from vettorix.assistant.grounding.numerals import WrittenNumber
 from vettorix.infra.text import printable
 
@@ -21,7 +21,7 @@ _SPAN_OR_RANK: Final = re.compile(r"[ -]?(?:h|hours?|d|days?|th)\b")
 _CUT_SHORT: Final = re.compile(r'(?<![^\s"])[^\s"]*\.\.\.')
 
 
-class Support:
+class FactChecker:
     """The claims that a model may make, learnt from its calls in the order they were made.
 
     A tool may only be repeating what the model gave it. So whatever the model wrote first, before
@@ -62,14 +62,14 @@ class Support:
     def hold(self, text: str) -> tuple[str, int]:
         """The text with each unsupported claim withheld, and how many were."""
         text, withheld = _LIST_NUMBER.sub(r"\1- ", normalise(text)), 0
-        for claim in reversed(list(claims(text))):
+        for claim in reversed(list(find_facts(text))):
             in_key = text[claim.start : claim.end] in self._in_keys
             if not (self._supports(claim) or (in_key and _SPAN_OR_RANK.match(text, claim.end))):
                 text, withheld = text[: claim.start] + WITHHELD + text[claim.end :], withheld + 1
         # No front may then show a link under another name.
         return text.replace("](", "] (").strip(), withheld
 
-    def _is_echo(self, claim: Claim) -> bool:
+    def _is_echo(self, claim: StatedFact) -> bool:
         if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
             return True
         # It may be rounded, or made a percentage. Under three digits, a likeness is only chance.
@@ -80,18 +80,18 @@ class Support:
         scales = (1, 100) if figure.is_percent else (1,)
         return any(unsigned.rounds(each * scale) for each in numbers for scale in scales)
 
-    def _supports(self, claim: Claim) -> bool:
+    def _supports(self, claim: StatedFact) -> bool:
         if not isinstance(figure := claim.states, WrittenNumber):
             return figure in self._returned
         known = self._numbers | self._percents if figure.is_percent else self._numbers
         return any(map(figure.rounds, known))
 
 
-def _read(text: str) -> list[Claim]:
-    return list(claims(normalise(_ESCAPE.sub(" ", text))))
+def _read(text: str) -> list[StatedFact]:
+    return list(find_facts(normalise(_ESCAPE.sub(" ", text))))
 
 
-def _key(claim: Claim) -> Decimal | str:
+def _key(claim: StatedFact) -> Decimal | str:
     return abs(claim.states.value) if isinstance(claim.states, WrittenNumber) else claim.states
 
 

@@ -5,7 +5,7 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.mission import Mission, ProposedAction, State
+from vettorix.assistant.missions.mission import Mission, ProposedAction, MissionState
 from vettorix.assistant.missions.run import MissionContext, MissionRun
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.registry.tool import Tool
@@ -14,7 +14,7 @@ from vettorix.errors import BusyError, InputError, LimitError, ModelError
 APPROVAL_SECONDS: Final = 86_400
 
 
-class Control:
+class MissionManager:
     """An owner runs one mission at a time, so one that runs while none has the turn has died."""
 
     def __init__(self, setting: MissionContext, store: MissionStore) -> None:
@@ -65,10 +65,10 @@ class Control:
     def _recover(self, owner: str) -> None:
         for mission in self._under_way(owner):
             run = self._run(mission)
-            if mission.state is State.ACTING and (tool := self._tool(mission.actions[-1])):
+            if mission.state is MissionState.ACTING and (tool := self._tool(mission.actions[-1])):
                 run.verify(tool)
             why = "It was interrupted. Nothing is tried again."
-            self._store.save(evolve(run.mission, state=State.FAILED, conclusion=why))
+            self._store.save(evolve(run.mission, state=MissionState.FAILED, conclusion=why))
 
     def _under_way(self, owner: str) -> list[Mission]:
         return [each for each in self._store.all(owner) if each.state.is_open and not each.pending]

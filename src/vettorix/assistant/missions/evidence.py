@@ -7,11 +7,11 @@ from typing import Final
 
 from attrs import frozen
 
-from vettorix.assistant.grounding.support import Support
+from vettorix.assistant.grounding.support import FactChecker
 from vettorix.assistant.registry.tool import Arguments
 
 MAX_RESULT: Final = 1_800
-SIMULATED: Final = '{"simulated":true'
+SIMULATED_PREFIX: Final = '{"simulated":true'
 """How a result on made-up prices begins."""
 
 
@@ -28,15 +28,15 @@ class Evidence:
     @property
     def call(self) -> str:
         """What was asked."""
-        return spell(self.tool, self.arguments)
+        return format_call(self.tool, self.arguments)
 
 
-def spell(tool: str, arguments: Arguments) -> str:
+def format_call(tool: str, arguments: Arguments) -> str:
     """The one spelling of a call. It is ASCII, so no character can hide from an approver."""
     return f"{tool} {json.dumps(arguments, sort_keys=True)}"
 
 
-def cut(result: str) -> str:
+def truncate_result(result: str) -> str:
     """Shorten a result between words, since half of a number or a link is another one."""
     if len(result) <= MAX_RESULT:
         return result
@@ -44,9 +44,9 @@ def cut(result: str) -> str:
     return f"{whole[0] if whole else ''} [cut]"
 
 
-def support_of(request: str, ledger: Iterable[Evidence]) -> Support:
+def fact_checker_for(request: str, ledger: Iterable[Evidence]) -> FactChecker:
     """What a ledger lets a model say."""
-    support = Support(request)
+    support = FactChecker(request)
     for each in ledger:
         support.sent(json.dumps(each.arguments, ensure_ascii=False))
         if each.ok:

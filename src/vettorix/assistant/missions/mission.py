@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 from attrs import asdict, field, frozen
 
 from vettorix.assistant.grounding.support import WITHHELD
-from vettorix.assistant.missions.evidence import SIMULATED, Evidence, spell
+from vettorix.assistant.missions.evidence import SIMULATED_PREFIX, Evidence, format_call
 from vettorix.assistant.registry.tool import Arguments
 from vettorix.infra.text import printable
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 INSUFFICIENT: Final = "The evidence is not sufficient."
 
 
-class State(StrEnum):
+class MissionState(StrEnum):
     """Where a mission is."""
 
     RUNNING = "running"
@@ -31,7 +31,7 @@ class State(StrEnum):
     @property
     def is_open(self) -> bool:
         """Whether it has yet to end."""
-        return self in (State.RUNNING, State.WAITING, State.ACTING)
+        return self in (MissionState.RUNNING, MissionState.WAITING, MissionState.ACTING)
 
 
 class ActionOutcome(StrEnum):
@@ -49,7 +49,7 @@ _OUTCOMES: Final = {
     ActionOutcome.UNVERIFIED: "UNVERIFIED, since no independent read shows the change",
     ActionOutcome.DONE: "Done, as an independent read shows",
 }
-OUR_WORDS: Final = re.compile(
+RESERVED_PHRASES: Final = re.compile(
     r"^.*(?:independent\W+read|needs\W+approval\W+with\W+code).*$|\bconfidence\W+high\b",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -84,7 +84,7 @@ class ProposedAction:
 
     def __str__(self) -> str:
         # The arguments are the model's words, so they are shown only where they must be approved.
-        call = spell(self.tool, self.arguments) if self.code else self.tool
+        call = format_call(self.tool, self.arguments) if self.code else self.tool
         return printable(call + f" on {self.target}" * bool(self.target))
 
 
@@ -95,7 +95,7 @@ class Mission:
     id: int = 0
     owner: str
     objective: str
-    state: State = field(default=State.RUNNING, converter=State)
+    state: MissionState = field(default=MissionState.RUNNING, converter=MissionState)
     conclusion: str = ""
     """The model's, held to the evidence; or why there is none."""
     citations: tuple[str, ...] = field(default=(), converter=tuple)
@@ -114,7 +114,7 @@ class Mission:
     @property
     def pending(self) -> ProposedAction | None:
         """The action that waits for approval."""
-        return self.actions[-1] if self.state is State.WAITING else None
+        return self.actions[-1] if self.state is MissionState.WAITING else None
 
     @property
     def headline(self) -> str:
@@ -125,7 +125,7 @@ class Mission:
         """What was said and done. The lines on actions are never the model's."""
         lines = [self.conclusion] * bool(self.conclusion)
         lines += [f"{WITHHELD} stands for what no tool returned."] * bool(self.withheld)
-        if any(each.result.startswith(SIMULATED) for each in self.evidence):
+        if any(each.result.startswith(SIMULATED_PREFIX) for each in self.evidence):
             lines.append("Prices are SIMULATED.")
         pending = self.pending
         lines += [f"{_OUTCOMES[a.outcome]}: {a}" for a in self.actions if a is not pending]

@@ -10,14 +10,14 @@ from attrs import evolve, frozen
 from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions import decision
 from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Conclusion, ToolCall
-from vettorix.assistant.missions.evidence import Evidence, cut, spell, support_of
+from vettorix.assistant.missions.evidence import Evidence, truncate_result, format_call, fact_checker_for
 from vettorix.assistant.missions.mission import (
     INSUFFICIENT,
-    OUR_WORDS,
+    RESERVED_PHRASES,
     ActionOutcome,
     Mission,
     ProposedAction,
-    State,
+    MissionState,
 )
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.registry import Registry
@@ -83,7 +83,7 @@ class MissionRun:
             except (LimitError, ModelError) as error:
                 if not self.mission.evidence:
                     raise
-                self._set(state=State.FAILED, conclusion=str(error))
+                self._set(state=MissionState.FAILED, conclusion=str(error))
                 break
             if not self._goes_on():
                 break
@@ -91,7 +91,7 @@ class MissionRun:
                 self._conclude(decided, request, must_cite)
             elif is_last:
                 self._set(
-                    state=State.FAILED, conclusion=f"{INSUFFICIENT} The model gave no answer."
+                    state=MissionState.FAILED, conclusion=f"{INSUFFICIENT} The model gave no answer."
                 )
             else:
                 idle = 0 if self._make(decided, offered) else idle + 1
@@ -102,8 +102,8 @@ class MissionRun:
         action = self.mission.actions[-1]
         before = self._read_check(tool, action)
         # Stored first: after a crash it is known to have been tried, and is never tried again.
-        if self._set_action(State.ACTING, outcome=ActionOutcome.UNVERIFIED, before=before):
-            self._set_action(State.CANCELLED, outcome=ActionOutcome.PROPOSED)
+        if self._set_action(MissionState.ACTING, outcome=ActionOutcome.UNVERIFIED, before=before):
+            self._set_action(MissionState.CANCELLED, outcome=ActionOutcome.PROPOSED)
             return
         self._call(tool, action.arguments)
         self._set()
@@ -113,7 +113,7 @@ class MissionRun:
         """Compare the state with what it was before the last action."""
         action = self.mission.actions[-1]
         if not tool.check:
-            self._set(state=State.RUNNING)
+            self._set(state=MissionState.RUNNING)
             return
         try:
             after = self._read_check(tool, action)
@@ -123,7 +123,7 @@ class MissionRun:
         if tool.check.shows(action.before, after, action.arguments):
             seen = json.dumps({"before": action.before, "after": after})
             self._record(f"check of {tool.name}", {}, True, seen)
-            self._set_action(State.RUNNING, outcome=ActionOutcome.DONE)
+            self._set_action(MissionState.RUNNING, outcome=ActionOutcome.DONE)
         else:
             # The model is not asked again, so it cannot claim otherwise.
             faults = [each.result for each in self.mission.evidence[-1:] if not each.ok]
@@ -131,13 +131,13 @@ class MissionRun:
 
     def _fail(self, why: str) -> None:
         """A tool's error may repeat the model's arguments, so it is held like the model's words."""
-        why, withheld = support_of(self.mission.objective, self.mission.evidence).hold(why)
-        self._set(state=State.FAILED, conclusion=why, withheld=withheld)
+        why, withheld = fact_checker_for(self.mission.objective, self.mission.evidence).hold(why)
+        self._set(state=MissionState.FAILED, conclusion=why, withheld=withheld)
 
     def _goes_on(self) -> bool:
-        if self.mission.state is State.RUNNING and self._set():
-            self._set(state=State.CANCELLED)
-        return self.mission.state is State.RUNNING
+        if self.mission.state is MissionState.RUNNING and self._set():
+            self._set(state=MissionState.CANCELLED)
+        return self.mission.state is MissionState.RUNNING
 
     def _is_spent(self) -> bool:
         return self.mission.calls >= MAX_CALLS or self.mission.seconds >= MAX_SECONDS
@@ -169,14 +169,14 @@ class MissionRun:
         ledger = self.mission.evidence
         cited = [each for each in ledger if each.ok and each.id in said.citations]
         if must_cite and not cited:
-            self._set(state=State.COMPLETED, conclusion=INSUFFICIENT)
+            self._set(state=MissionState.COMPLETED, conclusion=INSUFFICIENT)
             return
-        text, withheld = support_of(request, ledger).hold(said.text[:MAX_ANSWER])
-        text, forged = OUR_WORDS.subn(WITHHELD, text)
+        text, withheld = fact_checker_for(request, ledger).hold(said.text[:MAX_ANSWER])
+        text, forged = RESERVED_PHRASES.subn(WITHHELD, text)
         withheld += forged
         observations = {each.result for each in cited}
         self._set(
-            state=State.COMPLETED,
+            state=MissionState.COMPLETED,
             conclusion=text or INSUFFICIENT,
             withheld=withheld,
             citations=[each.id for each in cited],
@@ -215,9 +215,9 @@ class MissionRun:
             self._propose(tool, arguments)
 
     def _is_repeat(self, name: str, arguments: Arguments, *, is_read: bool) -> bool:
-        acted = {spell(each.tool, each.arguments) for each in self.mission.actions}
+        acted = {format_call(each.tool, each.arguments) for each in self.mission.actions}
         for each in reversed(self.mission.evidence):
-            if each.call == spell(name, arguments):
+            if each.call == format_call(name, arguments):
                 return True
             # What was read before an action may have changed since.
             if is_read and each.call in acted:
@@ -235,8 +235,8 @@ class MissionRun:
         )
         actions = (*self.mission.actions, action)
         if asks:
-            if self._set(state=State.WAITING, actions=actions):
-                self._set(state=State.CANCELLED)
+            if self._set(state=MissionState.WAITING, actions=actions):
+                self._set(state=MissionState.CANCELLED)
             return
         self._note(actions=actions)
         try:
@@ -260,10 +260,10 @@ class MissionRun:
 
     def _record(self, name: str, arguments: Arguments, ok: bool, result: str) -> None:
         ledger = self.mission.evidence
-        entry = Evidence(f"e{len(ledger) + 1}", name, arguments, ok, cut(result))
+        entry = Evidence(f"e{len(ledger) + 1}", name, arguments, ok, truncate_result(result))
         self._note(evidence=(*ledger, entry))
 
-    def _set_action(self, state: State, **changes: Any) -> bool:
+    def _set_action(self, state: MissionState, **changes: Any) -> bool:
         *earlier, last = self.mission.actions
         return self._set(state=state, actions=(*earlier, evolve(last, **changes)))
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.mission import Mission, State
+from vettorix.assistant.missions.mission import Mission, MissionState
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
 from vettorix.infra.files import lock
@@ -68,7 +68,7 @@ class MissionStore:
         with self._database.transaction(write=True) as db:
             mission = _find(_all(db, owner), mission_id)
             if mission.pending:
-                mission = evolve(mission, state=State.CANCELLED, conclusion=why)
+                mission = evolve(mission, state=MissionState.CANCELLED, conclusion=why)
                 _write(db, mission)
             elif only_waiting or not mission.state.is_open:
                 raise InputError(f"Mission {mission_id} is {mission.state}, so it is too late.")

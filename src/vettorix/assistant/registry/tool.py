@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from attrs import field, frozen
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from vettorix.assistant.shapes import Shape, strict
+from vettorix.assistant.shapes import Schema, to_strict
 from vettorix.errors import InputError
 from vettorix.infra.text import shorten
 
@@ -57,12 +57,12 @@ class Tool:
 
     name: str
     description: str
-    schema: Shape
+    schema: Schema
     """Of its arguments."""
     run: Callable[[Caller, Arguments], Any]
     """Gives JSON, or raises a `VettorixError`."""
     effect: Effect = Effect.CONSEQUENTIAL
-    strict_schema: Shape | None = None
+    strict_schema: Schema | None = None
     """None if the schema is a stranger's. A model then writes the arguments as JSON text."""
     validate: Callable[[Arguments], Arguments] = dict
     """Gives the one spelling of some arguments, or raises an `InputError`."""
@@ -105,7 +105,7 @@ def tool(
             name=function.__name__,
             description=" ".join((function.__doc__ or "").split()),
             schema=schema,
-            strict_schema=strict(schema),
+            strict_schema=to_strict(schema),
             run=run,
             validate=lambda arguments: _read(model, arguments).model_dump(exclude_none=True),
             effect=effect,

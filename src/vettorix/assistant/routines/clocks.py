@@ -21,6 +21,6 @@ _CLOCK: Final = re.compile(
 )
 
 
-def without_clocks(text: str) -> str:
+def strip_times(text: str) -> str:
     """The text on one line, without dates, times of day or "5 minutes ago"."""
     return " ".join(_CLOCK.sub(" ", " ".join(text.split())).split())

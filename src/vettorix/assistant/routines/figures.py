@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Final
 
-from vettorix.assistant.routines.clocks import without_clocks
+from vettorix.assistant.routines.clocks import strip_times
 
-LEAST_MOVE: Final = Decimal("0.02")
-LEAST_POINTS: Final = Decimal("0.25")
+MIN_RELATIVE_MOVE: Final = Decimal("0.02")
+MIN_RATE_MOVE: Final = Decimal("0.25")
 """A rate near nothing moves by 2% of itself all the time."""
 
 _NUMBER: Final = re.compile(
@@ -22,22 +22,22 @@ _RATE_KEY: Final = re.compile("pct|percent|premium|change", re.IGNORECASE)
 _NAMING_KEYS: Final = ("token", "address", "symbol", "subject", "id", "day", "condition", "name")
 
 
-def figures(node: Any, path: str) -> Iterator[tuple[str, str]]:
+def extract_figures(node: Any, path: str) -> Iterator[tuple[str, str]]:
     """Each number in some JSON, with its path. Clocks, ids and block numbers are left out."""
     if isinstance(node, dict):
         for key, value in node.items():
             if not (_CLOCK_KEY.search(key) or key in _PROSE_KEYS):
-                yield from figures(value, f"{path} {key}")
+                yield from extract_figures(value, f"{path} {key}")
     elif isinstance(node, list):
         for place, each in enumerate(node):
-            yield from figures(each, f"{path} {_name(each) or place}")
+            yield from extract_figures(each, f"{path} {_name(each) or place}")
     elif node is not None and not isinstance(node, bool):
-        found = _NUMBER.findall(without_clocks(node) if isinstance(node, str) else str(node))
+        found = _NUMBER.findall(strip_times(node) if isinstance(node, str) else str(node))
         for place, number in enumerate(found, 1):
             yield path + f" #{place}" * (len(found) > 1), number
 
 
-def moved(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+def changed_paths(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """The paths whose figure has moved. One that is missing on either side has not."""
     return [
         path for path in after if path in before and _has_moved(path, before[path], after[path])
@@ -54,7 +54,7 @@ def _has_moved(path: str, before: str, after: str) -> bool:
     old, new = (Decimal(re.sub("[,%]", "", each)) for each in (before, after))
     gap, key = abs(new - old), path.rpartition(" ")[2]
     if after.endswith("%") or (_RATE_KEY.search(key) and not key.endswith("Bps")):
-        least = LEAST_POINTS
+        least = MIN_RATE_MOVE
     else:
-        least = LEAST_POINTS * 100 if key.endswith("Bps") else Decimal(0)
-    return gap > 0 and gap >= max(LEAST_MOVE * abs(old), least)
+        least = MIN_RATE_MOVE * 100 if key.endswith("Bps") else Decimal(0)
+    return gap > 0 and gap >= max(MIN_RELATIVE_MOVE * abs(old), least)

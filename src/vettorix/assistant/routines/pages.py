@@ -10,7 +10,7 @@ import httpx
 from attrs import frozen
 from lxml import etree
 
-from vettorix.assistant.routines.clocks import without_clocks
+from vettorix.assistant.routines.clocks import strip_times
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.http import HttpResponse, cause_of, fetch, make_client, require_url
 from vettorix.infra.text import quote
@@ -36,7 +36,7 @@ class PageSnapshot:
     """What to say if it does."""
 
 
-def locate(source: str) -> str:
+def source_url(source: str) -> str:
     """The URL to read. A repository on GitHub, such as `owner/name`, is read through its feed."""
     if len(source) > MAX_URL:
         raise InputError(f"What to track is over the limit of {MAX_URL} characters.")
@@ -45,7 +45,7 @@ def locate(source: str) -> str:
     return str(require_url(source, "A page to track").copy_with(fragment=None))
 
 
-class Pages:
+class PageReader:
     """`hosts` are exact names, with a port unless it is the scheme's own."""
 
     def __init__(self, hosts: Iterable[str]) -> None:
@@ -65,7 +65,7 @@ class Pages:
             raise InputError("That is neither a page of text nor an Atom feed.")
         if not text.strip():
             raise VettorixError("The page shows no text. It may need a browser to draw it.")
-        return PageSnapshot(_digest(without_clocks(text)), "Its text has changed.")
+        return PageSnapshot(_digest(strip_times(text)), "Its text has changed.")
 
     def _fetch(self, url: httpx.URL) -> HttpResponse:
         deadline = time.monotonic() + PAGE_SECONDS

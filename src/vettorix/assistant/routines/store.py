@@ -11,9 +11,9 @@ from vettorix.errors import InputError
 from vettorix.infra.database import Database, reading_rows
 from vettorix.infra.text import printable
 
-Kind = Literal["schedule", "track"]
+RoutineKind = Literal["schedule", "track"]
 
-MOST: Final[dict[Kind, int]] = {"schedule": 5, "track": 20}
+MAX_PER_OWNER: Final[dict[RoutineKind, int]] = {"schedule": 5, "track": 20}
 MAX_FAILURES: Final = 5
 
 
@@ -22,7 +22,7 @@ class Routine:
     """A schedule or a track. `str` gives it as one line."""
 
     id: int
-    kind: Kind
+    kind: RoutineKind
     owner: str
     subject: str
     """A schedule's objective, or a track's URL."""
@@ -57,31 +57,31 @@ class RoutineStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self, kind: Kind, owner: str) -> list[Routine]:
+    def all(self, kind: RoutineKind, owner: str) -> list[Routine]:
         """Oldest first."""
         with self._database.transaction() as db:
             query = "SELECT * FROM routines WHERE kind = ? AND owner = ? ORDER BY id"
             return list(map(_routine, db.execute(query, (kind, owner))))
 
-    def require_room(self, kind: Kind, owner: str, subject: str) -> None:
+    def require_room(self, kind: RoutineKind, owner: str, subject: str) -> None:
         """Refuse one too many, before any work is done for it."""
-        if sum(each.subject != subject for each in self.all(kind, owner)) >= MOST[kind]:
+        if sum(each.subject != subject for each in self.all(kind, owner)) >= MAX_PER_OWNER[kind]:
             raise _full(kind)
 
     def add(
-        self, kind: Kind, owner: str, subject: str, seconds: int, now: int, memory: dict[str, Any]
+        self, kind: RoutineKind, owner: str, subject: str, seconds: int, now: int, memory: dict[str, Any]
     ) -> Routine:
         """Store one, in place of any with the same subject."""
         with self._database.transaction(write=True) as db:
             theirs = "FROM routines WHERE kind = ? AND owner = ?"
             db.execute(f"DELETE {theirs} AND subject = ?", (kind, owner, subject))
-            if db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0] >= MOST[kind]:
+            if db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0] >= MAX_PER_OWNER[kind]:
                 raise _full(kind)
             row = kind, owner, subject, seconds, now + seconds, 0, json.dumps(memory)
             added = db.execute("INSERT INTO routines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             return _routine((added.lastrowid, *row))
 
-    def remove(self, kind: Kind, owner: str, routine_id: int) -> Routine:
+    def remove(self, kind: RoutineKind, owner: str, routine_id: int) -> Routine:
         """Forget one, and give it."""
         for each in self.all(kind, owner):
             if each.id == routine_id:
@@ -131,5 +131,5 @@ def _routine(row: tuple[Any, ...]) -> Routine:
     return Routine(*fields)
 
 
-def _full(kind: Kind) -> InputError:
-    return InputError(f"You have {MOST[kind]} {kind}s, which is the limit. Remove one first.")
+def _full(kind: RoutineKind) -> InputError:
+    return InputError(f"You have {MAX_PER_OWNER[kind]} {kind}s, which is the limit. Remove one first.")

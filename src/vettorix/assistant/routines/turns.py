@@ -6,37 +6,37 @@ from typing import Any, Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.evidence import SIMULATED
+from vettorix.assistant.missions.evidence import SIMULATED_PREFIX
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.registry.registry import Registry
 from vettorix.assistant.registry.tool import Caller, Effect
-from vettorix.assistant.routines.figures import figures, moved
-from vettorix.assistant.routines.pages import Pages
+from vettorix.assistant.routines.figures import extract_figures, changed_paths
+from vettorix.assistant.routines.pages import PageReader
 from vettorix.assistant.routines.store import MAX_FAILURES, Routine
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.text import printable, quote
 
-LEAST_SECONDS: Final = 15 * 60
-MOST_SECONDS: Final = 30 * 86_400
+MIN_INTERVAL_SECONDS: Final = 15 * 60
+MAX_INTERVAL_SECONDS: Final = 30 * 86_400
 
 _UNITS: Final = {"m": 60, "h": 3_600, "d": 86_400}
 _MOST_FIGURES: Final = 2_000
 _MOST_LINES: Final = 10
 
 
-def read_interval(text: str) -> int:
+def parse_interval(text: str) -> int:
     """The seconds of `30m`, `1h` or `2d`."""
     match = re.fullmatch(r"([0-9]{1,6}) ?([mhd])", text.strip().lower())
     seconds = int(match[1]) * _UNITS[match[2]] if match else 0
-    if not LEAST_SECONDS <= seconds <= MOST_SECONDS:
+    if not MIN_INTERVAL_SECONDS <= seconds <= MAX_INTERVAL_SECONDS:
         raise InputError(f"{quote(text)} is not an interval from 15m to 30d, such as 1h.")
     return seconds
 
 
-class Turns:
+class RoutineRunner:
     """A schedule repeats the reads that its first mission cited, so it needs no model again."""
 
-    def __init__(self, tools: Registry, pages: Pages) -> None:
+    def __init__(self, tools: Registry, pages: PageReader) -> None:
         self._tools, self._pages = tools, pages
 
     def first_of_schedule(self, mission: Mission) -> dict[str, Any]:
@@ -73,7 +73,7 @@ class Turns:
         # A tool gives a figure that it cannot read as missing, and does not fail.
         if not after:
             raise VettorixError("None of its figures could be read.")
-        changed = moved(before, after)
+        changed = changed_paths(before, after)
         news = [f"{printable(p[:200])}: {before[p]} -> {after[p]}" for p in changed[:_MOST_LINES]]
         news += [f"and {len(changed) - _MOST_LINES} more"] * (len(changed) > _MOST_LINES)
         # A figure is measured from when it was last reported, so that a slow drift shows too.
@@ -90,6 +90,6 @@ class Turns:
             # Of the model's arguments, only a symbol is fit to be shown.
             symbols = re.findall(r'"([A-Z]{1,8})"', json.dumps(list(arguments.values())))
             label = " ".join([f"({place})"] * (len(calls) > 1) + [name, *symbols])
-            label += " (SIMULATED)" * result.startswith(SIMULATED)
-            seen.update(figures(json.loads(result), label))
+            label += " (SIMULATED)" * result.startswith(SIMULATED_PREFIX)
+            seen.update(extract_figures(json.loads(result), label))
         return dict(list(seen.items())[:_MOST_FIGURES])

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Final
 from pydantic import Field, WithJsonSchema
 
 from vettorix.assistant.registry.tool import Effect, Tool, tool
-from vettorix.assistant.shapes import rules_shape
+from vettorix.assistant.shapes import rules_schema
 from vettorix.chain import Desk
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import RulesError
@@ -24,7 +24,7 @@ _LIMITS: Final = (
     "Buys each of 1 to 5 symbols once a session, when it has moved entry.pct from the open. "
     "Percentages run from 0.5 to 10 in steps of 0.1, and sizePct from 10 to 100."
 )
-_Rules = Annotated[dict[str, Any], WithJsonSchema(rules_shape() | {"description": _LIMITS})]
+_Rules = Annotated[dict[str, Any], WithJsonSchema(rules_schema() | {"description": _LIMITS})]
 
 
 def exam_tools(
