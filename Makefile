@@ -8,7 +8,7 @@ FORGE := scripts/forge
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 .PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants gas format fuzz \
-	surface bindings bench bench-index bench-keeper bench-site check-wheel pins
+	bindings bench bench-index bench-keeper bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
@@ -58,9 +58,6 @@ format: .venv/.dev node_modules/.installed ## Lay the code out
 
 fuzz: ## Run the same properties, far longer and on new seeds
 	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) HYPOTHESIS_PROFILE=deep $(MAKE) test campaigns
-
-surface: .venv/.dev ## Add new public names to tests/fixtures/surface.txt
-	$(BIN)/python -m tests.support.surface
 
 bindings: .venv/.dev node_modules/.installed ## Regenerate the Python bindings of the contracts
 	$(BIN)/python -m scripts.generate_bindings

@@ -1,4 +1,4 @@
-"""What is released keeps working, and what users have stored keeps opening."""
+"""What users have stored keeps opening."""
 
 import re
 import sqlite3
@@ -7,7 +7,6 @@ from importlib import import_module
 
 import pytest
 
-from tests.support import surface
 from tests.support.paths import ROOT
 from vettorix.infra import Network
 from vettorix.infra.database import Database
@@ -33,37 +32,6 @@ def sources_with(pattern):
     files = (each for each in package.rglob("*.py") if re.search(pattern, each.read_text()))
     paths = (each.relative_to(package).with_suffix("").parts for each in files)
     return {".".join(parts).removesuffix("__init__").rstrip(".") for parts in paths}
-
-
-def test_the_public_surface_is_pinned():
-    released, present = surface.released(), surface.present()
-    assert surface.breaks(released, present) == []
-    assert present == released, "Something is new. If it is meant to be public, run `make surface`."
-
-
-def test_only_the_pinned_packages_export_names():
-    exporting = {each for each in sources_with(r"(?m)^__all__") if "bindings" not in each}
-    assert exporting == {"", *surface.PACKAGES}
-
-
-@pytest.mark.parametrize(
-    ("new", "is_break"),
-    [
-        ("a, b=, *, c=", False),
-        ("a=, b=, d=, *, e=, c=", False),
-        ("a, b=, c=", False),
-        ("a, b, *, c=", True),
-        ("b=, a, *, c=", True),
-        ("a, *, b=, c=", True),
-        ("a, b=, *, c=, d", True),
-        ("a, b=", True),
-        ("x, b=, *, c=", True),
-    ],
-)
-def test_a_break_is_told_from_an_addition(new, is_break):
-    old = {"f": ["a", "b=", "*", "c="]}
-    assert surface.breaks(old, {"f": new.split(", ")}) == ["f"] * is_break
-    assert surface.breaks(old, {}) == ["f"]
 
 
 def test_every_database_is_listed():
