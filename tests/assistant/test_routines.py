@@ -5,7 +5,7 @@ from tests.support.model_server import answer, call, model_server
 from tests.support.workshop import ME, YOU
 from vettorix.assistant import Assistant, Effect
 from vettorix.assistant.routines import pages
-from vettorix.assistant.routines.figures import extract_figures, changed_paths
+from vettorix.assistant.routines.figures import changed_paths, extract_figures
 from vettorix.assistant.routines.store import RoutineStore
 from vettorix.errors import InputError, StorageError, VettorixError
 
@@ -80,7 +80,10 @@ def test_a_schedule_reports_a_drift_once_and_asks_no_model(shop, assistant, turn
     ],
 )
 def test_what_counts_as_a_move(before, after, has_moved):
-    assert bool(changed_paths(dict(extract_figures(before, "t")), dict(extract_figures(after, "t")))) is has_moved
+    assert (
+        bool(changed_paths(dict(extract_figures(before, "t")), dict(extract_figures(after, "t"))))
+        is has_moved
+    )
 
 
 def test_five_failures_in_a_row_pause_it_with_one_report(shop, assistant, turn):

@@ -5,7 +5,7 @@ from vettorix.assistant.chat import ChatAnswer
 from vettorix.assistant.english import Reading, parse_english
 from vettorix.assistant.facade import Assistant
 from vettorix.assistant.missions.evidence import Evidence
-from vettorix.assistant.missions.mission import ActionOutcome, Mission, ProposedAction, MissionState
+from vettorix.assistant.missions.mission import ActionOutcome, Mission, MissionState, ProposedAction
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.tool import Caller, Effect, EffectCheck, Tool, tool
 from vettorix.assistant.routines.store import Routine
@@ -20,11 +20,11 @@ __all__ = [
     "EffectCheck",
     "Evidence",
     "Mission",
+    "MissionState",
     "Model",
     "ProposedAction",
     "Reading",
     "Routine",
-    "MissionState",
     "Tool",
     "parse_english",
     "tool",

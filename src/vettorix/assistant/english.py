@@ -118,4 +118,6 @@ def _notes(answer: dict[str, Any], key: str) -> tuple[str, ...]:
 def _schema(symbols: tuple[str, ...]) -> dict[str, Any]:
     notes = array_schema(TEXT)
     # The verdict comes last, so that a small model has tried the rules before it gives one.
-    return object_schema(rules=rules_schema(symbols), dropped=notes, assumed=notes, isTradingIdea=FLAG)
+    return object_schema(
+        rules=rules_schema(symbols), dropped=notes, assumed=notes, isTradingIdea=FLAG
+    )

@@ -66,8 +66,15 @@ class Assistant:
         )
         self._database = database = open_database(path)
         self._missions, self._routines = MissionStore(database), RoutineStore(database)
-        self._chat, self._control = Chat(setting, self._missions), MissionManager(setting, self._missions)
-        self._turns, self._watches, self._now = RoutineRunner(registry, PageReader(hosts)), watches, now
+        self._chat, self._control = (
+            Chat(setting, self._missions),
+            MissionManager(setting, self._missions),
+        )
+        self._turns, self._watches, self._now = (
+            RoutineRunner(registry, PageReader(hosts)),
+            watches,
+            now,
+        )
 
     def chat(self, owner: str, text: str) -> ChatAnswer:
         """Answer a message. Raises `ModelError` or `LimitError` if the model cannot begin."""
@@ -128,7 +135,9 @@ class Assistant:
         owner, url = _owner(owner), source_url(_request(source, "page", 1))
         self._routines.require_room("track", owner, url)
         memory = self._turns.first_of_track(url)
-        return self._routines.add("track", owner, url, MIN_INTERVAL_SECONDS, int(self._now()), memory)
+        return self._routines.add(
+            "track", owner, url, MIN_INTERVAL_SECONDS, int(self._now()), memory
+        )
 
     def tracks(self, owner: str) -> list[Routine]:
         """Oldest first."""

@@ -2,7 +2,7 @@
 
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
-from vettorix.assistant.delegation.grant import GrantScope, GrantMethod
+from vettorix.assistant.delegation.grant import GrantMethod, GrantScope
 from vettorix.assistant.delegation.owner import DelegationPlan
 from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions, PoolToken
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
@@ -10,14 +10,14 @@ from vettorix.assistant.delegation.status import DelegationStatus, GrantState, G
 __all__ = [
     "Defence",
     "DefencePlan",
+    "DelegationPlan",
     "DelegationStatus",
     "Delegations",
+    "GrantMethod",
     "GrantScope",
     "GrantState",
     "GrantStatus",
     "LiquidityPosition",
     "LiquidityPositions",
-    "GrantMethod",
-    "DelegationPlan",
     "PoolToken",
 ]

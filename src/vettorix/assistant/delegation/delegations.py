@@ -55,7 +55,9 @@ class Delegations:
         """What an account's code points to, and the state of its stored grant."""
         return read_status(self._node, to_address(account, "owner"), self._stored(account))
 
-    def plan_prepare(self, account: AddressLike, scope: GrantScope = _DEFAULT_SCOPE) -> DelegationPlan:
+    def plan_prepare(
+        self, account: AddressLike, scope: GrantScope = _DEFAULT_SCOPE
+    ) -> DelegationPlan:
         """What `prepare` would do, once every contract has been checked."""
         status = self._checked_for_grant(account)
         return owner.plan_grant(status, scope, self._covered(status, scope))

@@ -6,7 +6,7 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE
-from vettorix.assistant.delegation.grant import Grant, GrantScope, GrantMethod
+from vettorix.assistant.delegation.grant import Grant, GrantMethod, GrantScope
 from vettorix.assistant.delegation.status import (
     DelegationStatus,
     describe_power,
@@ -53,7 +53,9 @@ def require_free(status: DelegationStatus) -> None:
         )
 
 
-def plan_grant(status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]) -> DelegationPlan:
+def plan_grant(
+    status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]
+) -> DelegationPlan:
     """The steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps

@@ -204,7 +204,9 @@ def _read_grant(node: Node, grant: Grant, delegate: Address | None, now: int) ->
         expiry=grant.expiry,
         max_calls=grant.calls,
         calls_used={method: max(used[method, each] for each in covered) for method in GrantMethod},
-        disabled={method: all(disabled[method, each] for each in covered) for method in GrantMethod},
+        disabled={
+            method: all(disabled[method, each] for each in covered) for method in GrantMethod
+        },
         positions=grant.positions,
         spent_positions=tuple(each for each in positions if each in spent),
     )

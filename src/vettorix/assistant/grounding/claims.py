@@ -76,7 +76,9 @@ def find_facts(text: str) -> Iterator[StatedFact]:
             hour, *rest = match["clock"].split(":")
             if match["half"] and int(hour) <= 12:
                 hour = str(int(hour) % 12 + 12 * (match["half"] in "pP"))
-            yield StatedFact(*span, ":".join([hour.zfill(2), *rest]), (f"{hour.zfill(2)}:{rest[0]}",))
+            yield StatedFact(
+                *span, ":".join([hour.zfill(2), *rest]), (f"{hour.zfill(2)}:{rest[0]}",)
+            )
         elif match["name"] or (match["other"] and said.isnumeric()):
             yield StatedFact(*span, said.lower())
         elif not (match["other"] or match["term"]):

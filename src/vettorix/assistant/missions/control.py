@@ -5,7 +5,7 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.mission import Mission, ProposedAction, MissionState
+from vettorix.assistant.missions.mission import Mission, MissionState, ProposedAction
 from vettorix.assistant.missions.run import MissionContext, MissionRun
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.registry.tool import Tool

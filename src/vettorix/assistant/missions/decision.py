@@ -12,7 +12,7 @@ from attrs import frozen
 
 from vettorix.assistant.missions.evidence import Evidence
 from vettorix.assistant.registry.tool import Arguments, Tool
-from vettorix.assistant.shapes import FLAG, TEXT, Schema, array_schema, object_schema, enum_schema
+from vettorix.assistant.shapes import FLAG, TEXT, Schema, array_schema, enum_schema, object_schema
 from vettorix.errors import InputError
 from vettorix.infra.json_input import parse_json
 
@@ -82,11 +82,15 @@ def question(request: str, ledger: Sequence[Evidence], note: str) -> str:
 
 def schema(tools: Sequence[Tool], citable: Sequence[str], *, may_answer: bool) -> Schema:
     """The decisions that are open. With no tools, that is only to answer."""
-    calls = [object_schema(tool=enum_schema([t.name]), arguments=t.strict_schema or TEXT) for t in tools]
+    calls = [
+        object_schema(tool=enum_schema([t.name]), arguments=t.strict_schema or TEXT) for t in tools
+    ]
     options = [object_schema(calls=array_schema({"anyOf": calls}))] if tools else []
     if may_answer or not tools:
         # Citations come first, so that the answer is written with its evidence chosen.
-        options.append(object_schema(citations=array_schema(enum_schema(citable)), answer=TEXT, confident=FLAG))
+        options.append(
+            object_schema(citations=array_schema(enum_schema(citable)), answer=TEXT, confident=FLAG)
+        )
     return object_schema(decision={"anyOf": options})
 
 

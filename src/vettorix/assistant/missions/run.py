@@ -10,14 +10,19 @@ from attrs import evolve, frozen
 from vettorix.assistant.grounding.support import WITHHELD
 from vettorix.assistant.missions import decision
 from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Conclusion, ToolCall
-from vettorix.assistant.missions.evidence import Evidence, truncate_result, format_call, fact_checker_for
+from vettorix.assistant.missions.evidence import (
+    Evidence,
+    fact_checker_for,
+    format_call,
+    truncate_result,
+)
 from vettorix.assistant.missions.mission import (
     INSUFFICIENT,
     RESERVED_PHRASES,
     ActionOutcome,
     Mission,
-    ProposedAction,
     MissionState,
+    ProposedAction,
 )
 from vettorix.assistant.model import Model
 from vettorix.assistant.registry.registry import Registry
@@ -91,7 +96,8 @@ class MissionRun:
                 self._conclude(decided, request, must_cite)
             elif is_last:
                 self._set(
-                    state=MissionState.FAILED, conclusion=f"{INSUFFICIENT} The model gave no answer."
+                    state=MissionState.FAILED,
+                    conclusion=f"{INSUFFICIENT} The model gave no answer.",
                 )
             else:
                 idle = 0 if self._make(decided, offered) else idle + 1

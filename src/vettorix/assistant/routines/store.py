@@ -69,13 +69,22 @@ class RoutineStore:
             raise _full(kind)
 
     def add(
-        self, kind: RoutineKind, owner: str, subject: str, seconds: int, now: int, memory: dict[str, Any]
+        self,
+        kind: RoutineKind,
+        owner: str,
+        subject: str,
+        seconds: int,
+        now: int,
+        memory: dict[str, Any],
     ) -> Routine:
         """Store one, in place of any with the same subject."""
         with self._database.transaction(write=True) as db:
             theirs = "FROM routines WHERE kind = ? AND owner = ?"
             db.execute(f"DELETE {theirs} AND subject = ?", (kind, owner, subject))
-            if db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0] >= MAX_PER_OWNER[kind]:
+            if (
+                db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0]
+                >= MAX_PER_OWNER[kind]
+            ):
                 raise _full(kind)
             row = kind, owner, subject, seconds, now + seconds, 0, json.dumps(memory)
             added = db.execute("INSERT INTO routines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -132,4 +141,6 @@ def _routine(row: tuple[Any, ...]) -> Routine:
 
 
 def _full(kind: RoutineKind) -> InputError:
-    return InputError(f"You have {MAX_PER_OWNER[kind]} {kind}s, which is the limit. Remove one first.")
+    return InputError(
+        f"You have {MAX_PER_OWNER[kind]} {kind}s, which is the limit. Remove one first."
+    )

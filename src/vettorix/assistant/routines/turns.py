@@ -10,7 +10,7 @@ from vettorix.assistant.missions.evidence import SIMULATED_PREFIX
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.registry.registry import Registry
 from vettorix.assistant.registry.tool import Caller, Effect
-from vettorix.assistant.routines.figures import extract_figures, changed_paths
+from vettorix.assistant.routines.figures import changed_paths, extract_figures
 from vettorix.assistant.routines.pages import PageReader
 from vettorix.assistant.routines.store import MAX_FAILURES, Routine
 from vettorix.errors import InputError, VettorixError

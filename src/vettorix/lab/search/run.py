@@ -18,7 +18,7 @@ from vettorix.lab.search.verdicts import has_numba
 from vettorix.lab.words import describe_symbols
 from vettorix.protocol import Session, Terms
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
-from vettorix.protocol.rule_fields import require_symbols
+from vettorix.protocol.symbols import require_symbols
 from vettorix.protocol.tape import TapeSource, as_source
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.trading.engine import to_sessions
