@@ -76,7 +76,7 @@ def test_the_firm_sees_the_odds_then_its_money_then_what_was_sold(on_stage, stag
     for words in ("Stock     1.00 TSLA (", "Exam 1: 7 days left", "Floor     1.90 USDG; equity is"):
         assert words in shown
 
-    assert "Its agent can trade exam 1 until" in run("desk", "close", 1).err
+    assert "exam 1 has not ended: it trades until" in run("desk", "close", 1).err
     assert "Anyone can settle it" in run("desk", "quash", 1).out
     sold, left, shares = run("desk", "settle", 1).out.splitlines()
     assert (sold.startswith("Sold 0.00"), " NVDA for 0.99" in sold) == (True, True)

@@ -376,7 +376,7 @@ def test_a_payee_is_told_of_the_floor_a_stop_and_stock_that_settlement_left(scen
     desk.settle(1)
     stopped, _, unsold = process.alerts()
     assert (stopped.kind, unsold.kind) == ("stopped", "unsold")
-    assert "Have it sold before 2026-11-30" in unsold.text
+    assert "From 2026-11-30 14:20:00 UTC the firm can take what is unsold" in unsold.text
     desk.close(1, "NVDA")
     assert process.kinds() == ["fill"]
 

@@ -106,7 +106,7 @@ def test_a_position_sold_outside_the_journal_is_not_reported_as_lost(stage, monk
 def test_an_error_of_its_own_at_every_poll_ends_the_same_way(stage, monkeypatch):
     play = Play(stage, NVDA=DIP)
     play.poll(21)
-    monkeypatch.setattr("vettorix.protocol.LiveEngine.on_clock", lambda *_: 1 // 0)
+    monkeypatch.setattr("vettorix.LiveEngine.on_clock", lambda *_: 1 // 0)
     with pytest.raises(ZeroDivisionError):
         play.runner().run(StopAfter(*[lambda: None] * 5))
     assert not play.holds_stock()
