@@ -27,7 +27,7 @@ from vettorix.infra.network import LOCAL_CHAIN_ID, Network, Stock
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.indexer import Indexer
-from vettorix.scoreboard.scope import DOLLAR, IndexScope
+from vettorix.scoreboard.index.scope import DOLLAR, IndexScope
 
 TARGET_LOGS_A_SECOND: Final = 20_000
 TARGET_MEMORY_RATIO: Final = 1.15
@@ -36,7 +36,7 @@ WALLETS: Final = [to_hex(keccak256(bytes([n]))[:20]) for n in range(40)]
 STOCK, USDG, POOL, FEED, FACTORY, REGISTRY = (f"0x{n:040x}" for n in range(0xA1, 0xA7))
 TRADES_A_BLOCK: Final = 13
 """Robinhood Chain's rate of stock movements: about 130 a second."""
-MOST_LOGS: Final = 10_000
+MAX_LOGS: Final = 10_000
 """The public endpoint's limit for a reply."""
 
 
@@ -75,7 +75,8 @@ class Chain:
         return '"0x00"'
 
     def _call(self, call: dict[str, str], _: object) -> str:
-        return f'"{rows.to_word(POOL if call["data"] == self._get_pool else rows.NOBODY)}"'
+        pool = POOL if call["data"] == self._get_pool else rows.ZERO_ADDRESS
+        return f'"{rows.address_to_topic(pool)}"'
 
     def _getblockbynumber(self, tag: str, _: object) -> str:
         n = self.head if tag == "latest" else int(tag, 16)
@@ -84,7 +85,7 @@ class Chain:
     def _gettransactionreceipt(self, tx: str) -> str:
         block, trade = divmod(int(tx[-16:], 16), TRADES_A_BLOCK)
         amounts = f"{2**256 - 10**18:064x}{2 * 10**8:064x}{0:0192x}"
-        swap = _log(block, trade, 2, POOL, [rows.SWAP, *[rows.to_word(POOL)] * 2], amounts)
+        swap = _log(block, trade, 2, POOL, [rows.SWAP, *[rows.address_to_topic(POOL)] * 2], amounts)
         return (
             f'{{"transactionHash":"{tx}","blockNumber":"{block:#x}","blockHash":"0x{block:064x}",'
             f'"from":"{POOL}","gasUsed":"0x30d40","effectiveGasPrice":"0x1312d00",'
@@ -101,7 +102,7 @@ class Chain:
                 logs.append(_log(self._bound_in, number, 0, REGISTRY, topics, data.hex()))
         elif query["topics"][:1] == [rows.TRANSFER]:
             blocks, leg = range(max(first, 1), min(last + 1, self.head)), len(query["topics"]) - 2
-            if len(blocks) * TRADES_A_BLOCK > MOST_LOGS:
+            if len(blocks) * TRADES_A_BLOCK > MAX_LOGS:
                 raise OverflowError
             logs = [_transfer(block, n, leg) for block in blocks for n in range(TRADES_A_BLOCK)]
         return f"[{','.join(logs)}]"
@@ -110,7 +111,7 @@ class Chain:
 def _transfer(block: int, trade: int, leg: int) -> str:
     """Leg 0 pays the pool, and leg 1 brings the stock."""
     wallet = WALLETS[(block * TRADES_A_BLOCK + trade) % len(WALLETS)]
-    parties = map(rows.to_word, (POOL, wallet) if leg else (wallet, POOL))
+    parties = map(rows.address_to_topic, (POOL, wallet) if leg else (wallet, POOL))
     token, amount = (STOCK, 10**18) if leg else (USDG, 2 * 10**8)
     return _log(block, trade, leg, token, [rows.TRANSFER, *parties], f"{amount:064x}")
 

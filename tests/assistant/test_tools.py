@@ -102,9 +102,9 @@ def test_watches_and_charts_are_the_callers_own_and_are_verified(shop, tools, wa
     shop.script(*[call(("remove_watch", {"target": "NVDA"}))] * 2, answer("Done."))
     assert "You have no watch" in str(assistant.chat(ME, "Unwatch NVDA"))
     assert result(tools, "get_alert_status")["watches"] == []
-    assert len(watches.of(YOU)) == 1
+    assert len(watches.for_user(YOU)) == 1
     assistant.chat(YOU, "Unwatch NVDA")
-    assert watches.of(YOU) == []
+    assert watches.for_user(YOU) == []
 
 
 def test_the_providers_figures_come_in_the_units_that_people_use(scene, monkeypatch, tmp_path):

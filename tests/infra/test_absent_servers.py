@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.http import serve
 from vettorix.chain import Node
-from vettorix.errors import UnreachableError
+from vettorix.errors import ProviderError, UnreachableError
 from vettorix.infra import FakeClock
-from vettorix.scoreboard.surveys.explorer import Explorer
+from vettorix.market.providers.blockscout import Blockscout
 
 
 @pytest.fixture
@@ -38,8 +38,7 @@ def test_a_node_that_has_answered_is_given_time_to_come_back(closed):
 
 def test_an_explorer_that_refuses_connections_is_asked_only_twice(closed):
     clock = FakeClock()
-    explorer = Explorer(closed, clock=clock)
-    with pytest.raises(UnreachableError, match="answered nothing"):
+    explorer = Blockscout.at(closed, clock)
+    with pytest.raises(ProviderError, match="could not be reached"):
         explorer.holder_count("0x")
-    explorer.close()
     assert clock.now == 0.2 + 1

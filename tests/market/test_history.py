@@ -16,8 +16,8 @@ from vettorix.chain import Node
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra.home import data_folder
 from vettorix.market import Market
-from vettorix.market.providers import updates
-from vettorix.market.providers.scans import Scans
+from vettorix.market.providers import update_reader
+from vettorix.market.providers.scan_store import ScanStore
 
 CHAIN_ID, HEIGHT = 4_663, 76_000_000
 
@@ -131,7 +131,7 @@ def test_the_radar_takes_one_query_and_still_sees_a_new_look_alike(chain, scene)
 
 
 def test_a_scan_that_is_cut_short_says_so_and_the_next_run_goes_on(chain, monkeypatch):
-    monkeypatch.setattr(updates, "_MOST_RANGES", 5)
+    monkeypatch.setattr(update_reader, "_MAX_RANGES", 5)
     with pytest.raises(ProviderError, match="NVDA is not read to the end"):
         chain.market().history("NVDA")
     reached = chain.served[-1][1]
@@ -169,8 +169,8 @@ def test_the_first_version_of_the_file_opens(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "market.sqlite")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "market-v1.sql").read_text())
     token = "0x" + "11" * 20
-    scan = Scans(CHAIN_ID, path).load(token)
+    scan = ScanStore(CHAIN_ID, path).load(token)
     (log,) = scan.logs
     assert (scan.next_block, log.block_number, log.index) == (HEIGHT, 978_630, 2)
     assert int.from_bytes(log.data[32:64]) == 4 * ONE
-    assert Scans(1, path).load(token).logs == ()
+    assert ScanStore(1, path).load(token).logs == ()

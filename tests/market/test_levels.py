@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from vettorix.errors import InputError
 from vettorix.market import Figure
 from vettorix.market.watches import tables
-from vettorix.market.watches.levels import SOURCE_PATIENCE, Trigger
+from vettorix.market.watches.levels import SOURCE_SWITCH_SECONDS, TokenWatchState
 from vettorix.market.watches.preferences import SETTINGS, Preferences
 
 
@@ -19,7 +19,7 @@ def only(name, value):
 
 def fires(name, value, readings, cooldown=0, gap=30):
     """The places of the readings that fire. One is a number, a number and a source, or None."""
-    trigger, levels, places = Trigger(), only(name, value), []
+    trigger, levels, places = TokenWatchState(), only(name, value), []
     for place, each in enumerate(readings):
         number, source = each if isinstance(each, tuple) else (each, "A")
         figures = (
@@ -56,12 +56,12 @@ def test_a_failover_cannot_itself_cross_a_level_or_rearm_one():
     assert fires("liquidity-above", "100k", [90e3, (200e3, "B"), 97e3, 101e3]) == [3]
     assert fires("liquidity-above", "100k", [90e3, 101e3, (10e3, "B"), (10e3, "B"), 101e3]) == [1]
     moved = [90e3, (150e3, "B"), (150e3, "B"), (90e3, "B"), (150e3, "B")]
-    assert fires("liquidity-above", "100k", moved, gap=SOURCE_PATIENCE) == [4]
+    assert fires("liquidity-above", "100k", moved, gap=SOURCE_SWITCH_SECONDS) == [4]
 
 
 def test_a_stale_premium_neither_fires_nor_rearms():
     levels = only("premium-above", "1")
-    trigger, _ = Trigger().read(levels, {"premium": Figure(Decimal(0), "A", 0)}, 0, 0)
+    trigger, _ = TokenWatchState().read(levels, {"premium": Figure(Decimal(0), "A", 0)}, 0, 0)
     stale = {"premium": Figure(Decimal(1), "A", 0, stale=True)}
     assert trigger.read(levels, stale, 1, 0) == (trigger, [])
 
@@ -80,7 +80,7 @@ STEPS = st.lists(
     st.tuples(
         st.none() | st.sampled_from([80, 90, 91, 94, 95, 100, 104, 105, 106, 109, 110, 120]),
         st.sampled_from("AAAB"),
-        st.sampled_from([15, 15, 900, SOURCE_PATIENCE]),
+        st.sampled_from([15, 15, 900, SOURCE_SWITCH_SECONDS]),
         st.sampled_from(["read"] * 5 + ["settings changed"]),
     ),
     min_size=5,
@@ -93,7 +93,7 @@ STEPS = st.lists(
 @given(steps=STEPS, cooldown=st.sampled_from([0, 900]))
 def test_no_run_of_prices_and_outages_fires_twice_without_rearming(case, steps, cooldown):
     (level,), (is_crossed, is_back) = only(*case), CASES[case]
-    trigger, now, last_fired, may_fire = Trigger(), 0, None, True
+    trigger, now, last_fired, may_fire = TokenWatchState(), 0, None, True
     # While nothing but plain readings from one source come, an alert is also owed.
     is_plain = True
     for value, source, gap, kind in [(100, "A", 0, "read"), *steps]:

@@ -11,7 +11,7 @@ from tests.support.stage import DAY
 from vettorix.chain.contracts import multicall
 from vettorix.errors import InputError
 from vettorix.market import Authenticity, Figure, Market, catalogue, to_json, to_sheet
-from vettorix.market.providers import updates
+from vettorix.market.providers import update_reader
 
 # A loop with no end, and a revert.
 GAS_BOMB, REVERTS = "0x5b600056", "0x5f5ffd"
@@ -249,8 +249,8 @@ def test_strangers_cost_only_so_much(scene, monkeypatch):
     for times in (2, 3):
         for token in (spammer, scene.crwd):
             token.update_multiplier(times * ONE, stage.world.now).send(stage.firm)
-    monkeypatch.setattr(updates, "MOST_OF_A_STRANGER", 1)
-    monkeypatch.setattr(catalogue, "MOST_STRANGERS", 0)
+    monkeypatch.setattr(update_reader, "MAX_UNLISTED_EVENTS", 1)
+    monkeypatch.setattr(catalogue, "MAX_LOOKALIKES", 0)
     market = scene.market()
     assert (market.history().count, market.history(spammer.address).count) == (3, 1)
     assert market.radar().notes == ("Only 0 of 1 look-alikes were read.",)
@@ -261,7 +261,7 @@ def test_strangers_cost_only_so_much(scene, monkeypatch):
     monkeypatch.setattr(multicall, "MAX_SPLITS", 2)
     stage.rpc("anvil_setCode", bomb := "0x" + "00" * 19 + "77", "0xfe")
     before = stage.gate.count("eth_call")
-    found = market.sources.tokens.states([scene.crwd.address, bomb], 0, with_names=True)
+    found = market._sources.tokens.states([scene.crwd.address, bomb], 0, with_names=True)
     assert (found[scene.crwd.address].multiplier, found[bomb].supply) == (3 * ONE, None)
     assert stage.gate.count("eth_call") - before == 5
 
@@ -300,7 +300,7 @@ def test_the_radar_and_the_history_follow_the_one_slot(scene):
     tsla.update_multiplier(5 * ONE, now + 9_000).send(stage.firm)
     scene.wait(60)
     assert (market.history(count=1).count, market.history("TSLA").count) == (6, 2)
-    assert "notice 9 min 40 s" in str(to_sheet(market.history("AAPL")))
+    assert "notice 9 minutes 40 seconds" in str(to_sheet(market.history("AAPL")))
 
 
 def test_exposure_agrees_with_balance_of_ui_and_counts_the_multiplier_once(scene):

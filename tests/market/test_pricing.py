@@ -5,14 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vettorix.errors import InputError
-from vettorix.market import premium, words
+from vettorix.infra.formats import (
+    format_percent,
+)
+from vettorix.market import premium
+from vettorix.market.records import Announcement
 
 AMOUNTS = st.decimals("0.0001", "1000000", places=4)
 
 
 def test_crwd_after_its_split_is_a_percent_under_and_not_three_times_over():
     found = premium(Decimal("990.095"), Decimal(250), Decimal(4))
-    assert (found, words.percent(found)) == (Decimal("-0.009905"), "-0.99%")
+    assert (found, format_percent(found)) == (Decimal("-0.009905"), "-0.99%")
 
 
 @given(AMOUNTS, AMOUNTS, AMOUNTS, st.integers(2, 50))
@@ -36,16 +40,13 @@ def test_what_is_no_price_is_refused_by_name(place, bad):
 
 
 @pytest.mark.parametrize(
-    ("write", "value", "text"),
+    ("kind", "ratio", "text"),
     [
-        (words.price, "0.00002195", "$0.00002195"),
-        (words.price, "1009.951", "$1,009.95"),
-        (words.dollars, "5844226.06", "$5.84M"),
-        (words.percent, "-0.00000001", "0.00%"),
-        (words.amount, "1e-18", "1.000e-18"),
-        (words.amount, "100", "100"),
-        (words.ratio, "0.25", "1:4"),
+        ("split", "0.25", "split 1:4"),
+        ("split", "3", "split 3:1"),
+        ("stock dividend", "1.08", "stock dividend of 8%"),
     ],
 )
-def test_words(write, value, text):
-    assert write(Decimal(value)) == text
+def test_an_announcement_is_described_with_its_terms(kind, ratio, text):
+    told = Announcement(symbol="A", kind=kind, day=None, ratio=Decimal(ratio), source="s", at=0)
+    assert told.description == text

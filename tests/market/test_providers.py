@@ -12,10 +12,9 @@ from tests.support.paths import RECORDED_ROUNDS
 from tests.support.providers import FAILURES, ONE, OPEN, FakePool
 from tests.support.stage import DAY
 from vettorix.errors import InputError, NodeError, ProviderError
-from vettorix.infra import FakeClock, Network
+from vettorix.infra import FakeClock, Network, api_client
 from vettorix.market import Authenticity, Figure, Market, Missing, Span, to_json, to_sheet
-from vettorix.market.figures import attempt
-from vettorix.market.providers import client
+from vettorix.market.measures import attempt
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.records import Asset, Pool
 
@@ -130,7 +129,7 @@ def test_tokens_with_no_pool_are_asked_about_again_thirty_at_a_time(scene):
 
 def test_asking_again_for_what_was_empty_leaves_calls_for_the_rest():
     with serve(lambda asked: (200, [] if asked.url.path == "/empty" else [1])) as url:
-        asker = client.Client(SERVICES["geckoterminal"], url, None, FakeClock(), lambda: 0)
+        asker = api_client.ApiClient(SERVICES["geckoterminal"], url, None, FakeClock(), lambda: 0)
         answers = [attempt(lambda: asker.get("/empty", lambda r, _: r, 60)) for _ in range(30)]
         assert answers.count([]) == 5
         assert asker.get("/candles", lambda reply, _: reply, 60) == [1]
@@ -141,19 +140,19 @@ def test_a_slow_provider_holds_up_a_report_only_so_long(scene, monkeypatch):
 
     def slowly(answer):
         def answer_late(*request):
-            scene.clock.sleep(client.PATIENCE_SECONDS + 1)
+            scene.clock.sleep(api_client.REPORT_SECONDS + 1)
             return answer(*request)
 
         return answer_late
 
-    monkeypatch.setattr(client, "_AT_ONCE", 1)
+    monkeypatch.setattr("vettorix.market.measures._MAX_THREADS", 1)
     for name in ("blockscout", "dexscreener", "nasdaq"):
         monkeypatch.setattr(providers, name, slowly(getattr(providers, name)))
     providers.indexed |= {f"0x{n:040d}": ("COIN",) for n in range(1_000, 1_051)}
     market = scene.market()
-    assert market.radar().notes == ("Blockscout is slow, so not all was read.",)
+    assert market.radar().notes == ("Blockscout is slow, so not all was read. Ask again for more.",)
     assert market.radar().notes == ()
-    assert market.agenda().notes == ("Nasdaq is slow, so not all was read.",)
+    assert market.agenda().notes == ("Nasdaq is slow, so not all was read. Ask again for more.",)
     market.wall()
     assert providers.calls["dexscreener"] == 1
 
@@ -181,7 +180,7 @@ def test_a_route_that_has_gone_is_an_outage_and_not_an_empty_list(scene, monkeyp
 def test_no_stretch_of_time_holds_more_calls_than_the_limit(service):
     clock, times = FakeClock(), []
     with serve(lambda _: (times.append(clock.now), (200, []))[1]) as url:
-        asker = client.Client(attrs.evolve(service, calls=5), url, None, clock, lambda: 0)
+        asker = api_client.ApiClient(attrs.evolve(service, calls=5), url, None, clock, lambda: 0)
         refused = 0
         for _ in range(30):
             clock.sleep(service.seconds / 20)
@@ -213,7 +212,7 @@ def test_our_limits_are_within_the_documented_ones():
 def test_a_failing_provider_is_left_alone_for_a_while(fault, tries, rest):
     clock, asked = FakeClock(), []
     with serve(lambda each: (asked.append(each), fault)[1]) as url:
-        asker = client.Client(SERVICES["yahoo"], url, None, clock, lambda: 0)
+        asker = api_client.ApiClient(SERVICES["yahoo"], url, None, clock, lambda: 0)
         for wait in (0, 0, 0, 0, rest - 1, 1):
             assert len(asked) <= tries
             clock.sleep(wait)
@@ -237,9 +236,9 @@ def test_blockscouts_402_blames_no_key_that_was_given(scene, monkeypatch, key, w
 
 
 def test_a_huge_reply_is_refused(monkeypatch):
-    monkeypatch.setattr(client, "MAX_REPLY_BYTES", 1_000)
+    monkeypatch.setattr(api_client, "MAX_REPLY_BYTES", 1_000)
     with serve(lambda _: (200, ["x" * 2_000])) as url:
-        asker = client.Client(SERVICES["yahoo"], url, None, FakeClock(), lambda: 0)
+        asker = api_client.ApiClient(SERVICES["yahoo"], url, None, FakeClock(), lambda: 0)
         with pytest.raises(ProviderError, match="too large"):
             asker.get("/", lambda reply, _: reply, 0)
 
@@ -352,7 +351,7 @@ def test_no_kind_of_announced_action_vanishes(scene):
 
 
 def test_providers_are_on_by_default_only_for_their_own_chain(scene):
-    real = Market(Network.load("robinhood"), providers={"yahoo": None}).sources
+    real = Market(Network.load("robinhood"), providers={"yahoo": None})._sources
     assert [type(each).__name__ for each in (*real.pools, *real.shares)] == [
         *("DexScreener", "GeckoTerminal", "Uniswap", "Robinhood")
     ]
@@ -360,7 +359,7 @@ def test_providers_are_on_by_default_only_for_their_own_chain(scene):
         Market(scene.network),
         Market(Network.load("robinhood"), providers={"all": None}),
     ):
-        assert [type(e).__name__ for e in (*market.sources.pools, *market.sources.shares)] == [
+        assert [type(e).__name__ for e in (*market._sources.pools, *market._sources.shares)] == [
             *("Uniswap", "FeedPrices")
         ]
     for urls in ({"yahooo": None}, {"all": "http://127.0.0.1"}, {"yahoo": "ftp://x"}):
@@ -402,7 +401,7 @@ def test_the_recorded_replies_are_read():
     crwd = asset("CRWD", "0xea72Ecca2d0f6bFA1394DBBCff85b52CD4233931")
     quoted = asset("P", "0x1Cdad396DB64BDa184d5182A97Dd9B3C62100b7D")
     with serve(answer) as url:
-        read = Market(network, providers=dict.fromkeys(SERVICES, url)).sources
+        read = Market(network, providers=dict.fromkeys(SERVICES, url))._sources
         assert [each.symbol for each in read.issuer.roster().values()] == ["PFE"]
         assert read.issuer.share_prices([aapl], 0) == {
             aapl.address: Figure(Decimal("327.775"), "Robinhood", 1_788_464_634)

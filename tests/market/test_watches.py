@@ -16,7 +16,6 @@ from tests.support.providers import FAILURES, ONE, refuse_logs
 from vettorix.errors import BusyError, InputError, ProviderError
 from vettorix.infra.formats import format_usdg
 from vettorix.market import Market, Watcher, Watches, Webhook
-from vettorix.market.providers import client
 from vettorix.market.providers.sources import SERVICES
 from vettorix.market.watches.exams import ExamProgress
 from vettorix.market.watches.store import WATCHES_PER_USER
@@ -85,7 +84,7 @@ def test_settings_are_each_users_own_and_a_change_is_silent(scene, process):
     assert [each.user for each in watches.remove(YOU, "crwd")] == [YOU]
     with pytest.raises(InputError, match="no watch on"):
         watches.remove(YOU, token)
-    assert len(watches.of(ME)) == 1
+    assert len(watches.for_user(ME)) == 1
 
 
 def test_a_shallow_pool_or_a_closed_exchange_gives_no_premium_alert(scene, process):
@@ -125,7 +124,7 @@ def test_tokens_that_the_allowance_missed_are_read_first_the_next_time(scene, mo
     for symbol in ("AAPL", "NVDA", "TSLA"):
         Process(scene).watches.add(ME, symbol)
     monkeypatch.setitem(SERVICES, "dexscreener", attrs.evolve(SERVICES["dexscreener"], calls=2))
-    monkeypatch.setattr(client, "_AT_ONCE", 1)
+    monkeypatch.setattr("vettorix.market.measures._MAX_THREADS", 1)
     process = Process(scene, scene.market(geckoterminal=None))
     scene.providers.asked.clear()
     for _ in range(2):
@@ -208,7 +207,7 @@ def test_ten_thousand_watches_on_thirty_tokens_cost_the_calls_of_thirty(scene, t
         scene.providers.asked.clear()
         before = len(stage.gate.requests)
         process.watcher.cycle()
-        with process.watches.database.transaction() as db:
+        with process.watches._database.transaction() as db:
             (alerts,) = db.execute(
                 "SELECT COUNT(*) FROM alerts WHERE text LIKE '%Premium%'"
             ).fetchone()
@@ -260,7 +259,7 @@ def test_a_user_has_fifty_watches_and_ten_alerts_a_cycle(process):
     assert [each.user for each in process.alerts()] == [ME, YOU] + [ME] * 9
     assert [len(process.alerts()) for _ in range(3)] == [10, 5, 0]
     with pytest.raises(InputError, match="no user"):
-        watches.of("me")
+        watches.for_user("me")
 
 
 def test_a_wallet_hears_of_the_corporate_actions_of_what_it_holds(scene, process):
@@ -297,7 +296,9 @@ def test_a_balance_that_cannot_be_read_loses_no_action(scene, process, monkeypat
     process.watches.add(ME, stage.payee.address)
     assert process.alerts() == []
     scene.crwd.update_multiplier(8 * ONE, stage.world.now + 600).send(stage.firm)
-    monkeypatch.setattr(process.watches.market.sources.tokens, "balances", lambda *_: ([[None]], 0))
+    monkeypatch.setattr(
+        process.watches.market._sources.tokens, "balances", lambda *_: ([[None]], 0)
+    )
     (alert,) = process.alerts()
     assert "may hold some: its balance could not be read" in alert.text
 
@@ -412,8 +413,8 @@ def test_a_webhook_gets_signed_json_and_a_failed_alert_is_tried_again(scene, pro
 
 def test_one_watcher_a_channel(process):
     watches = process.watches
-    with process.watcher.alone(), Watcher(watches, "telegram").alone():  # noqa: SIM117
-        with pytest.raises(BusyError), Watcher(watches, "local").alone():
+    with process.watcher.exclusive(), Watcher(watches, "telegram").exclusive():  # noqa: SIM117
+        with pytest.raises(BusyError), Watcher(watches, "local").exclusive():
             pass
 
 
@@ -421,7 +422,7 @@ def test_the_first_format_still_opens(scene, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "watches.sqlite")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "watches-v1.sql").read_text())
     process, token = Process(scene, path=path), "0x" + "00" * 19 + "77"
-    assert [(each.kind, each.label) for each in process.watches.of(ME)][:2] == [
+    assert [(each.kind, each.label) for each in process.watches.for_user(ME)][:2] == [
         ("token", "COIN"),
         ("wallet", "0x" + "00" * 19 + "78"),
     ]

@@ -11,13 +11,12 @@ from tests.support.blockscout import THROTTLE_IN_A_200, blockscout
 from tests.support.paths import ROOT
 from vettorix.chain.contracts.pools import find_pool
 from vettorix.errors import InputError
-from vettorix.infra import FakeClock
-from vettorix.scoreboard.index.source import Source
-from vettorix.scoreboard.scope import Listed, read_roster
-from vettorix.scoreboard.surveys import explorer as explorer_module
+from vettorix.infra import FakeClock, api_client
+from vettorix.market.providers.blockscout import Blockscout
+from vettorix.scoreboard.index.bulk_reader import BulkReader
+from vettorix.scoreboard.index.scope import RosterStock, read_roster
+from vettorix.scoreboard.surveys.address_kinds import KNOWN_VENUES
 from vettorix.scoreboard.surveys.census import Census
-from vettorix.scoreboard.surveys.explorer import Explorer
-from vettorix.scoreboard.surveys.parties import KNOWN_VENUES
 
 TOKEN = 10**18
 GME, BND, DELEGATED, BROKEN = (f"0x{digits * 20}" for digits in ("f1", "f2", "f3", "f4"))
@@ -51,12 +50,16 @@ def scout(season):
 
 
 @pytest.fixture
-def census(season, scout, tmp_path):
-    roster = read_roster(season.network) | {GME: Listed("GME", None), BND: Listed("BND", None)}
+def census(season, scout, tmp_path, monkeypatch):
+    monkeypatch.setenv("VETTORIX_EXPLORER_KEY", "secret")
+    roster = read_roster(season.network) | {
+        GME: RosterStock("GME", None),
+        BND: RosterStock("BND", None),
+    }
 
     def census(name="census.sqlite", **options):
-        with closing(Explorer(scout.url, key="secret", clock=FakeClock())) as explorer:
-            return Census(tmp_path / name, Source(season.node), roster, **options).run(explorer)
+        explorer = Blockscout.at(scout.url, FakeClock())
+        return Census(tmp_path / name, BulkReader(season.node), roster, **options).run(explorer)
 
     return census
 
@@ -86,7 +89,7 @@ def test_a_passing_fault_is_never_taken_for_the_last_page(census, scout, fault):
     ("fault", "words"),
     [
         (THROTTLE_IN_A_200, "limiting requests"),
-        (gateway.CHALLENGE, "or a key"),
+        (gateway.CHALLENGE, "or a valid key"),
         ((402, "{}"), "credits for the day are spent"),
         ((401, "{}"), "does not accept"),
     ],
@@ -136,10 +139,10 @@ def test_a_spoilt_last_page_is_no_total_even_within_the_counters_lag(census, sco
             scout.requests[-1].params.get("items_count") == "100" and next(faults, None)
         )
 
-    fail(explorer_module.TRIES)
+    fail(api_client.MAX_TRIES)
     found = census()
     assert (found["totals"], "NVDA has 100 of about 104 holders." in found["gaps"]) == (None, True)
-    fail(explorer_module.TRIES - 1)
+    fail(api_client.MAX_TRIES - 1)
     assert census()["totals"]["positions"] == 127
 
 
@@ -154,15 +157,17 @@ def test_no_rows_are_never_all_of_a_positive_count(census, scout, depth):
 def test_an_explorer_that_knows_no_token_has_its_url_doubted(
     run, season, scout, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(explorer_module, "_GAP_SECONDS", 0)
+    monkeypatch.setattr(api_client, "_GAP_SECONDS", 0)
     (network := tmp_path / "sandbox.json").write_text(season.network.to_json())
     scout.choose = lambda _: (404, "{}")
     where = "--explorer", f"{scout.url}/api", "--network", network
     ran = run("scoreboard", "survey", "census", tmp_path / "c.sqlite", *where)
     assert (ran.code, "Check --explorer" in ran.out, "resume" in ran.out) == (1, True, False)
-    with closing(Explorer(scout.url, clock=FakeClock())) as explorer:
-        unpriced = Census(tmp_path / "u.sqlite", Source(season.node), {GME: Listed("GME", None)})
-        assert unpriced.run(explorer)["totals"] is None
+    explorer = Blockscout.at(scout.url, FakeClock())
+    unpriced = Census(
+        tmp_path / "u.sqlite", BulkReader(season.node), {GME: RosterStock("GME", None)}
+    )
+    assert unpriced.run(explorer)["totals"] is None
 
 
 def test_a_repeated_cursor_ends_the_read_as_short(census, scout):
@@ -185,7 +190,7 @@ def test_a_depth_takes_the_largest_and_cannot_be_mixed_with_another(census):
 
 
 def test_the_commands_exit_with_1_until_it_is_whole(run, season, scout, tmp_path, monkeypatch):
-    monkeypatch.setattr(explorer_module, "_GAP_SECONDS", 0)
+    monkeypatch.setattr(api_client, "_GAP_SECONDS", 0)
     (network := tmp_path / "sandbox.json").write_text(season.network.to_json())
 
     def survey(command, file, *rest):
@@ -215,6 +220,6 @@ def test_the_first_stored_format_still_resumes(season, scout, tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "old.sqlite")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "census-v1.sql").read_text())
     scout.holders[GME] = [(f"0x{n:040x}", (5 - n) * TOKEN, None, False) for n in (1, 2)]
-    with closing(Explorer(scout.url, clock=FakeClock())) as explorer:
-        found = Census(path, Source(season.node), {GME: Listed("GME", None)}).run(explorer)
+    explorer = Blockscout.at(scout.url, FakeClock())
+    found = Census(path, BulkReader(season.node), {GME: RosterStock("GME", None)}).run(explorer)
     assert (found["totals"]["valueUsd"], len(scout.requests)) == (7 * 20, 1)

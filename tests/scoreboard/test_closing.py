@@ -2,7 +2,7 @@
 
 from tests.support.chains import passed_exam
 from tests.support.indexes import sync
-from vettorix.scoreboard.scores import Board
+from vettorix.scoreboard.scores import Scoreboard
 
 
 def test_a_sale_after_settlement_is_in_the_settlement_and_not_among_the_agents_trades(
@@ -19,7 +19,7 @@ def test_a_sale_after_settlement_is_in_the_settlement_and_not_among_the_agents_t
     proceeds = stage.desk.close(1, "NVDA").proceeds
 
     sync(stage.network, tmp_path / "index.sqlite")
-    (score,) = Board.read(tmp_path / "index.sqlite").to_dict()["scores"]
+    (score,) = Scoreboard.read(tmp_path / "index.sqlite").to_dict()["scores"]
     share = (proceeds - 2_000_000) * 8 // 10
     assert score["settlement"] == {"balance": str(proceeds), "payeeShare": str(share)}
     assert (score["status"], score["record"]["trades"], share > 0) == ("settled", 1, True)

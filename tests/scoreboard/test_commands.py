@@ -10,7 +10,7 @@ from attrs import evolve
 
 from tests.support.indexes import dump
 from vettorix.infra.network import Network
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.scope import IndexScope
 
 
 @pytest.fixture

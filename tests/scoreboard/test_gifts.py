@@ -12,7 +12,7 @@ from tests.support.indexes import sync
 from tests.support.paper_index import AT, PaperIndex, units
 from vettorix.chain.bindings.desk import Funded
 from vettorix.chain.bindings.vault import Filed
-from vettorix.scoreboard.scores import Board
+from vettorix.scoreboard.scores import Scoreboard
 
 DAY = 24 * 60
 DOLLAR = 10**8
@@ -251,7 +251,7 @@ def test_an_account_that_sells_a_gift_on_a_real_pool_has_made_nothing(stage, tmp
     stage.stock("NVDA").mint(vault.address, 1).send(stage.stranger)
 
     sync(stage.network, tmp_path / "index.sqlite")
-    record = Board.read(tmp_path / "index.sqlite").scores[0].record
+    record = Scoreboard.read(tmp_path / "index.sqlite").scores[0].record
     assert (record.net_return, record.profit, record.fills) == (0, 0, [])
     assert record.nav == record.totals.paid_in > 3 * DOLLAR
 

@@ -17,13 +17,13 @@ from vettorix.chain.contracts.pools import find_pool
 from vettorix.errors import BusyError, InputError, LaggingError, StorageError, ThrottledError
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
 from vettorix.sandbox.market import deploy_pools
-from vettorix.scoreboard.index import reader
+from vettorix.scoreboard.index import range_reader
 from vettorix.scoreboard.index.indexer import Indexer
 from vettorix.scoreboard.index.rows import SWAP
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.scope import IndexScope
-from vettorix.scoreboard.scores import Board
-from vettorix.scoreboard.subjects import Population
+from vettorix.scoreboard.index.scope import IndexScope
+from vettorix.scoreboard.index.view import IndexView
+from vettorix.scoreboard.scores import Scoreboard
+from vettorix.scoreboard.subjects import IndexedSubjects
 
 
 @pytest.fixture
@@ -92,12 +92,12 @@ def test_a_reorg_below_everything_that_is_stored_starts_again(season, path, tmp_
     for each in (path, tmp_path / "clean.sqlite"):
         sync(season.network, each, first_block=first)
     assert dump(path) == dump(tmp_path / "clean.sqlite")
-    assert [each.subject.uri for each in Board.read(path).scores] == ["fork 90"]
+    assert [each.subject.uri for each in Scoreboard.read(path).scores] == ["fork 90"]
 
 
 def population(path):
-    with View.open(path) as view:
-        return Population(view)
+    with IndexView.open(path) as view:
+        return IndexedSubjects(view)
 
 
 def test_a_split_before_the_first_block_counts(season, path):
@@ -115,12 +115,12 @@ def test_earlier_exams_count_as_attempts_and_earlier_accounts_are_left_out(seaso
     sync(season.network, path, first_block=last.since)
     found = [each for each in population(path).subjects if each.kind == "account"]
     assert accounts[0].since < last.since
-    assert last.sitting.attempts
-    assert [(each.key, each.owner, each.sitting) for each in found] == [
-        (last.key, last.owner, last.sitting)
+    assert last.exam.attempts
+    assert [(each.key, each.owner, each.exam) for each in found] == [
+        (last.key, last.owner, last.exam)
     ]
-    assert [each.flaw for each in Board.read(path, only=[last.key]).scores] == [
-        each.flaw for each in Board.read(season.index, only=[last.key]).scores
+    assert [each.flaw for each in Scoreboard.read(path, only=[last.key]).scores] == [
+        each.flaw for each in Scoreboard.read(season.index, only=[last.key]).scores
     ]
 
 
@@ -184,7 +184,7 @@ def test_limits_of_size_halve_the_range(season, path, monkeypatch):
         return gateway.RANGE_IN_A_500 if is_wide else None
 
     season.gate.choose = limit
-    monkeypatch.setattr(reader, "MOST_LOGS", 20)
+    monkeypatch.setattr(range_reader, "MAX_LOGS", 20)
     sync(season.network, path, season.gate.url)
     assert season.gate.faulted
     assert dump(path) == dump(season.index)
@@ -232,9 +232,9 @@ def test_rounds_come_from_the_archive_once_it_has_them(season, path, tmp_path, m
 def test_a_later_index_gives_an_earlier_blocks_scores(season, path):
     block = dump(season.index)["blocks"][-8][0]
     sync(season.network, path, to_block=block)
-    then, now = (Board.read(each, block=block) for each in (path, season.index))
+    then, now = (Scoreboard.read(each, block=block) for each in (path, season.index))
     assert then.to_dict(detail=True) == now.to_dict(detail=True)
-    assert then.to_dict()["scores"] != Board.read(season.index).to_dict()["scores"]
+    assert then.to_dict()["scores"] != Scoreboard.read(season.index).to_dict()["scores"]
 
 
 def test_no_one_is_scored_on_a_past_that_is_half_read(season, path):
@@ -245,7 +245,7 @@ def test_no_one_is_scored_on_a_past_that_is_half_read(season, path):
     node = Node.of(season.network)
     with Indexer.open(node, IndexScope.of(season.network), path) as indexer:
         indexer.sync(confirmations=0, stop=OneRange())
-    assert {each.flaw for each in Board.read(path).scores} == {"syncing"}
+    assert {each.flaw for each in Scoreboard.read(path).scores} == {"syncing"}
 
 
 def test_a_swap_counts_only_in_one_of_uniswaps_own_pools(season, path):
@@ -257,7 +257,7 @@ def test_a_swap_counts_only_in_one_of_uniswaps_own_pools(season, path):
     receipt = season.send(season.router.swap(pool, usdg.address, nvda.address, 10**7), key)
     assert "0x" + receipt.logs[-1].topics[0].hex() == SWAP
     sync(network, path)
-    assert Board.read(path, only=["agent-5"]).scores[0].flaw == "unattributed"
+    assert Scoreboard.read(path, only=["agent-5"]).scores[0].flaw == "unattributed"
 
 
 def test_a_node_that_is_behind_undoes_nothing(season, path):
@@ -294,7 +294,7 @@ def test_a_file_that_is_no_index_is_left_alone(season, path):
 def test_the_first_stored_format_still_opens(path):
     with closing(sqlite3.connect(path)) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "scoreboard-v1.sql").read_text())
-    (score,) = Board.read(path).scores
+    (score,) = Scoreboard.read(path).scores
     assert (score.subject.key, score.record.nav, len(score.record.fills)) == (
         "agent-0",
         104_975_000_000,

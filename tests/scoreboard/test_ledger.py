@@ -7,7 +7,7 @@ from pytest import approx  # noqa: PT013
 from tests.support.paper_index import AT, START, PaperIndex
 from vettorix.chain.bindings.desk import Funded
 from vettorix.chain.bindings.vault import Filed
-from vettorix.scoreboard import metrics, words
+from vettorix.scoreboard.accounting import metrics
 from vettorix.scoreboard.index import rows
 
 DAY = 24 * 60
@@ -189,7 +189,7 @@ def test_a_flaw_does_not_erase_the_loss_before_it(paper, write, flaw, minute):
         "netReturn": -0.5,
         "profit": str(-500 * 10**8),
     }
-    assert words.so_far(score.standing).endswith("made -50.00% (-$500.00).")
+    assert str(score.standing).endswith("made -50.00% (-$500.00).")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.support.paper_index import PaperIndex
 from vettorix.errors import FileError, InputError, StorageError
 from vettorix.scoreboard import render_page
 from vettorix.scoreboard.pages import export
-from vettorix.scoreboard.scores import Board
+from vettorix.scoreboard.scores import Scoreboard
 
 
 class Parsed(HTMLParser):
@@ -31,7 +31,7 @@ class Parsed(HTMLParser):
 @pytest.fixture(scope="module")
 def site(played, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    export(Board.read(played.index), folder)
+    export(Scoreboard.read(played.index), folder)
     return {each.name: each.read_text("utf-8") for each in folder.iterdir()}
 
 
@@ -108,7 +108,7 @@ def test_a_missing_or_damaged_index_is_an_error(tmp_path):
 
 
 def test_an_export_replaces_only_its_own(played, tmp_path):
-    board = Board.read(played.index)
+    board = Scoreboard.read(played.index)
     for name in ("index.html", "style.css"):
         (tmp_path / name).write_text("mine")
         with pytest.raises(FileError):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.season import HOSTILE
 from vettorix.chain import Attempts
-from vettorix.scoreboard.scores import Board
+from vettorix.scoreboard.scores import Scoreboard
 
 with warnings.catch_warnings(action="ignore"):
     import empyrical
@@ -18,7 +18,7 @@ KEPT = ["trader", "donor", "dead", "quashed", "gifted", "depositor", "rebound"]
 
 @pytest.fixture(scope="module")
 def board(played):
-    return Board.read(played.index)
+    return Scoreboard.read(played.index)
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +97,9 @@ def test_the_dead_stay_listed_and_ranked(played, board, scores):
 
 
 def test_an_account_carries_its_exam(played, board, scores):
-    sitting, stage = scores["trader"].subject.sitting, played.stage
-    assert (sitting.score_bps, sitting.attempts) == (180, Attempts(3, 3, 3))
-    assert sitting.attempts == stage.desk.attempts(scores["trader"].subject.owner)
+    exam, stage = scores["trader"].subject.exam, played.stage
+    assert (exam.score_bps, exam.attempts) == (180, Attempts(3, 3, 3))
+    assert exam.attempts == stage.desk.attempts(scores["trader"].subject.owner)
     assert board.exams == stage.desk.exam_count()
 
 

@@ -10,9 +10,9 @@ from tests.support.recordings import recorded_chain
 from vettorix.chain import Node
 from vettorix.errors import FileError, InputError, ThrottledError
 from vettorix.infra import FakeClock
-from vettorix.scoreboard.index.source import Source
+from vettorix.scoreboard.index.bulk_reader import BulkReader
 from vettorix.scoreboard.surveys import activity
-from vettorix.scoreboard.surveys.floor import Detector
+from vettorix.scoreboard.surveys.detection import DetectionModel
 from vettorix.scoreboard.surveys.funnel import Funnel, Movement
 from vettorix.scoreboard.surveys.sample import Sample, Sampling, cadence
 
@@ -55,8 +55,8 @@ def test_the_floor(run):
         {"0.05": 114.80, "0.5": 353.49, "0.95": 742.66},
     )
     assert round(1 / found["chance"]) == 18_827
-    assert round(Detector(poisson=True).floor(), 2) == 386.02
-    chances = [round(Detector().chance(each), 6) for each in (0, 100, 250, 500, 1_000, 10**6)]
+    assert round(DetectionModel(poisson=True).trades_needed(), 2) == 386.02
+    chances = [round(DetectionModel().chance(each), 6) for each in (0, 100, 250, 500, 1_000, 10**6)]
     assert chances == [0, 0.035344, 0.280402, 0.752630, 0.995023, 1]
 
 
@@ -76,7 +76,7 @@ def test_windows_are_exact_apart_and_never_past_the_head(count, size, spare, old
 
 
 def test_a_window_is_read_whole_or_is_an_error(season):
-    source = Source(Node.of(season.network, season.gate.url, clock=FakeClock()))
+    source = BulkReader(Node.of(season.network, season.gate.url, clock=FakeClock()))
     tokens = [each.token for each in season.network.symbols.values()]
     arguments = source, tokens, Sampling(3, 40, 120, 2), season.node.block().number
     whole = Sample.take(*arguments)

@@ -10,7 +10,7 @@ from tests.support.term import _PROCESSES
 from vettorix.chain import Node
 from vettorix.infra import FakeClock
 from vettorix.scoreboard.index.indexer import Indexer
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.scope import IndexScope
 
 _WATCHED = ("/scoreboard/index/indexer.py", "/scoreboard/index/store.py", "/infra/database.py")
 

@@ -4,9 +4,9 @@ from eth_abi import abi
 
 from tests.support.markets import dollars
 from vettorix.scoreboard.index import rows
-from vettorix.scoreboard.index.store import Range, Store
-from vettorix.scoreboard.scope import IndexScope, Listed
-from vettorix.scoreboard.scores import Board
+from vettorix.scoreboard.index.scope import IndexScope, RosterStock
+from vettorix.scoreboard.index.store import IndexStore, RangeRows
+from vettorix.scoreboard.scores import Scoreboard
 
 START = 1_793_102_400  # On the hour.
 NAMES = "wallet pool other desk registry USDG WETH NVDA SPY GME TSLA".split()  # noqa: SIM905
@@ -23,7 +23,7 @@ class PaperIndex:
     """One agent, registered at `START`. Each transaction has a block. GME has no feed."""
 
     def __init__(self, path):
-        self.path, self.found = path, Range(None, wallets=[(AT["wallet"], 0, False, 0)])
+        self.path, self.found = path, RangeRows(None, wallets=[(AT["wallet"], 0, False, 0)])
         for symbol, price in (("USDG", 1), ("WETH", 2_400), ("NVDA", 200), ("SPY", 700)):
             self.price(symbol, -1, price)
         self.transaction(0, gas=0)
@@ -50,7 +50,7 @@ class PaperIndex:
         return self.block, self.logs, self.tx
 
     def event(self, emitter, topics, data):
-        words = [f"0x{t:064x}" if isinstance(t, int) else rows.to_word(t) for t in topics]
+        words = [f"0x{t:064x}" if isinstance(t, int) else rows.address_to_topic(t) for t in topics]
         address = AT.get(emitter, emitter)
         self.found.events.append(rows.EventRow(*self.place(), address, " ".join(words), data))
 
@@ -96,10 +96,10 @@ class PaperIndex:
             weth=AT["WETH"],
             eth_feed="WETH",
             ether_price=None,
-            roster={AT[s]: Listed(s, None if s == "GME" else s) for s in STOCKS},
+            roster={AT[s]: RosterStock(s, None if s == "GME" else s) for s in STOCKS},
         )
-        Store(self.path, scope).add(self.found)
-        return Board.read(self.path)
+        IndexStore(self.path, scope).add(self.found)
+        return Scoreboard.read(self.path)
 
     def score(self, minute=60):
         return self.board(minute).scores[0]

@@ -152,7 +152,7 @@ def test_a_user_can_change_only_what_is_theirs(chats):
         assert "private chat" in chats.say(command, BOB, GROUP)
     server.press(BOB, menu, "settings price-up 1%")
     assert "private chat" in server.notices.get(timeout=60)
-    assert (len(chats.watches.of(ann)), chats.watches.settings(ann).chosen) == (1, {})
+    assert (len(chats.watches.for_user(ann)), chats.watches.settings(ann).chosen) == (1, {})
 
     for ignored in ("/price@other_bot CRWD", "/other", "hello"):
         server.write(BOB, ignored, GROUP)
@@ -166,7 +166,7 @@ def test_a_private_bot_serves_only_those_allowed(idle):
         assert idle.server.read(ANN)["text"] == "from before"
         assert f"your id, {BOB}" in idle.say("/watch CRWD", BOB)
         assert "Watching" in idle.say("/watch CRWD")
-    assert idle.watches.of(f"telegram:{BOB}") == []
+    assert idle.watches.for_user(f"telegram:{BOB}") == []
     with idle.running():
         assert idle.server.read(BOB)["text"] == "from before"
 

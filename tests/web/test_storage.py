@@ -57,7 +57,7 @@ def test_each_file_is_checked_at_the_start_and_afterwards(open_site, stage, mode
     paths = [
         *(data_folder() / f"{name}.sqlite" for name in ("relay", "model", "assistant")),
         *(market.node.folder / f"{name}.sqlite" for name in ("outbox", "delegation")),
-        Watches(market).database.path,
+        Watches(market).path,
         default_index(stage.network, stage.desk.address),
     ]
     for path in paths:

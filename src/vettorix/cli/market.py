@@ -12,13 +12,13 @@ from vettorix.errors import ProviderError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
 from vettorix.market import Market, Span
-from vettorix.market.brief import write_brief
-from vettorix.market.market import MOST_ROWS
+from vettorix.market.display.daily_brief import write_brief
+from vettorix.market.market import MAX_ROWS
 
 _token = click.argument("token")
 
 
-def _count(default: int, most: int = MOST_ROWS) -> Callable[[F], F]:
+def _count(default: int, most: int = MAX_ROWS) -> Callable[[F], F]:
     return number_option("--count", default, "How many to show.", (1, most))
 
 
@@ -116,7 +116,7 @@ def chart(market: Market, token: str, span: str, picture: str | None, as_json: b
     if picture is None:
         return show_report(market.chart(token, span), as_json)
     require_extra("A picture", "bot", "PIL")
-    from vettorix.market.picture import MARK, draw_chart
+    from vettorix.market.display.chart_image import MARK, draw_chart
 
     require_replaceable(to_path(picture), MARK, "a chart")
     found = market.chart(token, span)

@@ -18,8 +18,8 @@ from vettorix.errors import InputError, ProviderError
 from vettorix.infra.events import TextFormatter
 from vettorix.infra.text import printable
 from vettorix.market import Market, to_json, to_sheet
+from vettorix.market.display.sheet import Cell, Sheet
 from vettorix.market.providers.sources import SERVICES
-from vettorix.market.sheet import Cell, Sheet
 from vettorix.render.terminal import make_table
 
 provider_option = click.option(

@@ -16,8 +16,8 @@ from vettorix.infra.formats import format_time
 from vettorix.infra.loops import repeat
 from vettorix.infra.text import printable
 from vettorix.market import Alert, Market, Watcher, Watches, Webhook, to_json
+from vettorix.market.watches.display import describe_watch, settings_sheet, watches_sheet
 from vettorix.market.watches.mailbox import Sink
-from vettorix.market.watches.sheets import describe_watch, settings_sheet, watches_sheet
 from vettorix.market.watches.tables import WatchKind, require_user
 from vettorix.market.watches.watcher import CYCLE_SECONDS
 
@@ -74,7 +74,7 @@ def add(market: Market, target: str, kind: str | None, user: str, as_json: bool)
 def list_watches(market: Market, user: str, as_json: bool) -> None:
     """List your watches."""
     watches = Watches(market)
-    mine, waiting = watches.of(user), watches.mailbox.waiting(user)
+    mine, waiting = watches.for_user(user), watches.mailbox.waiting(user)
     if as_json:
         print_json({"watches": to_json(mine), "waiting": waiting})
     else:
@@ -124,7 +124,7 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
     """Check every user's watches and deliver their alerts, until stopped."""
     watches, sink = Watches(market), open_sink(webhook, as_json)
     watcher = Watcher(watches, CHANNEL)
-    with watcher.alone(), service() as stop:
+    with watcher.exclusive(), service() as stop:
 
         def cycle() -> bool:
             try:

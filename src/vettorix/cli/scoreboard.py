@@ -15,16 +15,23 @@ from vettorix.cli.scoreboard_options import (
 from vettorix.cli.service import poll_option, service
 from vettorix.cli.survey import survey
 from vettorix.errors import InputError
-from vettorix.infra.formats import format_bps, format_time
+from vettorix.infra.formats import (
+    NO_VALUE,
+    format_bps,
+    format_number,
+    format_percent,
+    format_time,
+    format_usd,
+)
 from vettorix.infra.loops import repeat
 from vettorix.infra.text import printable
 from vettorix.protocol.amounts import to_units
 from vettorix.protocol.units import PRICE_DECIMALS
-from vettorix.scoreboard import default_index, pages, words
+from vettorix.scoreboard import default_index, pages
 from vettorix.scoreboard.index.indexer import CONFIRMATIONS, RANGE_BLOCKS, Indexer
 from vettorix.scoreboard.index.rows import BlockRow
-from vettorix.scoreboard.scope import DOLLAR, IndexScope
-from vettorix.scoreboard.scores import Board, Record
+from vettorix.scoreboard.index.scope import DOLLAR, IndexScope
+from vettorix.scoreboard.scores import Scoreboard, TrackRecord
 
 _BLOCK = click.IntRange(0, 2**62)
 
@@ -120,7 +127,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
 
     The chain is not asked.
     """
-    board = Board.read(index, block=block, only=subjects)
+    board = Scoreboard.read(index, block=block, only=subjects)
     if as_json:
         print_json(board.to_dict(detail=bool(subjects)))
         return
@@ -128,7 +135,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
     at = f"block {board.at.number}, {format_time(board.at.time)}"
     click.echo(f"{board.scope.network} at {at}{simulated}.")
     if board.scope.ether_price:
-        click.echo(f"Ether is assumed to cost {words.dollars(board.scope.ether_price)}.")
+        click.echo(f"Ether is assumed to cost {format_usd(board.scope.ether_price)}.")
     if board.scope.first_block:
         click.echo(f"Subjects from before block {board.scope.first_block} are left out.")
     if not board.scores:
@@ -138,7 +145,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
     for each in board.scores:
         key = each.subject.key
         if each.reason:
-            said = f"{key} is unscoreable. {each.reason} {words.so_far(each.standing)}"
+            said = f"{key} is unscoreable. {each.reason} {each.standing or ''}"
             click.echo(printable(said.rstrip()))
         if subjects:
             details = [*_details(each.record)] if each.record else []
@@ -155,7 +162,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
 @json_option
 def export(index: Path, folder: Path, block: int | None, as_json: bool) -> None:
     """Write the scoreboard into FOLDER, as a static site. The chain is not asked."""
-    board = Board.read(index, block=block)
+    board = Scoreboard.read(index, block=block)
     count = pages.export(board, folder)
     document = {"folder": str(folder), "files": count, "block": board.at.number}
     show(as_json, document, f"Wrote {count} files. Open {folder / 'index.html'}.")
@@ -170,7 +177,7 @@ def _read_ether_price(text: str | None) -> int | None:
     return price
 
 
-def _print_table(board: Board) -> None:
+def _print_table(board: Scoreboard) -> None:
     from rich.table import Table
 
     table = Table("Subject", "Status", box=None, pad_edge=False, padding=(0, 1, 0, 0))
@@ -178,17 +185,17 @@ def _print_table(board: Board) -> None:
         table.add_column(name, justify="right", overflow="fold")
     for each in board.scores:
         subject, record = each.subject, each.record
-        exam = subject.sitting.score_bps if subject.sitting else None
+        exam = subject.exam.score_bps if subject.exam else None
         cells = [subject.key, subject.status, "" if exam is None else format_bps(exam)]
         if record:
-            cells += map(words.percent, (record.net_return, record.gross_return, record.alpha))
-            cells += words.number(record.sharpe), str(len(record.fills))
-            cells.append(words.dollars(record.profit))
-        table.add_row(*(cell.replace(words.NONE, "-") for cell in cells))
+            cells += map(format_percent, (record.net_return, record.gross_return, record.alpha))
+            cells += format_number(record.sharpe), str(len(record.fills))
+            cells.append(format_usd(record.profit))
+        table.add_row(*(cell.replace(NO_VALUE, "-") for cell in cells))
     console().print(table)
 
 
-def _details(record: Record) -> Iterator[tuple[str, str]]:
+def _details(record: TrackRecord) -> Iterator[tuple[str, str]]:
     totals = record.totals
     money = {
         "NAV": record.nav,
@@ -202,13 +209,13 @@ def _details(record: Record) -> Iterator[tuple[str, str]]:
         "Gas that others paid": totals.unassigned_gas,
         "Volume with no feed": totals.uncovered_volume,
     }
-    yield from ((name, words.dollars(value)) for name, value in money.items())
+    yield from ((name, format_usd(value)) for name, value in money.items())
     rest = {
-        "SPY": words.percent(record.benchmark_return),
-        "Information ratio": words.number(record.information_ratio),
-        "Drawdown": words.percent(record.max_drawdown, signed=False),
-        "Turnover": words.number(record.turnover),
-        "Time in market": words.percent(record.time_in_market, signed=False),
-        "Capacity decay, bps": words.number(record.capacity_decay, 1),
+        "SPY": format_percent(record.benchmark_return),
+        "Information ratio": format_number(record.information_ratio),
+        "Drawdown": format_percent(record.max_drawdown, signed=False),
+        "Turnover": format_number(record.turnover),
+        "Time in market": format_percent(record.time_in_market, signed=False),
+        "Capacity decay, bps": format_number(record.capacity_decay, 1),
     }
-    yield from ((name, text.replace(words.NONE, "-")) for name, text in rest.items())
+    yield from ((name, text.replace(NO_VALUE, "-")) for name, text in rest.items())

@@ -3,10 +3,7 @@
 import functools
 import json
 import logging
-import statistics
-import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -26,16 +23,16 @@ from vettorix.cli.service import logging_to
 from vettorix.infra.environment import to_path
 from vettorix.infra.events import JsonFormatter
 from vettorix.infra.files import require_new, write_file
-from vettorix.infra.http import read_key
-from vettorix.scoreboard.index.source import Source
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.scope import Listed, read_roster
+from vettorix.infra.formats import format_number
+from vettorix.market.providers.blockscout import Blockscout
+from vettorix.scoreboard.index.bulk_reader import BulkReader
+from vettorix.scoreboard.index.scope import RosterStock, read_roster
+from vettorix.scoreboard.index.view import IndexView
 from vettorix.scoreboard.surveys import activity
 from vettorix.scoreboard.surveys.census import Census
-from vettorix.scoreboard.surveys.explorer import Explorer
-from vettorix.scoreboard.surveys.floor import Detector
+from vettorix.scoreboard.surveys.detection import DetectionModel
 from vettorix.scoreboard.surveys.funnel import Funnel
-from vettorix.scoreboard.surveys.sample import Sample, Sampling
+from vettorix.scoreboard.surveys.sample import Sampling, measure_cadence
 
 _Command = Callable[..., None]
 _DEFAULT = Sampling()
@@ -52,7 +49,7 @@ def _reads_chain(command: _Command) -> _Command:
     def wrapped(network: str | None, rpc: tuple[str, ...], roster: str | None, **own: Any) -> None:
         chosen, node = connect(network, rpc)
         with logging_to(JsonFormatter(), logging.INFO):
-            command(source=Source(node), roster=read_roster(chosen, roster), **own)
+            command(source=BulkReader(node), roster=read_roster(chosen, roster), **own)
 
     return roster_option(network_options(json_option(wrapped)))
 
@@ -95,14 +92,10 @@ def survey() -> None:
 def funnel(index: Path, recording: str | None, as_json: bool) -> None:
     """Count from ERC-8004 registrations down to agents that could be benchmarked."""
     if recording is None:
-        with View.open(index) as view:
+        with IndexView.open(index) as view:
             found, block = Funnel.from_index(view), view.at.number
     else:
         found, block = Funnel.from_recording(to_path(recording)), None
-    movers = [
-        {"owner": m.owner, "movements": m.movements, "withFeed": m.with_feed, "priced": m.priced}
-        for m in found.movers
-    ]
     labels = (
         "registrations",
         "owners",
@@ -112,7 +105,7 @@ def funnel(index: Path, recording: str | None, as_json: bool) -> None:
         "with every movement priced, as a score requires",
     )
     lines = (f"{n:6} {label}" for n, label in zip(found.stages.values(), labels, strict=True))
-    show(as_json, {"block": block, **found.stages, "movers": movers}, *lines)
+    show(as_json, {"block": block, **found.to_dict()}, *lines)
 
 
 @survey.command()
@@ -142,41 +135,29 @@ def floor(
     as_json: bool,
 ) -> None:
     """Work out how often an address must trade for a sample to notice it."""
-    detector = Detector(windows, window_seconds, needed, poisson)
-    floors = {odds: round(detector.floor(odds), 2) for odds in (0.05, 0.5, 0.95)}
-    lines = [f"{odds:4.0%} chance at {rate:,.2f} trades a day" for odds, rate in floors.items()]
-    chance = None if trades is None else detector.chance(trades)
-    if chance is not None:
-        lines.append(f"At {trades:g} a day, the chance is {chance:.4g}.")
-    show(as_json, {"floor": floors[0.5], "tradesADay": floors, "chance": chance}, *lines)
+    found = DetectionModel(windows, window_seconds, needed, poisson).report(trades)
+    rates = found.trades_a_day.items()
+    lines = [f"{odds:4.0%} chance at {format_number(rate)} trades a day" for odds, rate in rates]
+    if found.chance is not None:
+        lines.append(f"At {trades:g} a day, the chance is {found.chance:.4g}.")
+    show(as_json, found.to_dict(), *lines)
 
 
 @survey.command()
 @_samples
 @_reads_chain
 def cadence(
-    source: Source, roster: Mapping[str, Listed], sampling: Sampling, as_json: bool
+    source: BulkReader, roster: Mapping[str, RosterStock], sampling: Sampling, as_json: bool
 ) -> None:
     """Show how regularly the busiest addresses trade, and which of them share their code."""
-    head = source.node.block().number
-    sample = Sample.take(source, sorted(roster), sampling, head)
-    cadences, fleets = sample.cadences(), sample.fleets()
-    regular = sum(each < 1 for each in cadences.values())
-    document = {
-        "block": head,
-        "sustained": len(sample.traders),
-        "median": statistics.median(cadences.values()) if cadences else None,
-        "regular": regular,
-        "cadences": cadences,
-        "fleets": fleets,
-    }
+    found = measure_cadence(source, sorted(roster), sampling)
     lines = [
-        f"Sustained addresses: {len(sample.traders)}. Measurable: {len(cadences)}.",
-        f"Regular, with a cadence under 1: {regular}.",
-        *(f"{value:6.2f} {address}" for address, value in cadences.items()),
-        *(f"Same code, {code[:10]}: {', '.join(members)}" for code, members in fleets.items()),
+        f"Sustained addresses: {found.sustained}. Measurable: {len(found.cadences)}.",
+        f"Regular, with a cadence under 1: {found.regular}.",
+        *(f"{value:6.2f} {address}" for address, value in found.cadences.items()),
+        *(f"Same code, {code[:10]}: {', '.join(fleet)}" for code, fleet in found.fleets.items()),
     ]
-    show(as_json, document, *lines)
+    show(as_json, found.to_dict(), *lines)
 
 
 @survey.command()
@@ -186,8 +167,8 @@ def cadence(
 @_samples
 @_reads_chain
 def snapshot(
-    source: Source,
-    roster: Mapping[str, Listed],
+    source: BulkReader,
+    roster: Mapping[str, RosterStock],
     sampling: Sampling,
     file: Path,
     explorer: str | None,
@@ -196,17 +177,10 @@ def snapshot(
 ) -> None:
     """Measure how busy the chain is into a new FILE. With --explorer, its top holders too."""
     require_new(file)
-    if explorer is not None:
-        # A mistyped URL or key should not cost the whole sample.
-        _explorer(explorer).close()
-    document, gaps = activity.take_snapshot(source, sorted(roster), sampling), []
-    if explorer is not None:
-        with tempfile.TemporaryDirectory() as folder:
-            found = _run(Census(Path(folder, "top.sqlite"), source, roster, depth=depth), explorer)
-        document["holderBase"], gaps = activity.holder_base(found), found["gaps"]
+    blockscout = None if explorer is None else Blockscout.at(explorer)
+    document, gaps = activity.take_snapshot(source, roster, sampling, blockscout, depth)
     write_file(file, json.dumps(document, indent=2) + "\n")
-    measures = activity.diff(document, document)["changes"]
-    lines = [f"{name:42}{_figure(each['after']):>18}" for name, each in measures.items()]
+    lines = [f"{name:42}{_figure(each):>18}" for name, each in activity.measures(document).items()]
     show(as_json, document, *lines, *gaps, f"Wrote {file}.")
     if gaps:
         raise SystemExit(1)
@@ -241,15 +215,15 @@ def diff(before: str, after: str, as_json: bool) -> None:
 @_depth_option(None)
 @_reads_chain
 def census(
-    source: Source,
-    roster: Mapping[str, Listed],
+    source: BulkReader,
+    roster: Mapping[str, RosterStock],
     file: Path,
     explorer: str,
     depth: int | None,
     as_json: bool,
 ) -> None:
     """Count the holders of stock tokens into FILE. Run it again to resume. Exits 1 until whole."""
-    found = _run(Census(file, source, roster, depth=depth or 0), explorer)
+    found = Census(file, source, roster, depth=depth or 0).run(Blockscout.at(explorer))
     knows_none = len(found["missing"]) == found["tokens"]
     if totals := found["totals"]:
         among = f", among each token's largest {depth}" if depth else ""
@@ -257,7 +231,7 @@ def census(
             f"{totals['positions']:,} positions{among}, at block {found['priceBlock']}'s prices."
         ]
         lines += (
-            f"{name:10}{group['addresses']:>10,} addresses, ${group['valueUsd']:,.2f}"
+            f"{name:10}{group['addresses']:>10,} addresses, ${format_number(group['valueUsd'])}"
             for name in ("customers", "vaults", "venues")
             for group in [totals[name]]
         )
@@ -269,15 +243,6 @@ def census(
     show(as_json, found, *lines)
     if not totals:
         raise SystemExit(1)
-
-
-def _explorer(url: str) -> Explorer:
-    return Explorer(url, key=read_key("VETTORIX_EXPLORER_KEY"))
-
-
-def _run(census: Census, url: str) -> dict[str, Any]:
-    with closing(_explorer(url)) as explorer:
-        return census.run(explorer)
 
 
 def _figure(value: float | None) -> str:

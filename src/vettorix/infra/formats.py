@@ -1,8 +1,13 @@
 """Numbers, amounts and times, written for people."""
 
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Final
 
+NO_VALUE: Final = "\N{EN DASH}"
+"""Stands for a figure that does not exist, which must not be read as a zero."""
+
+_SCALES: Final = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
 _FEED_DECIMALS: Final = 8
 _USDG_DECIMALS: Final = 6
 
@@ -64,3 +69,52 @@ def format_stock(units: int, symbol: str) -> str:
 def format_usdg(units: int) -> str:
     """Write USDG units as `1.50 USDG`."""
     return f"{format_units(units, _USDG_DECIMALS)} USDG"
+
+
+def format_percent(
+    fraction: Decimal | float | None, places: int = 2, *, signed: bool = True
+) -> str:
+    """Write 0.0104 as `+1.04%`. There is no sign if it rounds to 0, or if not `signed`."""
+    if fraction is None:
+        return NO_VALUE
+    style = "+.2e" if abs(float(fraction)) >= 10**9 else f"+,.{places}f"
+    text = format(fraction * 100, style)
+    return f"{text if signed and text.strip('+-0.') else text[1:]}%"
+
+
+def format_number(value: float | None, places: int = 2) -> str:
+    """Write a plain number, such as a Sharpe ratio, as `1,234.50`."""
+    return NO_VALUE if value is None else f"{value:z,.{places}f}"
+
+
+def format_amount(value: Decimal) -> str:
+    """Write tokens, shares or a multiplier to at most six places. A tiny one is not shown as 0."""
+    if value and not Decimal("1e-6") <= abs(value) < 10**15:
+        return f"{value:.3e}"
+    return f"{value:,.6f}".rstrip("0").rstrip(".")
+
+
+def format_usd(units: int | None) -> str:
+    """Write dollars with eight decimals as `-$12.50`. Under $10 it shows four places."""
+    if units is None:
+        return NO_VALUE
+    dollars = Decimal(abs(units)) / 10**_FEED_DECIMALS
+    return f"{'-' if units < 0 else ''}${dollars:,.{4 if 0 < dollars < 10 else 2}f}"
+
+
+def format_usd_price(dollars: Decimal) -> str:
+    """Write a price as `$1,009.95`, or under a dollar to four significant digits."""
+    if dollars >= 10**9:
+        return format_usd_compact(dollars)
+    places = 2 if dollars >= 1 or not dollars else 3 - dollars.adjusted()
+    return f"${dollars:,.{places}f}"
+
+
+def format_usd_compact(dollars: Decimal) -> str:
+    """Write a large sum, such as a volume, in few characters: `$5.84M` or `$19,554`."""
+    if dollars >= 10**18:
+        return f"${dollars:.2e}"
+    for size, letter in _SCALES:
+        if dollars >= size:
+            return f"${dollars / size:,.2f}{letter}"
+    return f"${dollars:,.{0 if dollars >= 1_000 else 2}f}"

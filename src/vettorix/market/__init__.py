@@ -1,8 +1,8 @@
 """True positions, premiums and alerts. Every figure carries its source and its time."""
 
-from vettorix.market.documents import to_json
-from vettorix.market.figures import Figure, Missing
+from vettorix.market.display.layouts import to_sheet
 from vettorix.market.market import Market
+from vettorix.market.measures import Figure, Missing
 from vettorix.market.pricing import premium
 from vettorix.market.records import Asset, Authenticity, Span
 from vettorix.market.reports import (
@@ -17,8 +17,8 @@ from vettorix.market.reports import (
     Profile,
     Radar,
     TokenTable,
+    to_json,
 )
-from vettorix.market.sheets import to_sheet
 from vettorix.market.tickers import Ticker
 from vettorix.market.watches.mailbox import Alert
 from vettorix.market.watches.store import Watches

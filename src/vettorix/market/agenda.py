@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import date
 from functools import partial
 
-from vettorix.market.figures import Figure, Measure, Missing, attempt
-from vettorix.market.providers.interfaces import Calendar
+from vettorix.market.measures import Figure, Measure, Missing, attempt
+from vettorix.market.providers.interfaces import ActionCalendar
 from vettorix.market.records import Announcement, Asset
-from vettorix.market.reports import Agenda, Expected
+from vettorix.market.reports import Agenda, AgendaRow
 from vettorix.protocol.calendar import utc_day
 
 # The multiplier moves near the day that a calendar gives, and not always on it.
@@ -16,7 +16,7 @@ _NEAR_DAYS = 4
 
 
 def read_agenda(
-    calendars: Sequence[Calendar], assets: Sequence[Asset], today: date, notes: Sequence[str]
+    calendars: Sequence[ActionCalendar], assets: Sequence[Asset], today: date, notes: Sequence[str]
 ) -> Agenda:
     """Every action still to come. Where two calendars tell of one, the first is believed."""
     listed, notes = {each.symbol: each for each in assets}, list(notes)
@@ -33,7 +33,7 @@ def read_agenda(
     for source, count in Counter(each.source for each in coming if not each.symbol).items():
         notes.append(f"{source} does not say which stock {count} of its actions are for.")
     rows = [
-        Expected(asset, each, _after(asset, each, today))
+        AgendaRow(asset, each, _after(asset, each, today))
         for each in coming
         if (asset := listed.get(each.symbol))
     ]

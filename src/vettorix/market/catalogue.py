@@ -13,17 +13,17 @@ from vettorix.chain import Address
 from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra.text import quote
-from vettorix.market.figures import Figure, Missing, attempt
+from vettorix.market.measures import Figure, Missing, attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.sources import Sources
-from vettorix.market.providers.tokens import TokenState
-from vettorix.market.records import Asset, Authenticity, Indexed, RosterEntry
+from vettorix.market.providers.token_reader import TokenState
+from vettorix.market.records import Asset, Authenticity, ExplorerToken, RosterEntry
 
-MOST_STRANGERS: Final = 300
+MAX_LOOKALIKES: Final = 300
 """Look-alikes that are followed. Anyone can deploy more."""
 
 _PROBE_SECONDS: Final = 1_800
-_MOST_PROBED: Final = 2_000
+_MAX_PROBED: Final = 2_000
 # Each of the issuer's names ends in "Robinhood Token".
 _ISSUERS_MARK: Final = "ROBINHOODTOKEN"
 _NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is no stock token.")
@@ -51,7 +51,7 @@ class Roster:
             return Authenticity.UNCHECKED
         return Authenticity.LOOKALIKE if has_interface else Authenticity.OTHER
 
-    def asset_of(self, token: Indexed) -> Asset:
+    def asset_of(self, token: ExplorerToken) -> Asset:
         """An explorer's token in which no stock's interface was found."""
         return Asset(
             address=token.address,
@@ -69,13 +69,13 @@ class Roster:
 
 
 @frozen
-class Survey:
+class KnownTokens:
     """Every token that could be found."""
 
     roster: Roster
     stocks: Sequence[Asset]
     """The issuer's by symbol, and then all others with the interface."""
-    indexed: Mapping[Address, Indexed]
+    indexed: Mapping[Address, ExplorerToken]
     """The explorer's list, as far as it could be read."""
     notes: tuple[str, ...]
     """Why there may be more."""
@@ -89,7 +89,7 @@ class Catalogue:
         unread = Missing("The multiplier could not be read.")
         self._filed = {
             to_address(stock.token): RosterEntry(symbol, symbol, unread)
-            for symbol, stock in sources.ledger.network.symbols.items()
+            for symbol, stock in sources.chain.network.symbols.items()
         }
         self._issued: Mapping[Address, RosterEntry] = {}
         self._found: dict[Address, None] = {}
@@ -102,7 +102,7 @@ class Catalogue:
                 fault = None if self._issued else issued
             else:
                 self._issued = issued
-        elif self._sources.ledger.network.sandbox is None:
+        elif self._sources.chain.network.sandbox is None:
             fault = Missing("The issuer's roster is turned off.")
         return Roster({**self._filed, **self._issued}, fault)
 
@@ -125,13 +125,13 @@ class Catalogue:
         """The issuer's tokens, by symbol."""
         return sorted(self.assets(list(self.roster().entries), max_age), key=lambda a: a.symbol)
 
-    def survey(self, max_age: float) -> Survey:
+    def discover(self, max_age: float) -> KnownTokens:
         """The issuer's tokens, and whatever else the explorer and the latest logs know of."""
         roster, listed = self.roster(), self.listed(max_age)
         indexed, unindexed = self._indexed()
         emitters = attempt(self._sources.updates.recent_emitters)
         known = dict.fromkeys([*indexed, *(emitters or ())])
-        candidates = [each for each in known if each not in roster.entries][:_MOST_PROBED]
+        candidates = [each for each in known if each not in roster.entries][:_MAX_PROBED]
         found = attempt(partial(self._sources.tokens.probe, candidates, _PROBE_SECONDS))
         self._found |= dict.fromkeys(found or ())
         # A copy, since another thread may be adding to it.
@@ -140,10 +140,10 @@ class Catalogue:
         notes = [each.why for each in (unindexed, roster.fault, found) if isinstance(each, Missing)]
         if isinstance(emitters, Missing):
             notes.append(f"Look-alikes were not sought in the chain's logs. {emitters.why}")
-        if len(strangers) > MOST_STRANGERS:
-            notes.append(f"Only {MOST_STRANGERS} of {len(strangers):,} look-alikes were read.")
-        stocks = listed + self.assets(strangers[:MOST_STRANGERS], max_age)
-        return Survey(roster, stocks, indexed, tuple(notes))
+        if len(strangers) > MAX_LOOKALIKES:
+            notes.append(f"Only {MAX_LOOKALIKES} of {len(strangers):,} look-alikes were read.")
+        stocks = listed + self.assets(strangers[:MAX_LOOKALIKES], max_age)
+        return KnownTokens(roster, stocks, indexed, tuple(notes))
 
     def assets(self, tokens: Sequence[Address], max_age: float) -> list[Asset]:
         """Any tokens. Strangers are read apart, so that none can spoil the issuer's reads."""
@@ -162,18 +162,18 @@ class Catalogue:
             raise InputError(f"There is no token at {asset.address}.")
         return asset
 
-    def _indexed(self) -> tuple[dict[Address, Indexed], Missing | None]:
+    def _indexed(self) -> tuple[dict[Address, ExplorerToken], Missing | None]:
         """The explorer's list, as far as it could be read, and why no further."""
-        tokens: dict[Address, Indexed] = {}
+        tokens: dict[Address, ExplorerToken] = {}
         try:
-            for page in self._sources.explorer.pages() if self._sources.explorer else ():
+            for page in self._sources.explorer.token_pages() if self._sources.explorer else ():
                 tokens |= {each.address: each for each in page}
         except ProviderError as error:
             return tokens, Missing(str(error))
         return tokens, None
 
     def _asset(self, address: Address, state: TokenState | Missing, roster: Roster) -> Asset:
-        entry, source = roster.entries.get(address), self._sources.ledger.name
+        entry, source = roster.entries.get(address), self._sources.chain.name
         named = entry or state
         symbol, name = (named.symbol, named.name) if named else ("", "")
         has_interface = address in self._found or (bool(state.multiplier) if state else None)

@@ -6,8 +6,8 @@ from decimal import Decimal
 from vettorix import erc8056
 from vettorix.chain import Address
 from vettorix.chain.abi.address import to_address
-from vettorix.market.catalogue import Survey
-from vettorix.market.figures import Figure, Measure, Missing, all_missing, total
+from vettorix.market.catalogue import KnownTokens
+from vettorix.market.measures import Figure, Measure, Missing, all_missing, total
 from vettorix.market.pricing import EXACT, from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Authenticity
@@ -21,12 +21,12 @@ _UNREAD = Missing("The token did not give the balance.")
 def read_exposure(
     sources: Sources,
     holder: Address,
-    survey: Survey,
+    known: KnownTokens,
     prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
 ) -> Exposure:
     """A listed token whose balance cannot be read is shown as such, and not as none held."""
-    ledger, assets = sources.ledger, survey.stocks
-    tokens = [to_address(ledger.network.usdg), *(each.address for each in assets)]
+    chain, assets = sources.chain, known.stocks
+    tokens = [to_address(chain.network.usdg), *(each.address for each in assets)]
     ((cash, *units),), now = sources.tokens.balances([holder], tokens)
     held = [
         (asset, raw)
@@ -39,7 +39,7 @@ def read_exposure(
     for asset, raw in held:
         balance: Measure = _UNREAD
         if raw is not None and asset.decimals is not None:
-            balance = Figure(from_units(raw, asset.decimals), ledger.name, now)
+            balance = Figure(from_units(raw, asset.decimals), chain.name, now)
         shares = _shares(asset, balance)
         value = _value(tickers.get(asset.address), balance, shares)
         holdings.append(TokenHolding(asset=asset, balance=balance, shares=shares, value=value))
@@ -47,14 +47,14 @@ def read_exposure(
     return Exposure(
         holder=holder,
         holdings=tuple(holdings),
-        usdg=_UNREAD if cash is None else Figure(from_units(cash, CASH_DECIMALS), ledger.name, now),
-        stocks_value=_worth(holdings, survey, Figure(Decimal(0), ledger.name, now)),
-        notes=survey.notes,
+        usdg=_UNREAD if cash is None else Figure(from_units(cash, CASH_DECIMALS), chain.name, now),
+        stocks_value=_worth(holdings, known, Figure(Decimal(0), chain.name, now)),
+        notes=known.notes,
     )
 
 
-def _worth(holdings: Sequence[TokenHolding], survey: Survey, zero: Figure) -> Measure:
-    if survey.roster.fault is not None:
+def _worth(holdings: Sequence[TokenHolding], known: KnownTokens, zero: Figure) -> Measure:
+    if known.roster.fault is not None:
         return Missing("Without the issuer's roster, it may hold stocks that are not here.")
     values = [
         each.value for each in holdings if each.asset.authenticity is not Authenticity.LOOKALIKE

@@ -9,15 +9,14 @@ from attrs import frozen
 from vettorix.chain import Address, Log
 from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.errors import InputError
-from vettorix.market import words
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.token_reader import TokenReader
-from vettorix.market.providers.updates import Emitted
+from vettorix.market.providers.chain_reader import ChainReader
+from vettorix.market.providers.update_reader import UpdateEvent
 from vettorix.market.records import Asset
 from vettorix.protocol.hashing import to_hex
 
 
-class Progress(StrEnum):
+class ActionStatus(StrEnum):
     """What became of an update."""
 
     SCHEDULED = "scheduled"
@@ -37,17 +36,17 @@ class CorporateAction:
     effective_at: int
     notice: int
     """The seconds between its first event and its effect."""
-    progress: Progress
+    progress: ActionStatus
     transaction: str
     source: str
 
 
 def list_actions(
     assets: Sequence[Asset],
-    updates: Mapping[Address, Sequence[Emitted]],
+    updates: Mapping[Address, Sequence[UpdateEvent]],
     now: int,
     count: int,
-    ledger: TokenReader,
+    chain: ChainReader,
 ) -> tuple[tuple[CorporateAction, ...], int]:
     """The newest `count`, and how many there are in all."""
     found = [
@@ -61,21 +60,21 @@ def list_actions(
             asset=asset,
             old=from_units(update.old),
             new=from_units(update.new),
-            announced_at=ledger.time_of(log),
+            announced_at=chain.time_of(log),
             effective_at=update.effective_at,
-            notice=update.effective_at - ledger.time_of(log),
+            notice=update.effective_at - chain.time_of(log),
             progress=progress,
             transaction=to_hex(log.transaction_hash),
-            source=ledger.name,
+            source=chain.name,
         )
         for asset, update, log, progress in found[:count]
     )
     return tuple(actions), len(found)
 
 
-def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]]) -> list[str]:
+def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]]) -> list[str]:
     """A note of those whose scan stopped before the latest block."""
-    names = [words.name(each) for each in assets if each.address not in updates]
+    names = [each.label for each in assets if each.address not in updates]
     note = (
         f"The history of {', '.join(names)} is not read to the end. The node is slow, or gives "
         "logs in small ranges. Ask again to go on from where it stopped."
@@ -84,7 +83,7 @@ def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]]
 
 
 def unexplained(
-    assets: Sequence[Asset], updates: Mapping[Address, Sequence[Emitted]], source: str
+    assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]], source: str
 ) -> list[str]:
     """A note of those whose events do not lead to their multiplier, as when a node lacks logs."""
 
@@ -96,12 +95,12 @@ def unexplained(
         return from_units(history.at(multiplier.at)) == multiplier.value
 
     read = (each for each in assets if each.address in updates)
-    names = ", ".join(words.name(each) for each in read if not is_explained(each))
+    names = ", ".join(each.label for each in read if not is_explained(each))
     note = f"Actions are missing for {names}: the events found do not lead to the multiplier."
     return [note] if names else []
 
 
-def _history(events: Sequence[Emitted]) -> MultiplierHistory | None:
+def _history(events: Sequence[UpdateEvent]) -> MultiplierHistory | None:
     """None if they do not fit together."""
     try:
         return MultiplierHistory(update for update, _ in events)
@@ -109,7 +108,9 @@ def _history(events: Sequence[Emitted]) -> MultiplierHistory | None:
         return None
 
 
-def _distinct(events: Sequence[Emitted], now: int) -> Iterator[tuple[Update, Log, Progress]]:
+def _distinct(
+    events: Sequence[UpdateEvent], now: int
+) -> Iterator[tuple[Update, Log, ActionStatus]]:
     """An update that was emitted again is one action, known from its first event."""
     if (history := _history(events)) is None:
         return
@@ -120,8 +121,8 @@ def _distinct(events: Sequence[Emitted], now: int) -> Iterator[tuple[Update, Log
         if following and _terms(following[0]) == _terms(update):
             continue
         if update.new != update.old:
-            due = Progress.APPLIED if update.effective_at <= now else Progress.SCHEDULED
-            yield *first, due if update in steps else Progress.CLEARED
+            due = ActionStatus.APPLIED if update.effective_at <= now else ActionStatus.SCHEDULED
+            yield *first, due if update in steps else ActionStatus.CLEARED
         first = None
 
 

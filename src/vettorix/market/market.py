@@ -15,12 +15,11 @@ from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.text import quote
 from vettorix.market.agenda import read_agenda
 from vettorix.market.catalogue import Catalogue
-from vettorix.market.explorer import make_profile, read_explorer
 from vettorix.market.exposure import read_exposure
-from vettorix.market.figures import Missing, all_missing, attempt
 from vettorix.market.history import list_actions, unexplained, unread
+from vettorix.market.measures import Missing, all_missing, attempt
 from vettorix.market.providers.finnhub import Finnhub
-from vettorix.market.providers.sources import KEYS, Sources
+from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Authenticity, Series, Span
 from vettorix.market.reports import (
     Advice,
@@ -36,14 +35,15 @@ from vettorix.market.reports import (
     TokenTable,
 )
 from vettorix.market.tickers import Ticker, is_open, read_tickers
+from vettorix.market.token_table import make_profile, read_token_table
 from vettorix.protocol.calendar import utc_day
 
 T = TypeVar("T")
 
-MOST_ROWS: Final = 1_000
-FRESH_SECONDS: Final = 10
+MAX_ROWS: Final = 1_000
+ONE_TOKEN_MAX_AGE: Final = 10
 """How long a figure of one token is used again."""
-BOARD_SECONDS: Final = 60
+ALL_TOKENS_MAX_AGE: Final = 60
 """The same for a report on all tokens, which takes most of a minute's allowance."""
 
 
@@ -65,8 +65,8 @@ class Market:
     ) -> None:
         self.network, self.node = network, node or Node.of(network)
         self._now = now or (self._chain_time if network.sandbox else time.time)
-        self.sources = Sources(network, self.node, providers or {}, clock, self._now)
-        self.catalogue = Catalogue(self.sources)
+        self._sources = Sources(network, self.node, providers or {}, clock, self._now)
+        self._catalogue = Catalogue(self._sources)
 
     def now(self) -> int:
         """Unix seconds; on a sandbox, by its own clock."""
@@ -81,18 +81,20 @@ class Market:
 
     def ticker(self, token: str) -> Ticker:
         """Its prices, depth, volume, cap and premium."""
-        return self._tickers([self.catalogue.asset(token, FRESH_SECONDS)], FRESH_SECONDS)[0]
+        return self._tickers([self._catalogue.asset(token, ONE_TOKEN_MAX_AGE)], ONE_TOKEN_MAX_AGE)[
+            0
+        ]
 
     def profile(self, token: str) -> Profile:
         """The same with its holders, and with the explorer's price if there is no other."""
-        ticker, explorer = self.ticker(token), self.sources.explorer
+        ticker, explorer = self.ticker(token), self._sources.explorer
         found = attempt(partial(explorer.token, ticker.asset.address)) if explorer else None
         return make_profile(ticker, found)
 
     def chart(self, token: str | Ticker, span: Span | str = Span.WEEK) -> Chart:
         """The candles of its deepest pool, and of the share."""
         span, ticker = _require_span(span), self._ticker(token)
-        asset, pool, sources = ticker.asset, ticker.pool, self.sources
+        asset, pool, sources = ticker.asset, ticker.pool, self._sources
         none = Missing("There are no candles for this time.")
         of_pool: Series | Missing = _no_pool(ticker)
         of_share: Series | Missing = Missing("No share is known to stand behind it.")
@@ -109,39 +111,39 @@ class Market:
         count, ticker = require_int(count, "The count", least=1, most=100), self._ticker(token)
         if (pool := ticker.pool) is None:
             return Flow(ticker, _no_pool(ticker))
-        reads = (partial(s.swaps, ticker.asset, pool, count) for s in self.sources.pool_histories)
+        reads = (partial(s.swaps, ticker.asset, pool, count) for s in self._sources.pool_histories)
         swaps = _first(reads, Missing("No provider has this pool's swaps."))
         return Flow(ticker, swaps if isinstance(swaps, Missing) else tuple(swaps))
 
     def news(self, token: str, count: int = 8) -> News:
         """Its company's headlines. This needs a Finnhub key."""
-        newsroom, asset = self._newsroom(), self._company(token)
-        found = newsroom.news(asset.symbol, utc_day(self.now()))
+        finnhub, asset = self._finnhub(), self._company(token)
+        found = finnhub.news(asset.symbol, utc_day(self.now()))
         return News(asset, tuple(found[: _rows(count)]))
 
     def advice(self, token: str) -> Advice:
         """What analysts say of its company. This needs a Finnhub key."""
-        newsroom, asset = self._newsroom(), self._company(token)
-        return Advice(asset, newsroom.ratings(asset.symbol) or Missing("No analyst rates it."))
+        finnhub, asset = self._finnhub(), self._company(token)
+        return Advice(asset, finnhub.ratings(asset.symbol) or Missing("No analyst rates it."))
 
     # All tokens
 
     def wall(self) -> PremiumTable:
         """Every listed token's premium, the widest first."""
-        tickers = self._board(self.catalogue.listed(BOARD_SECONDS))
+        tickers = self._all_tickers(self._catalogue.listed(ALL_TOKENS_MAX_AGE))
         return PremiumTable.of(tickers, is_open(self.now()), self._roster_notes())
 
     def explorer(
         self, search: str = "", count: int = 50, *, only_stocks: bool = False
     ) -> TokenTable:
         """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
-        count, survey = _rows(count), self.catalogue.survey(BOARD_SECONDS)
-        return read_explorer(survey, self._board, search, count, only_stocks=only_stocks)
+        count, known = _rows(count), self._catalogue.discover(ALL_TOKENS_MAX_AGE)
+        return read_token_table(known, self._all_tickers, search, count, only_stocks=only_stocks)
 
     def radar(self) -> Radar:
         """Where each multiplier stands."""
-        survey = self.catalogue.survey(FRESH_SECONDS)
-        return Radar.of(survey.stocks, survey.notes)
+        known = self._catalogue.discover(ONE_TOKEN_MAX_AGE)
+        return Radar.of(known.stocks, known.notes)
 
     def history(
         self, token: str | None = None, count: int = 30, *, seconds: int | None = None
@@ -152,49 +154,49 @@ class Market:
         ended. With `seconds` it stops scanning after that long. A note then names the tokens that
         are left out; if there is no action to show, it raises `ProviderError`.
         """
-        count, ledger, source = _rows(count), self.sources.ledger, self.sources.updates
+        count, chain, source = _rows(count), self._sources.chain, self._sources.updates
         seconds = None if seconds is None else require_int(seconds, "The seconds", least=1)
         if token is None:
-            max_age, notes = BOARD_SECONDS, self._roster_notes()
-            assets = self.catalogue.listed(max_age)
+            max_age, notes = ALL_TOKENS_MAX_AGE, self._roster_notes()
+            assets = self._catalogue.listed(max_age)
         else:
-            max_age, notes = FRESH_SECONDS, ()
-            assets = [self.catalogue.asset(token, max_age)]
+            max_age, notes = ONE_TOKEN_MAX_AGE, ()
+            assets = [self._catalogue.asset(token, max_age)]
         tokens = [each.address for each in assets]
         if all(each.authenticity is Authenticity.LISTED for each in assets):
             updates = source.of_listed(tokens, max_age, seconds)
         else:
             updates = {each: source.of_stranger(each, seconds) for each in tokens}
-        actions, in_all = list_actions(assets, updates, self.now(), count, ledger)
+        actions, in_all = list_actions(assets, updates, self.now(), count, chain)
         if (gaps := unread(assets, updates)) and not actions:
             raise ProviderError(gaps[0])
-        return History(actions, in_all, (*notes, *gaps, *unexplained(assets, updates, ledger.name)))
+        return History(actions, in_all, (*notes, *gaps, *unexplained(assets, updates, chain.name)))
 
     def agenda(self) -> Agenda:
         """Splits, dividends and other actions that are announced, and not yet on chain."""
-        assets, today = self.catalogue.listed(BOARD_SECONDS), utc_day(self.now())
-        return read_agenda(self.sources.calendars, assets, today, self._roster_notes())
+        assets, today = self._catalogue.listed(ALL_TOKENS_MAX_AGE), utc_day(self.now())
+        return read_agenda(self._sources.calendars, assets, today, self._roster_notes())
 
     def exposure(self, holder: AddressLike | int) -> Exposure:
         """The stocks of an address, or of an exam's vault, as balances, shares and dollars."""
         address = self._holder(holder)
-        survey = self.catalogue.survey(FRESH_SECONDS)
-        return read_exposure(self.sources, address, survey, self._board)
+        known = self._catalogue.discover(ONE_TOKEN_MAX_AGE)
+        return read_exposure(self._sources, address, known, self._all_tickers)
 
     def _ticker(self, token: str | Ticker) -> Ticker:
         return token if isinstance(token, Ticker) else self.ticker(token)
 
-    def _board(self, assets: Sequence[Asset]) -> list[Ticker]:
-        return self._tickers(assets, BOARD_SECONDS)
+    def _all_tickers(self, assets: Sequence[Asset]) -> list[Ticker]:
+        return self._tickers(assets, ALL_TOKENS_MAX_AGE)
 
     def _tickers(self, assets: Sequence[Asset], max_age: float) -> list[Ticker]:
-        return read_tickers(self.sources, assets, self.now(), max_age)
+        return read_tickers(self._sources, assets, self.now(), max_age)
 
     def _chain_time(self) -> int:
-        return self.sources.ledger.ask(self.node.block).timestamp
+        return self._sources.chain.ask(self.node.block).timestamp
 
     def _roster_notes(self) -> tuple[str, ...]:
-        fault = self.catalogue.roster().fault
+        fault = self._catalogue.roster().fault
         return () if fault is None else (f"Only the network's own stocks are here. {fault.why}",)
 
     def _holder(self, holder: AddressLike | int) -> Address:
@@ -202,15 +204,15 @@ class Market:
             return self.desk.vault(parse_exam_id(str(holder))).address
         return to_address(str(getattr(holder, "address", holder)), "holder")
 
-    def _newsroom(self) -> Finnhub:
-        if not self.sources.has_news_key:
-            raise ProviderError(f"This needs a Finnhub key, and {KEYS['finnhub']} is not set.")
-        if self.sources.newsroom is None:
+    def _finnhub(self) -> Finnhub:
+        if not self._sources.has_finnhub_key:
+            raise ProviderError("This needs a Finnhub key, and FINNHUB_API_KEY is not set.")
+        if self._sources.finnhub is None:
             raise ProviderError("This needs Finnhub, which is turned off here.")
-        return self.sources.newsroom
+        return self._sources.finnhub
 
     def _company(self, token: str) -> Asset:
-        asset = self.catalogue.asset(token, BOARD_SECONDS)
+        asset = self._catalogue.asset(token, ALL_TOKENS_MAX_AGE)
         if asset.authenticity is not Authenticity.LISTED:
             raise InputError(f"{asset.address} is not a listed stock token, so it has no company.")
         return asset
@@ -232,7 +234,7 @@ def _no_pool(ticker: Ticker) -> Missing:
 
 
 def _rows(count: int) -> int:
-    return require_int(count, "The count", least=1, most=MOST_ROWS)
+    return require_int(count, "The count", least=1, most=MAX_ROWS)
 
 
 def _require_span(span: Span | str) -> Span:

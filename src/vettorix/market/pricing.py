@@ -9,13 +9,13 @@ from vettorix.infra.text import quote
 MIN_DEPTH: Final = Decimal(10_000)
 """Dollars. In a pool this shallow, a buy of $250 already moves the price by a tenth."""
 
-MOST_DECIMALS: Final = 36
+MAX_DECIMALS: Final = 36
 """A token that claims more has no amount that can be shown."""
 
 # Enough digits for any product of two 256-bit amounts, whatever the caller's own context is.
 EXACT: Final = Context(prec=160)
 _ROUNDED: Final = Context(prec=28)
-_MOST_DIGITS: Final = 80
+_MAX_DIGITS: Final = 80
 
 
 def premium(pool_price: Decimal, share_price: Decimal, multiplier: Decimal) -> Decimal:
@@ -40,7 +40,7 @@ def _positive(given: object, name: str) -> Decimal:
         raise InputError(f'{name} is a {type(given).__name__}. Give a Decimal, as Decimal("1.50").')
     try:
         number = Decimal(given)
-        if number.is_finite() and number > 0 and abs(number.adjusted()) < _MOST_DIGITS:
+        if number.is_finite() and number > 0 and abs(number.adjusted()) < _MAX_DIGITS:
             return number
     except InvalidOperation:
         pass

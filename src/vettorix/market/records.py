@@ -8,7 +8,11 @@ from typing import Final
 from attrs import frozen
 
 from vettorix.chain import Address
-from vettorix.market.figures import Figure, Measure
+from vettorix.infra.formats import (
+    format_amount,
+    format_usd_price,
+)
+from vettorix.market.measures import Figure, Measure
 
 SPLIT: Final = "split"
 STOCK_DIVIDEND: Final = "stock dividend"
@@ -46,6 +50,12 @@ class Asset:
     """When `pending` takes effect; with none, when the last update did."""
     paused: bool | None = None
 
+    @property
+    def label(self) -> str:
+        """The symbol to show, with a warning if it may be a fake: `NVDA (LOOK-ALIKE)`."""
+        flags = {Authenticity.LOOKALIKE: " (LOOK-ALIKE)", Authenticity.UNCHECKED: " (unchecked)"}
+        return self.symbol + flags.get(self.authenticity, "")
+
 
 @frozen
 class RosterEntry:
@@ -74,7 +84,7 @@ class Pool:
 
 
 @frozen(kw_only=True)
-class Summary:
+class PoolTotals:
     """A provider's totals for a token, from pools that it does not name."""
 
     price: Measure
@@ -84,7 +94,7 @@ class Summary:
 
 
 @frozen(kw_only=True)
-class Indexed:
+class ExplorerToken:
     """A token, as an explorer has it."""
 
     address: Address
@@ -93,7 +103,7 @@ class Indexed:
     decimals: int | None
     supply: Measure
     holders: Measure
-    summary: Summary
+    summary: PoolTotals
 
 
 class Span(StrEnum):
@@ -172,6 +182,19 @@ class Announcement:
     done: bool = False
     source: str
     at: int
+
+    @property
+    def description(self) -> str:
+        """The kind, with its terms if they are known: `split 1:4` or `stock dividend of 8%`."""
+        if self.dividend:
+            return f"dividend of {format_usd_price(self.dividend)} a share"
+        if not self.ratio:
+            return self.kind
+        if self.kind == STOCK_DIVIDEND:
+            return f"{self.kind} of {format_amount((self.ratio - 1) * 100)}%"
+        if self.ratio >= 1:
+            return f"{self.kind} {format_amount(self.ratio)}:1"
+        return f"{self.kind} 1:{format_amount(1 / self.ratio)}"
 
 
 @frozen(kw_only=True)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from enum import StrEnum
 from statistics import median
-from typing import Self
+from typing import Any, Self
 
 from attrs import frozen
 
 from vettorix.chain import Address
-from vettorix.market.figures import Figure, Measure, Missing, total
+from vettorix.infra.serialization import to_plain
 from vettorix.market.history import CorporateAction
+from vettorix.market.measures import Figure, Measure, Missing, total
 from vettorix.market.records import (
     Announcement,
     Asset,
@@ -100,7 +101,7 @@ class Drift(StrEnum):
 
 
 @frozen
-class Blip:
+class RadarRow:
     """A token on the radar."""
 
     asset: Asset
@@ -122,22 +123,22 @@ class Blip:
 class Radar:
     """The issuer's tokens by drift and then by its size, and after them any look-alikes."""
 
-    rows: tuple[Blip, ...]
+    rows: tuple[RadarRow, ...]
     notes: tuple[str, ...]
 
     @classmethod
     def of(cls, assets: Sequence[Asset], notes: Sequence[str]) -> Self:
         """Judge them, and rank them."""
-        return cls(tuple(sorted(map(Blip.of, assets), key=_urgency)), tuple(notes))
+        return cls(tuple(sorted(map(RadarRow.of, assets), key=_urgency)), tuple(notes))
 
 
-def _urgency(blip: Blip) -> tuple[bool, int, Decimal, str]:
-    asset, size = blip.asset, abs(blip.error.value) if blip.error else Decimal(0)
+def _urgency(row: RadarRow) -> tuple[bool, int, Decimal, str]:
+    asset, size = row.asset, abs(row.error.value) if row.error else Decimal(0)
     if asset.pending and asset.multiplier:
         size = abs(asset.pending.value / asset.multiplier.value - 1)
     return (
         asset.authenticity is not Authenticity.LISTED,
-        list(Drift).index(blip.drift),
+        list(Drift).index(row.drift),
         -size,
         asset.symbol,
     )
@@ -153,7 +154,7 @@ class History:
 
 
 @frozen
-class Expected:
+class AgendaRow:
     """An announcement, beside the token that it is about."""
 
     asset: Asset
@@ -166,12 +167,12 @@ class Expected:
 class Agenda:
     """Corporate actions of stock tokens that are announced and still to come."""
 
-    splits: tuple[Expected, ...]
+    splits: tuple[AgendaRow, ...]
     """With dividends in stock, which change the count of shares in the same way."""
-    dividends: tuple[Expected, ...]
+    dividends: tuple[AgendaRow, ...]
     """Those in cash."""
     notes: tuple[str, ...]
-    others: tuple[Expected, ...] = ()
+    others: tuple[AgendaRow, ...] = ()
     """Every other kind, such as a merger, and any action whose terms cannot be read."""
 
 
@@ -229,3 +230,8 @@ class Advice:
 
     asset: Asset
     ratings: Ratings | Missing
+
+
+def to_json(value: object) -> Any:
+    """x"""
+    return to_plain(value)

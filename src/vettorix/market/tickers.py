@@ -8,10 +8,10 @@ from typing import Final, TypeVar
 from attrs import evolve, frozen
 
 from vettorix.chain import Address
-from vettorix.market.figures import Measure, Missing, all_missing, attempt, total
+from vettorix.market.measures import Measure, Missing, all_missing, attempt, total
 from vettorix.market.pricing import MIN_DEPTH, premium
 from vettorix.market.providers.sources import Sources
-from vettorix.market.records import Asset, Authenticity, Pool, Summary
+from vettorix.market.records import Asset, Authenticity, Pool, PoolTotals
 from vettorix.protocol.calendar import Session, is_trading_day, utc_day
 
 T = TypeVar("T")
@@ -85,16 +85,16 @@ def read_tickers(
 
 
 def make_ticker(
-    asset: Asset, pools: Sequence[Pool] | Missing, summary: Summary | None, share: Measure | None
+    asset: Asset, pools: Sequence[Pool] | Missing, summary: PoolTotals | None, share: Measure | None
 ) -> Ticker:
     """Put the figures together."""
     if pools:
         pool = max(pools, key=lambda each: each.depth.value)
         liquidity, volume = total([p.depth for p in pools]), total([p.volume for p in pools])
-        own = Summary(price=pool.price, volume=volume, liquidity=liquidity, change=pool.change)
+        own = PoolTotals(price=pool.price, volume=volume, liquidity=liquidity, change=pool.change)
     else:
         pool, absent = None, pools if isinstance(pools, Missing) and pools.why else _NO_POOL
-        own = Summary(price=absent, volume=absent, liquidity=absent, change=absent)
+        own = PoolTotals(price=absent, volume=absent, liquidity=absent, change=absent)
     other = summary or own
     price = own.price or other.price or own.price
     if share is None:

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -17,12 +18,20 @@ from vettorix.chain.abi.address import to_address
 from vettorix.errors import FileError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
+from vettorix.infra.formats import (
+    NO_VALUE,
+    format_amount,
+    format_number,
+    format_percent,
+    format_usd,
+    format_usdg,
+)
 from vettorix.infra.text import printable
 from vettorix.render import pages
-from vettorix.scoreboard import metrics, words
-from vettorix.scoreboard.chart import return_chart
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.scores import ROSTER_FILE, Board, Score
+from vettorix.scoreboard.accounting import metrics
+from vettorix.scoreboard.index.view import IndexView
+from vettorix.scoreboard.return_chart import return_chart
+from vettorix.scoreboard.scores import ROSTER_FILE, Score, Scoreboard
 
 _FRONT: Final = "index.html"
 _MARK: Final = "Vettorix scoreboard"
@@ -40,7 +49,7 @@ class Page:
 
 
 class _Site:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Scoreboard) -> None:
         self._board = board
         self._scores = {each.subject.key: each for each in board.scores}
 
@@ -83,17 +92,17 @@ def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = 
     does not exist or is still empty raises `InputError`, and a damaged one `StorageError`.
     `header` goes at the top of a page of HTML, escaped unless it is `Markup`.
     """
-    with _scoring, View.open(to_path(index)) as view:
+    with _scoring, IndexView.open(to_path(index)) as view:
         state = view.at, view.scope.to_json(), view.unread_wallets()
         if (site := _latest.get(state)) is None:
-            site = _Site(Board.of(view))
+            site = _Site(Scoreboard.of(view))
             _latest.clear()
             _latest[state] = site
     text = site.text(path or _FRONT, header)
     return None if text is None else Page(_TYPES[Path(path or _FRONT).suffix], text)
 
 
-def export(board: Board, folder: Path) -> int:
+def export(board: Scoreboard, folder: Path) -> int:
     """Write every page into a new or empty folder, or over an earlier export. Returns how many."""
     folder = to_path(folder)
     site, front = _Site(board), folder / _FRONT
@@ -117,6 +126,10 @@ def _json(document: object) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def _format_raw(raw: int | None, decimals: int = 18) -> str:
+    return NO_VALUE if raw is None else format_amount(Decimal(raw).scaleb(-decimals))
+
+
 def _chain_text(text: str, limit: int = 300) -> str:
     return printable(text[:limit]) + "\N{HORIZONTAL ELLIPSIS}" * (len(text) > limit)
 
@@ -128,17 +141,17 @@ def _templates() -> Environment:
     # An overlay shares these with its parent until they are replaced.
     environment.filters = environment.filters | {
         "address": to_address,
-        "amount": words.amount,
+        "amount": _format_raw,
         "chain_text": _chain_text,
-        "dollars": words.dollars,
-        "number": words.number,
-        "percent": words.percent,
-        "so_far": words.so_far,
+        "dollars": format_usd,
+        "number": format_number,
+        "percent": format_percent,
+        "usdg": format_usdg,
     }
     environment.globals = {
         **environment.globals,
         "mark": _MARK,
-        "none_sign": words.NONE,
+        "none_sign": NO_VALUE,
         "rows_shown": _ROWS_SHOWN,
         "fills_for_ratio": metrics.MIN_FILLS_FOR_RATIO,
         "hours_for_ratio": metrics.MIN_PERIODS_FOR_RATIO,

@@ -14,15 +14,21 @@ from vettorix.errors import InputError
 from vettorix.infra.formats import format_units
 from vettorix.infra.text import camel, quote
 from vettorix.protocol.units import PRICE_DECIMALS
-from vettorix.scoreboard import metrics
-from vettorix.scoreboard.faults import Flaw, UnscoreableError
+from vettorix.scoreboard.accounting import metrics
+from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
+from vettorix.scoreboard.accounting.metrics import Period
+from vettorix.scoreboard.accounting.portfolio import (
+    DUST,
+    PartialResult,
+    Portfolio,
+    PortfolioFill,
+    Totals,
+)
+from vettorix.scoreboard.accounting.prices import PriceHistory
 from vettorix.scoreboard.index.rows import BlockRow
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.metrics import Period
-from vettorix.scoreboard.portfolio import DUST, PartialResult, Portfolio, PortfolioFill, Totals
-from vettorix.scoreboard.prices import Prices
-from vettorix.scoreboard.scope import IndexScope
-from vettorix.scoreboard.subjects import NEVER, Place, Population, Subject
+from vettorix.scoreboard.index.scope import IndexScope
+from vettorix.scoreboard.index.view import IndexView
+from vettorix.scoreboard.subjects import NEVER, IndexedSubjects, LogPosition, Subject
 
 ROSTER_FILE: Final = "roster.json"
 
@@ -40,7 +46,7 @@ class ScoredHolding:
 
 
 @frozen
-class Record:
+class TrackRecord:
     """A subject's figures. Returns are fractions, and money is dollars with eight decimals."""
 
     nav: int
@@ -62,10 +68,10 @@ class Record:
     fills: Sequence[PortfolioFill]
 
     @classmethod
-    def of(cls, ledger: Portfolio, holdings: Sequence[ScoredHolding], gifts: int) -> Self:
+    def of(cls, portfolio: Portfolio, holdings: Sequence[ScoredHolding], gifts: int) -> Self:
         """Work the figures out. `gifts` is what the unused ones among the holdings are worth."""
-        periods, fills, nav = ledger.periods, ledger.fills, ledger.nav + gifts
-        totals = evolve(ledger.totals, gifts=gifts, paid_in=ledger.totals.paid_in + gifts)
+        periods, fills, nav = portfolio.periods, portfolio.fills, portfolio.nav + gifts
+        totals = evolve(portfolio.totals, gifts=gifts, paid_in=portfolio.totals.paid_in + gifts)
         net, seconds = [each.net for each in periods], sum(each.seconds for each in periods)
         market = [each.benchmark for each in periods if each.benchmark is not None]
         has_market = len(market) == len(net)
@@ -110,7 +116,7 @@ class Score:
     """A subject with its record, or with the reason that it has none."""
 
     subject: Subject
-    record: Record | None
+    record: TrackRecord | None
     flaw: Flaw | None = None
     reason: str | None = None
     standing: PartialResult | None = None
@@ -118,7 +124,7 @@ class Score:
 
 
 @frozen
-class Board:
+class Scoreboard:
     """Scores by net return, and then the unscoreable."""
 
     scope: IndexScope
@@ -129,13 +135,13 @@ class Board:
     @classmethod
     def read(cls, path: Path, *, block: int | None = None, only: Sequence[str] = ()) -> Self:
         """Score an index, which is opened read-only."""
-        with View.open(path, block) as view:
+        with IndexView.open(path, block) as view:
             return cls.of(view, only)
 
     @classmethod
-    def of(cls, view: View, only: Sequence[str] = ()) -> Self:
+    def of(cls, view: IndexView, only: Sequence[str] = ()) -> Self:
         """Score every subject, or `only` some by their keys."""
-        population, prices = Population(view), Prices(view)
+        population, prices = IndexedSubjects(view), PriceHistory(view)
         keys = [each.key for each in population.subjects]
         for key in set(only).difference(keys):
             raise InputError(
@@ -186,7 +192,7 @@ class Board:
         }
 
     def _score_to_dict(self, score: Score, detail: bool) -> dict[str, Any]:
-        subject, sitting, settled = score.subject, score.subject.sitting, score.subject.settled
+        subject, exam, settled = score.subject, score.subject.exam, score.subject.settled
         return {
             "subject": subject.key,
             "status": subject.status,
@@ -194,7 +200,7 @@ class Board:
             "wallets": [to_address(each.wallet) for each in subject.tenures],
             "owner": subject.owner and to_address(subject.owner),
             "uri": subject.uri,
-            "exam": sitting and _plain(asdict(sitting)),
+            "exam": exam and _plain(asdict(exam)),
             "settlement": settled
             and {"balance": str(settled.balance), "payeeShare": str(settled.share)},
             "unscoreable": score.flaw
@@ -210,9 +216,13 @@ class Board:
 
 
 def _score(
-    view: View, prices: Prices, population: Population, unread: frozenset[str], subject: Subject
+    view: IndexView,
+    prices: PriceHistory,
+    population: IndexedSubjects,
+    unread: frozenset[str],
+    subject: Subject,
 ) -> Score:
-    ledger = Portfolio(view, prices, population.multipliers)
+    portfolio = Portfolio(view, prices, population.multipliers)
     if any(each.wallet in unread for each in subject.tenures):
         reason = "Its wallet's earlier transfers are still being read."
         return Score(subject, None, Flaw.SYNCING, reason)
@@ -220,35 +230,37 @@ def _score(
     try:
         for tenure in (each for each in subject.tenures if each.start < stop):
             orders = (event for event, _ in subject.orders)
-            ledger.replay(evolve(tenure, end=min(tenure.end, stop)), orders)
+            portfolio.replay(evolve(tenure, end=min(tenure.end, stop)), orders)
         if known:
             raise known
-        if ledger.totals.uncovered_volume > sum(each.cash for each in ledger.fills):
+        if portfolio.totals.uncovered_volume > sum(each.cash for each in portfolio.fills):
             raise UnscoreableError(Flaw.UNCOVERED, "Most of its volume is in stocks with no feed.")
-        if not ledger.periods:
+        if not portfolio.periods:
             raise UnscoreableError(Flaw.NO_CAPITAL, "It has never held a cent of capital.")
     except UnscoreableError as error:
         # Balances that go below nothing were wrong from the start.
-        standing = None if error.flaw is Flaw.NEGATIVE_BALANCE else ledger.standing
+        standing = None if error.flaw is Flaw.NEGATIVE_BALANCE else portfolio.standing
         return Score(subject, None, error.flaw, str(error), standing)
-    histories, gifts = population.multipliers, ledger.gifts.held
-    given = sum(prices.value_if_known(token, raw, ledger.time) or 0 for token, raw in gifts.items())
+    histories, gifts = population.multipliers, portfolio.gifts.held
+    given = sum(
+        prices.value_if_known(token, raw, portfolio.time) or 0 for token, raw in gifts.items()
+    )
     holdings = [
         ScoredHolding(
             view.scope.symbol(token),
             raw,
-            erc8056.to_shares(raw, histories[token].at(ledger.time))
+            erc8056.to_shares(raw, histories[token].at(portfolio.time))
             if token in histories
             else None,
-            prices.value_if_known(token, raw, ledger.time),
+            prices.value_if_known(token, raw, portfolio.time),
         )
-        for token, raw in (ledger.balances + gifts).items()
+        for token, raw in (portfolio.balances + gifts).items()
     ]
     holdings.sort(key=lambda each: each.symbol)
-    return Score(subject, Record.of(ledger, holdings, given))
+    return Score(subject, TrackRecord.of(portfolio, holdings, given))
 
 
-def _known_flaw(scope: IndexScope, subject: Subject) -> tuple[Place, UnscoreableError | None]:
+def _known_flaw(scope: IndexScope, subject: Subject) -> tuple[LogPosition, UnscoreableError | None]:
     """A flaw that events alone show, and where it begins."""
     if subject.shared:
         since, other = subject.shared
@@ -271,7 +283,7 @@ _AMOUNTS: Final = frozenset(
 )
 
 
-def _record_to_dict(record: Record, detail: bool) -> dict[str, Any]:
+def _record_to_dict(record: TrackRecord, detail: bool) -> dict[str, Any]:
     lists = () if detail else ("periods", "fills")
     fields = asdict(record, filter=lambda each, _: each.name not in (*lists, "capital_seconds"))
     return dict(_plain(fields.pop("totals") | fields | {"trades": len(record.fills)}))

@@ -14,14 +14,14 @@ from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index.registry import read_change
 from vettorix.scoreboard.index.rows import EventRow
-from vettorix.scoreboard.index.view import View
+from vettorix.scoreboard.index.view import IndexView
 
 E = TypeVar("E", bound=Event)
 
-Place: TypeAlias = tuple[int, int]
+LogPosition: TypeAlias = tuple[int, int]
 """A block, and a log's index in it."""
 
-NEVER: Final[Place] = (2**63, 0)
+NEVER: Final[LogPosition] = (2**63, 0)
 
 
 @define
@@ -31,8 +31,8 @@ class Tenure:
     wallet: str
     payer: str
     """The key whose gas counts against it."""
-    start: Place
-    end: Place = NEVER
+    start: LogPosition
+    end: LogPosition = NEVER
     expiry: int | None = None
 
 
@@ -58,11 +58,11 @@ class Subject:
     owner: str | None = None
     """An agent's owner, or an account's payee."""
     uri: str | None = None
-    sitting: ExamRecord | None = None
+    exam: ExamRecord | None = None
     settled: desk.Settled | None = None
     """Its balance and share include the proceeds of stock that was sold later."""
     orders: list[tuple[EventRow, vault.Filed | vault.Refused]] = Factory(list)
-    shared: tuple[Place, str] | None = None
+    shared: tuple[LogPosition, str] | None = None
     """When it first shared a wallet, and with whom."""
 
     @property
@@ -71,10 +71,10 @@ class Subject:
         return f"{self.kind}-{self.number}"
 
 
-class Population:
+class IndexedSubjects:
     """Every subject that an index has ever seen, whatever became of it."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: IndexView) -> None:
         self._now = view.at.time
         self._accounts: dict[int, Subject] = {}
         self._vaults: dict[str, Subject] = {}
@@ -140,7 +140,7 @@ class Population:
             "active" if self._now < funded.expiry else "expired",
             [Tenure(funded.vault.lower(), funded.agent.lower(), start, expiry=funded.expiry)],
             owner=commit.payee.lower() if commit else None,
-            sitting=ExamRecord(self._grades.get(funded.id), Attempts(*counts) if counts else None),
+            exam=ExamRecord(self._grades.get(funded.id), Attempts(*counts) if counts else None),
         )
 
     def _on_registry(self, raw: EventRow) -> None:
@@ -156,7 +156,7 @@ class Population:
                 _rebind(agent, change.wallet, (raw.block, raw.log_index))
 
 
-def _rebind(agent: Subject, wallet: str, place: Place) -> None:
+def _rebind(agent: Subject, wallet: str, place: LogPosition) -> None:
     if agent.status == "bound":
         if agent.tenures[-1].wallet == wallet:
             return
@@ -169,7 +169,7 @@ def _rebind(agent: Subject, wallet: str, place: Place) -> None:
 def _mark_shared(agents: Iterable[Subject]) -> None:
     """Two identities on one wallet at once would both take the credit for it."""
     held = [(tenure, agent) for agent in agents for tenure in agent.tenures]
-    latest: dict[str, tuple[Place, Subject]] = {}
+    latest: dict[str, tuple[LogPosition, Subject]] = {}
     for tenure, agent in sorted(held, key=lambda pair: pair[0].start):
         end, other = latest.get(tenure.wallet, (tenure.start, agent))
         if tenure.start < end:

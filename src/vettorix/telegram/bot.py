@@ -70,7 +70,7 @@ class Bot:
         watcher, client = Watcher(self._watches, CHANNEL), self._new_client()
         seconds = self._cycle_seconds
         with (
-            watcher.alone(),
+            watcher.exclusive(),
             start_blocking_portal() as portal,
             portal.wrap_async_context_manager(self._answering(client)),
             # Each job has a thread, so that a slow provider holds up no delivery.

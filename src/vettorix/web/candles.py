@@ -4,7 +4,10 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup
 
-from vettorix.market import Span, words
+from vettorix.infra.formats import (
+    format_usd_price,
+)
+from vettorix.market import Span
 from vettorix.market.records import Series
 from vettorix.render.plot import Plot, nice_ticks, padded
 
@@ -21,7 +24,9 @@ def draw_candles(label: str, series: Series, span: Span) -> Markup:
     for place, each in enumerate(candles):
         kind = "gain" if each.close >= each.open else "loss"
         bottom, top = sorted((float(each.open), float(each.close)))
-        title = f"{dates[place]} UTC: {words.price(each.open)} to {words.price(each.close)}"
+        title = (
+            f"{dates[place]} UTC: {format_usd_price(each.open)} to {format_usd_price(each.close)}"
+        )
         plot.line("price", [(place, float(each.low)), (place, float(each.high))])
         plot.box(kind, (place - 0.35, bottom), (place + 0.35, max(top, bottom + least)), title)
     count = len(candles)

@@ -260,7 +260,7 @@ class Site:
         if archive := Archive.of(self.network.chain_id):
             yield archive.path
         if self.settings.assistant:
-            yield Watches(self.market).database.path
+            yield Watches(self.market).path
             yield self.market.node.folder / grants.FILE_NAME
 
     def _pool(self, commit_day: date) -> list[Session]:

@@ -4,7 +4,7 @@ from decimal import Context, Decimal
 from typing import Any, Final
 
 from vettorix.infra.formats import format_time
-from vettorix.market.figures import Measure
+from vettorix.market.measures import Measure
 from vettorix.market.records import Asset, Authenticity
 from vettorix.market.tickers import Ticker
 

@@ -11,12 +11,16 @@ from vettorix.assistant.shapes import rules_schema
 from vettorix.chain import Desk
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import RulesError
-from vettorix.infra.formats import format_bps, format_share
+from vettorix.infra.formats import (
+    format_bps,
+    format_percent,
+    format_share,
+    format_usd,
+)
 from vettorix.lab import Backtester
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
-from vettorix.scoreboard import words
-from vettorix.scoreboard.scores import Board, Score
+from vettorix.scoreboard.scores import Score, Scoreboard
 
 _MOST_DAYS: Final = 20
 _MOST_SCORES: Final = 10
@@ -80,7 +84,7 @@ def exam_tools(
     def track_record(subject: str | None = None) -> dict[str, Any]:
         """The results of the best accounts and agents, or of one, named as account-1 or agent-0."""
         assert index is not None
-        board = Board.read(index, only=[subject] if subject else [])
+        board = Scoreboard.read(index, only=[subject] if subject else [])
         scores = [_score(each) for each in board.scores[:_MOST_SCORES]]
         return {"simulated": board.scope.simulated, "block": board.at.number, "scores": scores}
 
@@ -111,9 +115,9 @@ def _score(score: Score) -> dict[str, Any]:
     if not (record := score.record):
         return head | {"unscoreable": score.reason}
     return head | {
-        "netReturn": words.percent(record.net_return),
-        "alpha": words.percent(record.alpha),
-        "maxDrawdown": words.percent(record.max_drawdown),
-        "profit": words.dollars(record.profit),
+        "netReturn": format_percent(record.net_return),
+        "alpha": format_percent(record.alpha),
+        "maxDrawdown": format_percent(record.max_drawdown),
+        "profit": format_usd(record.profit),
         "trades": len(record.fills),
     }

@@ -5,9 +5,9 @@ from typing import Any
 from vettorix.assistant.registry.tool import Effect, Tool, tool
 from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices
 from vettorix.assistant.tools.stocks import ROWS
+from vettorix.infra.api_client import REPORT_SECONDS
 from vettorix.infra.formats import format_time
 from vettorix.market import Market, Missing
-from vettorix.market.providers.client import PATIENCE_SECONDS
 
 
 def chain_tools(market: Market) -> list[Tool]:
@@ -65,7 +65,7 @@ def chain_tools(market: Market) -> list[Tool]:
     @tool(Effect.READ, keywords="history split dividend multiplier past")
     def get_corporate_actions(token: str | None = None) -> dict[str, Any]:
         """Changes of multiplier that the chain has recorded, for one token or for all."""
-        history = market.history(token, ROWS, seconds=PATIENCE_SECONDS)
+        history = market.history(token, ROWS, seconds=REPORT_SECONDS)
         rows = [
             {
                 "token": name(each.asset),

@@ -15,12 +15,14 @@ def own_tools(watches: Watches) -> list[Tool]:
     @tool(Effect.READ, keywords="watches watching settings")
     def get_alert_status(caller: Caller) -> dict[str, Any]:
         """The caller's watches and alert settings."""
-        mine = [each.label for each in watches.of(caller.owner)]
+        mine = [each.label for each in watches.for_user(caller.owner)]
         return {"watches": mine, "settings": watches.settings(caller.owner).to_dict()}
 
     def is_watched(caller: Caller, arguments: Arguments) -> bool:
         _, subject = identify(market, arguments["target"], None)
-        return any(each.target.rpartition("#")[2] == subject for each in watches.of(caller.owner))
+        return any(
+            each.target.rpartition("#")[2] == subject for each in watches.for_user(caller.owner)
+        )
 
     @tool(
         Effect.REVERSIBLE,

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, Final
 
 from vettorix.chain import Address
-from vettorix.market.figures import Missing, attempt
-from vettorix.market.providers.client import Client, Service
+from vettorix.infra.api_client import ApiClient, ApiService
+from vettorix.market.measures import Missing, attempt, attempt_each
 from vettorix.market.providers.parsing import (
     CHAIN_SLUG,
-    Stamp,
+    FigureParser,
     address,
     batches,
     hex_id,
@@ -19,15 +19,15 @@ from vettorix.market.providers.parsing import (
 )
 from vettorix.market.records import Asset, Pool
 
-SERVICE: Final = Service("DexScreener", "https://api.dexscreener.com", 280, 60, repeats=60)
+SERVICE: Final = ApiService("DexScreener", "https://api.dexscreener.com", 280, 60, repeats=60)
 
-_MOST_HINTS: Final = 5_000
+_MAX_HINTS: Final = 5_000
 
 
 class DexScreener:
     """A request a token, since the route for many gives only one pool of each."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ApiClient) -> None:
         self._client = client
         self._had_none: set[Address] = set()
 
@@ -46,14 +46,16 @@ class DexScreener:
                 elif token not in traded:
                     found[token] = ()
         rest = (each.address for each in assets if each.address not in found)
-        return found | self._client.ask_each(rest, lambda token: self._pools(token, max_age))
+        return found | attempt_each(
+            rest, partial(self._pools, max_age=max_age), self._client.start_deadline()
+        )
 
     def _pools(self, token: Address, max_age: float) -> Sequence[Pool]:
         path = f"/token-pairs/v1/{CHAIN_SLUG}/{token}"
-        pairs = self._client.require(path, _read, max_age, is_sound=_any)
+        pairs = self._client.require(path, _read, max_age, keep_if=_any)
         if pairs:
             self._had_none.discard(token)
-        elif len(self._had_none) < _MOST_HINTS:
+        elif len(self._had_none) < _MAX_HINTS:
             self._had_none.add(token)
         # The price is the base's, which may be any coin that is merely quoted in our token.
         return [pool for base, _, pool in pairs if base == token and pool]
@@ -71,11 +73,11 @@ def _any(pairs: Sequence[_Pair]) -> bool:
 
 
 def _read(reply: Any, at: int) -> list[_Pair]:
-    stamp = Stamp(SERVICE.name, at)
+    parser = FigureParser(SERVICE.name, at)
 
     def read(row: Any) -> _Pair:
-        price = stamp.price(row.get("priceUsd"))
-        depth = stamp.price(part(row, "liquidity", "usd"), "depth")
+        price = parser.price(row.get("priceUsd"))
+        depth = parser.price(part(row, "liquidity", "usd"), "depth")
         pool = None
         if price and depth and row["chainId"] == CHAIN_SLUG:
             kind = " ".join(map(str, [row.get("dexId"), *(row.get("labels") or ())]))
@@ -84,8 +86,8 @@ def _read(reply: Any, at: int) -> list[_Pair]:
                 name=f"{label(kind, 24)} against {label(row['quoteToken'].get('symbol'), 16)}",
                 price=price,
                 depth=depth,
-                volume=stamp.amount(part(row, "volume", "h24"), "volume"),
-                change=stamp.percent(part(row, "priceChange", "h24"), "change"),
+                volume=parser.amount(part(row, "volume", "h24"), "volume"),
+                change=parser.percent(part(row, "priceChange", "h24"), "change"),
             )
         return address(row["baseToken"]["address"]), address(row["quoteToken"]["address"]), pool
 

@@ -8,9 +8,9 @@ from typing import Final
 
 from vettorix.chain import Address, Feeds
 from vettorix.chain.bindings.feed import FeedContract
-from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.token_reader import TokenReader
+from vettorix.market.providers.chain_reader import ChainReader
 from vettorix.market.records import Asset, Candle, Series, Span
 from vettorix.protocol.units import PRICE_DECIMALS
 
@@ -22,15 +22,15 @@ _HISTORY_SECONDS: Final = 60
 class FeedPrices:
     """A `ShareSource` and a `ShareHistory`. A feed prices a raw token, so it is divided down."""
 
-    def __init__(self, ledger: TokenReader) -> None:
-        self._ledger, self._addresses = ledger, ledger.network.feeds
-        self._name = ledger.name if ledger.network.sandbox else "Chainlink"
-        self._feeds, self._lock = Feeds(ledger.node, self._addresses), threading.Lock()
+    def __init__(self, chain: ChainReader) -> None:
+        self._chain, self._addresses = chain, chain.network.feeds
+        self._name = chain.name if chain.network.sandbox else "Chainlink"
+        self._feeds, self._lock = Feeds(chain.node, self._addresses), threading.Lock()
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
         """An answer stands until the next, so it is as of the chain's time."""
         symbols = tuple(each.symbol for each in assets if each.symbol in self._addresses)
-        answers, now = self._ledger.recent(
+        answers, now = self._chain.recent(
             ("feeds", *symbols), max_age, lambda: self._latest(symbols), lambda found: found[0]
         )
         return {
@@ -50,19 +50,19 @@ class FeedPrices:
             return None
 
         def read() -> tuple[list[tuple[int, int]], int]:
-            now = self._ledger.node.block().timestamp
+            now = self._chain.node.block().timestamp
             with self._lock:
                 rounds = self._feeds.since([asset.symbol], now - min(span.seconds, _LONGEST))
             return [(r.updated_at, r.answer) for r in rounds[asset.symbol] if r.answer > 0], now
 
         key = "rounds", asset.symbol, span
-        rounds, now = self._ledger.recent(key, _HISTORY_SECONDS, read, lambda found: found[0])
+        rounds, now = self._chain.recent(key, _HISTORY_SECONDS, read, lambda found: found[0])
         prices = ((at, from_units(answer, PRICE_DECIMALS) / divisor) for at, answer in rounds)
         return to_series(prices, span, self._name, now)
 
     def _latest(self, symbols: Sequence[str]) -> tuple[dict[str, Decimal], int]:
-        feeds = (FeedContract(self._ledger.node, self._addresses[each]) for each in symbols)
-        rows, now = self._ledger.rows([[feed.latest_round_data()] for feed in feeds])
+        feeds = (FeedContract(self._chain.node, self._addresses[each]) for each in symbols)
+        rows, now = self._chain.rows([[feed.latest_round_data()] for feed in feeds])
         answers = {s: row[0][1] for s, row in zip(symbols, rows, strict=True) if row[0]}
         return {s: from_units(n, PRICE_DECIMALS) for s, n in answers.items() if n > 0}, now
 

@@ -5,13 +5,18 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any, Final
 
-from vettorix.market.providers.client import Client, Service
+from vettorix.infra.api_client import ApiClient, ApiService
 from vettorix.market.providers.parsing import label, moment, readable
 from vettorix.market.records import Headline, Ratings
 
 # The key goes in a header, so that no URL holds it.
-SERVICE: Final = Service(
-    "Finnhub", "https://finnhub.io/api/v1", 25, 30, key_header=("X-Finnhub-Token", "{}")
+SERVICE: Final = ApiService(
+    "Finnhub",
+    "https://finnhub.io/api/v1",
+    25,
+    30,
+    key_variable="FINNHUB_API_KEY",
+    key_header=("X-Finnhub-Token", "{}"),
 )
 
 _NEWS_SECONDS, _RATINGS_SECONDS = 300, 3_600
@@ -23,7 +28,7 @@ _LINK: Final = re.compile(r"https?://[!-~]{1,300}")
 class Finnhub:
     """Asked only about listed symbols."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def news(self, symbol: str, today: date) -> Sequence[Headline]:

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, Final
 
 from vettorix.chain import Address
-from vettorix.market.figures import Missing, attempt
-from vettorix.market.providers.client import Client, Service
+from vettorix.infra.api_client import ApiClient, ApiService
+from vettorix.market.measures import Missing, attempt, attempt_each
 from vettorix.market.providers.parsing import (
     CHAIN_SLUG,
-    Stamp,
+    FigureParser,
     batches,
     hex_id,
     label,
@@ -18,16 +18,16 @@ from vettorix.market.providers.parsing import (
     positive,
     readable,
 )
-from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span, Summary
+from vettorix.market.records import Asset, Pool, PoolSwap, PoolTotals, Series, Span
 
 # Its API's description gives about 10 calls a minute. Totals of the whole roster take 7.
-SERVICE: Final = Service(
+SERVICE: Final = ApiService(
     "GeckoTerminal", "https://api.geckoterminal.com/api/v2", 10, 60, repeats=4, bulk=7
 )
 
 _NETWORK: Final = f"/networks/{CHAIN_SLUG}"
 # Pools take a call a token. For more, the allowance is better spent on totals.
-_MOST_ASKED_APART: Final = 2
+_MAX_ASKED_APART: Final = 2
 _FRAMES: Final = {900: ("minute", "15"), 3_600: ("hour", "1"), 86_400: ("day", "1")}
 _TOTALS: Final = dict.fromkeys(
     ["include_24hr_vol", "include_24hr_price_change", "include_total_reserve_in_usd"], "true"
@@ -36,9 +36,9 @@ _HISTORY_SECONDS: Final = 60
 
 
 class GeckoTerminal:
-    """A `PoolSource`, a `SummarySource` and a `PoolHistory`."""
+    """A `PoolSource`, a `TotalsSource` and a `PoolHistory`."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def pools(
@@ -50,13 +50,13 @@ class GeckoTerminal:
             path = f"{_NETWORK}/tokens/{token.lower()}/pools"
             return self._client.get(path, partial(_read_pools, token), max_age) or ()
 
-        asked = assets if len(assets) <= _MOST_ASKED_APART else ()
-        return self._client.ask_each((each.address for each in asked), pools)
+        asked = assets if len(assets) <= _MAX_ASKED_APART else ()
+        return attempt_each((each.address for each in asked), pools, self._client.start_deadline())
 
-    def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Summary]:
+    def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, PoolTotals]:
         """Its liquidity counts every pool of a token, as base or as quote."""
-        found: dict[Address, Summary] = {}
-        get = partial(self._client.get, is_bulk=len(assets) > _MOST_ASKED_APART)
+        found: dict[Address, PoolTotals] = {}
+        get = partial(self._client.get, is_bulk=len(assets) > _MAX_ASKED_APART)
         for batch in batches([each.address for each in assets]):
             path = f"/simple{_NETWORK}/token_price/{','.join(batch).lower()}"
             read = partial(_read_summaries, batch)
@@ -81,12 +81,12 @@ class GeckoTerminal:
 
 
 def _read_pools(token: Address, reply: Any, at: int) -> list[Pool]:
-    stamp, ours = Stamp(SERVICE.name, at), f"{CHAIN_SLUG}_{token.lower()}"
+    parser, ours = FigureParser(SERVICE.name, at), f"{CHAIN_SLUG}_{token.lower()}"
 
     def read(row: Any) -> Pool | None:
         fields = row["attributes"]
-        price = stamp.price(fields.get("base_token_price_usd"))
-        depth = stamp.price(fields.get("reserve_in_usd"), "depth")
+        price = parser.price(fields.get("base_token_price_usd"))
+        depth = parser.price(fields.get("reserve_in_usd"), "depth")
         if not (price and depth and row["relationships"]["base_token"]["data"]["id"] == ours):
             return None
         return Pool(
@@ -94,21 +94,21 @@ def _read_pools(token: Address, reply: Any, at: int) -> list[Pool]:
             name=label(fields.get("name"), 40),
             price=price,
             depth=depth,
-            volume=stamp.amount(part(fields, "volume_usd", "h24"), "volume"),
-            change=stamp.percent(part(fields, "price_change_percentage", "h24"), "change"),
+            volume=parser.amount(part(fields, "volume_usd", "h24"), "volume"),
+            change=parser.percent(part(fields, "price_change_percentage", "h24"), "change"),
         )
 
     return list(filter(None, readable(reply["data"], read)))
 
 
-def _read_summaries(tokens: Sequence[Address], reply: Any, at: int) -> dict[Address, Summary]:
-    stamp, fields = Stamp(SERVICE.name, at), reply["data"]["attributes"]
+def _read_summaries(tokens: Sequence[Address], reply: Any, at: int) -> dict[Address, PoolTotals]:
+    parser, fields = FigureParser(SERVICE.name, at), reply["data"]["attributes"]
     found = {
-        token: Summary(
-            price=stamp.price(part(fields, "token_prices", key)),
-            volume=stamp.amount(part(fields, "h24_volume_usd", key), "volume"),
-            liquidity=stamp.price(part(fields, "total_reserve_in_usd", key), "liquidity"),
-            change=stamp.percent(part(fields, "h24_price_change_percentage", key), "change"),
+        token: PoolTotals(
+            price=parser.price(part(fields, "token_prices", key)),
+            volume=parser.amount(part(fields, "h24_volume_usd", key), "volume"),
+            liquidity=parser.price(part(fields, "total_reserve_in_usd", key), "liquidity"),
+            change=parser.percent(part(fields, "h24_price_change_percentage", key), "change"),
         )
         for token, key in zip(tokens, map(str.lower, tokens), strict=True)
     }
@@ -116,7 +116,7 @@ def _read_summaries(tokens: Sequence[Address], reply: Any, at: int) -> dict[Addr
 
 
 def _read_candles(reply: Any, at: int) -> Series | None:
-    return Stamp(SERVICE.name, at).series(reply["data"]["attributes"]["ohlcv_list"])
+    return FigureParser(SERVICE.name, at).series(reply["data"]["attributes"]["ohlcv_list"])
 
 
 def _read_swaps(token: str, reply: Any, _: int) -> list[PoolSwap]:

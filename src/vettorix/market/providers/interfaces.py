@@ -5,8 +5,8 @@ from datetime import date
 from typing import Protocol
 
 from vettorix.chain import Address
-from vettorix.market.figures import Measure, Missing
-from vettorix.market.records import Announcement, Asset, Pool, PoolSwap, Series, Span, Summary
+from vettorix.market.measures import Measure, Missing
+from vettorix.market.records import Announcement, Asset, Pool, PoolSwap, PoolTotals, Series, Span
 
 
 class PoolSource(Protocol):
@@ -18,10 +18,10 @@ class PoolSource(Protocol):
         """The pools in which each is the base, as read at most so many seconds ago."""
 
 
-class SummarySource(Protocol):
+class TotalsSource(Protocol):
     """Knows tokens' totals."""
 
-    def summaries(self, assets: Sequence[Asset], max_age: float) -> Mapping[Address, Summary]:
+    def summaries(self, assets: Sequence[Asset], max_age: float) -> Mapping[Address, PoolTotals]:
         """Those that it has."""
 
 
@@ -49,7 +49,7 @@ class PoolHistory(Protocol):
         """The newest, newest first. None if it does not know the pool."""
 
 
-class Calendar(Protocol):
+class ActionCalendar(Protocol):
     """Knows what companies have announced."""
 
     def announcements(self, today: date) -> Sequence[Announcement]:

@@ -7,11 +7,11 @@ from typing import Any, Final
 
 from attrs import evolve
 
-from vettorix.market.providers.client import Client, Service
+from vettorix.infra.api_client import ApiClient, ApiService
 from vettorix.market.providers.parsing import label, optional, part, positive, readable
 from vettorix.market.records import SPLIT, STOCK_DIVIDEND, Announcement
 
-SERVICE: Final = Service("Nasdaq", "https://api.nasdaq.com", 30, 60)
+SERVICE: Final = ApiService("Nasdaq", "https://api.nasdaq.com", 30, 60)
 
 # An answer reaches only some way past its date.
 _DATES, _APART = 7, timedelta(weeks=2)
@@ -19,17 +19,17 @@ _KEEP_SECONDS: Final = 6 * 3_600
 
 
 class Nasdaq:
-    """A `Calendar`."""
+    """A `ActionCalendar`."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def announcements(self, today: date) -> Sequence[Announcement]:
         """The splits of about the next three months."""
         found: dict[Announcement, Announcement] = {}
-        check_time = self._client.patience()
+        check_deadline = self._client.start_deadline()
         for step in range(_DATES):
-            check_time()
+            check_deadline()
             query = {"date": (today + step * _APART).isoformat()}
             for each in self._client.require("/api/calendar/splits", _read, _KEEP_SECONDS, query):
                 # The answers overlap, and each has its own time.

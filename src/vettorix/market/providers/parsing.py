@@ -10,7 +10,8 @@ from typing import Any, Final, TypeVar
 from eth_utils.address import to_checksum_address
 
 from vettorix.chain import Address
-from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.infra.api_client import PARSE_ERRORS
+from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.records import Candle, Series
 from vettorix.protocol.calendar import to_timestamp
 
@@ -20,7 +21,7 @@ BATCH: Final = 30
 """Tokens to a request, for DexScreener and GeckoTerminal alike."""
 CHAIN_SLUG: Final = "robinhood"
 
-_MOST_DIGITS: Final = 40
+_MAX_DIGITS: Final = 40
 _HEX_ID: Final = re.compile(r"0x[0-9a-fA-F]{40}([0-9a-fA-F]{24})?")
 
 
@@ -36,7 +37,7 @@ def number(given: object) -> Decimal | None:
     with suppress(ArithmeticError):
         if type(given) in (str, int, float) and len(text := str(given)) < 200:
             found = Decimal(text)
-            if found.is_finite() and abs(found.adjusted()) < _MOST_DIGITS:
+            if found.is_finite() and abs(found.adjusted()) < _MAX_DIGITS:
                 return found
     return None
 
@@ -48,7 +49,7 @@ def positive(given: object) -> Decimal:
     return found
 
 
-class Stamp:
+class FigureParser:
     """Makes the figures of one reply."""
 
     def __init__(self, source: str, at: int) -> None:
@@ -87,7 +88,7 @@ def readable(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> 
         raise TypeError
     found = []
     for row in rows:
-        with suppress(ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        with suppress(*PARSE_ERRORS):
             found.append(read(row))
     if strict and rows and not found:
         raise ValueError

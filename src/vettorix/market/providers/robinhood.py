@@ -9,10 +9,10 @@ from typing import Any, Final
 
 from vettorix.chain import Address
 from vettorix.errors import ProviderError
-from vettorix.market.figures import Figure, Measure, Missing
-from vettorix.market.providers.client import Client, Service
+from vettorix.infra.api_client import ApiClient, ApiService
+from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.providers.parsing import (
-    Stamp,
+    FigureParser,
     address,
     label,
     moment,
@@ -30,7 +30,7 @@ from vettorix.market.records import (
     RosterEntry,
 )
 
-SERVICE: Final = Service("Robinhood", "https://api.robinhood.com/rhj", 50, 1)
+SERVICE: Final = ApiService("Robinhood", "https://api.robinhood.com/rhj", 50, 1)
 
 _ROSTER_SECONDS, _ACTIONS_SECONDS = 300, 3_600
 # A symbol goes into other providers' URLs.
@@ -39,9 +39,9 @@ _WIDEST_SPREAD: Final = Decimal("0.1")
 
 
 class Robinhood:
-    """The roster, a `ShareSource` and a `Calendar`. Only deployments on `chain_id` count."""
+    """The roster, a `ShareSource` and a `ActionCalendar`. Only deployments on `chain_id` count."""
 
-    def __init__(self, client: Client, chain_id: int) -> None:
+    def __init__(self, client: ApiClient, chain_id: int) -> None:
         self._client, self._chain_id = client, chain_id
 
     def roster(self) -> dict[Address, RosterEntry]:
@@ -62,7 +62,7 @@ class Robinhood:
         return self._client.require("/corporate-actions", _read_actions, _ACTIONS_SECONDS)
 
     def _read_roster(self, reply: Any, at: int) -> dict[Address, RosterEntry]:
-        stamp = Stamp(SERVICE.name, at)
+        parser = FigureParser(SERVICE.name, at)
 
         def read(row: Any) -> list[tuple[Address, RosterEntry]]:
             if not _SYMBOL.fullmatch(row["tokenSymbol"]):
@@ -71,8 +71,8 @@ class Robinhood:
             entry = RosterEntry(
                 row["tokenSymbol"],
                 label(row.get("tokenName")),
-                stamp.price(row.get("currentMultiplier"), "multiplier"),
-                (stamp.price(row.get("pendingMultiplier")) or None) if due else None,
+                parser.price(row.get("currentMultiplier"), "multiplier"),
+                (parser.price(row.get("pendingMultiplier")) or None) if due else None,
                 due,
             )
             here = (each for each in row["deployments"] if each["chainId"] == self._chain_id)

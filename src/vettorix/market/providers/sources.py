@@ -6,6 +6,7 @@ from typing import Final, TypeVar
 from vettorix.chain import Node
 from vettorix.errors import InputError
 from vettorix.infra import Clock, Network
+from vettorix.infra.api_client import ApiClient
 from vettorix.infra.http import read_key
 from vettorix.infra.text import quote
 from vettorix.market.providers import (
@@ -17,20 +18,19 @@ from vettorix.market.providers import (
     robinhood,
     yahoo,
 )
-from vettorix.market.providers.client import Client
+from vettorix.market.providers.chain_reader import ChainReader
 from vettorix.market.providers.feeds import FeedPrices
 from vettorix.market.providers.interfaces import (
-    Calendar,
+    ActionCalendar,
     PoolHistory,
     PoolSource,
     ShareHistory,
     ShareSource,
-    SummarySource,
+    TotalsSource,
 )
 from vettorix.market.providers.token_reader import TokenReader
-from vettorix.market.providers.tokens import Tokens
 from vettorix.market.providers.uniswap import Uniswap
-from vettorix.market.providers.updates import Updates
+from vettorix.market.providers.update_reader import UpdateReader
 
 T = TypeVar("T")
 
@@ -38,8 +38,6 @@ SERVICES: Final = {
     each.SERVICE.name.lower(): each.SERVICE
     for each in (robinhood, dexscreener, geckoterminal, blockscout, yahoo, nasdaq, finnhub)
 }
-KEYS: Final = {"finnhub": "FINNHUB_API_KEY", "blockscout": "VETTORIX_EXPLORER_KEY"}
-"""The environment's name for each provider's key."""
 
 _INDEXED_CHAIN: Final = 4_663
 
@@ -55,36 +53,42 @@ class Sources:
         clock: Clock,
         now: Callable[[], float],
     ) -> None:
-        keys = {name: read_key(variable) for name, variable in KEYS.items()}
+        keys = {
+            name: read_key(service.key_variable)
+            for name, service in SERVICES.items()
+            if service.key_variable
+        }
         chosen = _defaults(network, keys) | require_providers(urls)
         if not keys["finnhub"]:
             chosen["finnhub"] = None
 
-        def start(name: str, make: Callable[[Client], T]) -> T | None:
+        def start(name: str, make: Callable[[ApiClient], T]) -> T | None:
             url = chosen.get(name)
-            return make(Client(SERVICES[name], url, keys.get(name), clock, now)) if url else None
+            return make(ApiClient(SERVICES[name], url, keys.get(name), clock, now)) if url else None
 
-        self.ledger = TokenReader(network, node, clock)
-        self.tokens = Tokens(self.ledger)
-        self.updates = Updates(self.ledger, self.tokens, clock)
+        self.chain = ChainReader(network, node, clock)
+        self.tokens = TokenReader(self.chain)
+        self.updates = UpdateReader(self.chain, self.tokens, clock)
         self.issuer = start("robinhood", lambda each: robinhood.Robinhood(each, network.chain_id))
         self.explorer = start("blockscout", blockscout.Blockscout)
-        self.newsroom = start("finnhub", finnhub.Finnhub)
-        self.has_news_key = bool(keys["finnhub"])
+        self.finnhub = start("finnhub", finnhub.Finnhub)
+        self.has_finnhub_key = bool(keys["finnhub"])
         dex = start("dexscreener", dexscreener.DexScreener)
         gecko = start("geckoterminal", geckoterminal.GeckoTerminal)
         charts, calendar = start("yahoo", yahoo.Yahoo), start("nasdaq", nasdaq.Nasdaq)
-        feeds = FeedPrices(self.ledger)
-        uniswap = Uniswap(self.ledger, feeds)
+        feeds = FeedPrices(self.chain)
+        uniswap = Uniswap(self.chain, feeds)
 
         self.pools: Sequence[PoolSource] = [each for each in (dex, gecko, uniswap) if each]
-        self.summaries: Sequence[SummarySource] = [gecko] if gecko else []
+        self.summaries: Sequence[TotalsSource] = [gecko] if gecko else []
         self.pool_histories: Sequence[PoolHistory] = [each for each in (gecko, uniswap) if each]
         # A feed moves in steps of half a percent, which is too coarse to stand in during an outage.
         exchanges: list[ShareSource] = [each for each in (self.issuer, charts) if each]
         self.shares: Sequence[ShareSource] = exchanges or [feeds]
         self.share_histories: Sequence[ShareHistory] = [charts or feeds]
-        self.calendars: Sequence[Calendar] = [each for each in (self.issuer, calendar) if each]
+        self.calendars: Sequence[ActionCalendar] = [
+            each for each in (self.issuer, calendar) if each
+        ]
 
 
 def require_providers(urls: Mapping[str, str | None]) -> dict[str, str | None]:

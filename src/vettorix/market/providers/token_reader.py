@@ -1,83 +1,105 @@
-"""The chain as a source: its name in a figure, and reads that are kept for a moment."""
+"""Tokens as the chain has them: multipliers, supplies and balances."""
 
-import math
-from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache, partial
-from typing import Any, Final, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
 
-from vettorix.chain import Log, Node
+from attrs import frozen
+
+from vettorix.chain import Address
 from vettorix.chain.abi.contract import Call
-from vettorix.chain.contracts.multicall import try_all
-from vettorix.chain.rpc.outage import Outage
-from vettorix.infra import Clock, Network
-from vettorix.market.providers.cache import Cache
+from vettorix.chain.bindings.stock import StockContract
+from vettorix.chain.bindings.token import TokenContract
+from vettorix.market.pricing import MAX_DECIMALS
+from vettorix.market.providers.chain_reader import ChainReader
+from vettorix.market.providers.parsing import label
 
-T = TypeVar("T")
+MAX_TIMESTAMP: Final = 2**33
+"""A token that names a later one is not believed."""
 
-_MOST_TIMES: Final = 8_192
+
+@frozen
+class TokenState:
+    """Raw answers at the chain's time `at`. None is a call that failed."""
+
+    at: int
+    decimals: int | None
+    supply: int | None
+    multiplier: int | None
+    scheduled: int | None
+    effective_at: int | None
+    paused: bool | None
+    symbol: str
+    name: str
+    """Each is cut to one short line, and is empty if it was not read."""
 
 
 class TokenReader:
-    """What the readers of tokens, pools and feeds share."""
+    """Reads any contract, however it behaves."""
 
-    def __init__(self, network: Network, node: Node, clock: Clock) -> None:
-        self.network, self.node = network, node
-        self.name = _name_of(network)
-        self._cache, self._outage, self._log_outage = Cache(clock), Outage(clock), Outage(clock)
-        # With the transaction in the key, a block that was replaced is not taken for the old one.
-        self._time = lru_cache(_MOST_TIMES)(lambda number, _hash: node.block(number).timestamp)
+    def __init__(self, chain: ChainReader) -> None:
+        self._chain, self._node = chain, chain.node
 
-    def recent(
-        self,
-        key: Hashable,
-        max_age: float,
-        read: Callable[[], T],
-        is_sound: Callable[[T], object] = bool,
-    ) -> T:
-        """What `read` gives, or gave at most so many seconds ago."""
-        return self._kept(key, max_age, partial(self.ask, read), is_sound)
+    def states(
+        self, tokens: Sequence[Address], max_age: float, *, with_names: bool
+    ) -> Mapping[Address, TokenState]:
+        """Each one's state."""
 
-    def recent_logs(
-        self,
-        key: Hashable,
-        max_age: float,
-        read: Callable[[], T],
-        is_sound: Callable[[T], object] = bool,
-    ) -> T:
-        """The same for logs. A node that refuses those, or is slow at them, still answers calls."""
+        def read() -> dict[Address, TokenState]:
+            rows, now = self._chain.rows([self._calls(each, with_names) for each in tokens])
+            return {token: _state(now, *row) for token, row in zip(tokens, rows, strict=True)}
 
-        def ask() -> T:
-            self._outage.check()
-            with self._log_outage.asking():
-                return read()
+        def keep_if(found: Mapping[Address, TokenState]) -> bool:
+            return any(each.decimals is not None for each in found.values())
 
-        return self._kept(key, max_age, ask, is_sound)
+        key = "states", *sorted(tokens), with_names
+        return self._chain.recent(key, max_age, read, keep_if) if tokens else {}
 
-    def ask(self, read: Callable[[], T]) -> T:
-        """Use the node, unless it failed a moment ago."""
-        with self._outage.asking():
-            return read()
+    def probe(self, tokens: Sequence[Address], max_age: float) -> list[Address]:
+        """Those that answer as a stock token does."""
 
-    def rows(self, rows: Sequence[Sequence[Call[Any]]]) -> tuple[list[list[Any]], int]:
-        """Rows of calls in as few requests as can be, and the chain's time. A failure is None."""
-        results, now = try_all(self.node, [call for row in rows for call in row])
-        each = iter(results)
-        return [[next(each) for _ in row] for row in rows], now
+        def read() -> list[tuple[Address, Any]]:
+            calls = [[StockContract(self._node, each).ui_multiplier()] for each in tokens]
+            rows = self._chain.rows(calls)[0]
+            return [(token, row[0]) for token, row in zip(tokens, rows, strict=True)]
 
-    def time_of(self, log: Log) -> int:
-        """When it was emitted."""
-        return self.ask(lambda: self._time(log.block_number, log.transaction_hash))
+        answers = self._chain.recent(("probe", *tokens), max_age, read) if tokens else []
+        return [token for token, multiplier in answers if multiplier]
 
-    def _kept(
-        self, key: Hashable, max_age: float, read: Callable[[], T], is_sound: Callable[[T], object]
-    ) -> T:
-        """A sandbox's clock jumps, so there an answer is kept for exactly as long as its block."""
-        if self.network.sandbox:
-            key, max_age = (key, self.ask(self.node.block).hash), math.inf
-        return self._cache.get(key, max_age, read, is_sound)
+    def balances(
+        self, holders: Sequence[Address], tokens: Sequence[Address]
+    ) -> tuple[list[list[int | None]], int]:
+        """Each holder's raw amount of each token, and the chain's time."""
+        contracts = [TokenContract(self._node, each) for each in tokens]
+        calls = [[each.balance_of(holder) for each in contracts] for holder in holders]
+        return self._chain.ask(lambda: self._chain.rows(calls))
+
+    def _calls(self, address: Address, with_names: bool) -> list[Call[Any]]:
+        token, stock = TokenContract(self._node, address), StockContract(self._node, address)
+        calls: list[Call[Any]] = [token.decimals(), token.total_supply(), stock.ui_multiplier()]
+        calls += stock.new_ui_multiplier(), stock.effective_at(), token.paused()
+        return [*calls, token.symbol(), token.name()] if with_names else calls
 
 
-def _name_of(network: Network) -> str:
-    if network.sandbox is None:
-        return "the chain"
-    return "the SIMULATED sandbox" if network.sandbox.simulated else "the sandbox"
+def _state(
+    now: int,
+    decimals: int | None,
+    supply: int | None,
+    multiplier: int | None,
+    scheduled: int | None,
+    effective_at: int | None,
+    paused: bool | None,
+    symbol: str | None = None,
+    name: str | None = None,
+) -> TokenState:
+    """What makes no sense is as good as a failure."""
+    return TokenState(
+        now,
+        None if decimals is None or decimals > MAX_DECIMALS else decimals,
+        supply,
+        multiplier or None,
+        scheduled or None,
+        effective_at if effective_at and effective_at < MAX_TIMESTAMP else None,
+        paused,
+        label(symbol, 16),
+        label(name),
+    )

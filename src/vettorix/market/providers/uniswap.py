@@ -12,10 +12,10 @@ from vettorix.chain.bindings import pool as events
 from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.pricing import MIN_DEPTH, from_units
+from vettorix.market.providers.chain_reader import ChainReader
 from vettorix.market.providers.feeds import FeedPrices, to_series
-from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import CASH_DECIMALS
@@ -29,19 +29,19 @@ _POOL_SECONDS, _SWAPS_SECONDS = 600, 10
 class Uniswap:
     """A `PoolSource` and a `PoolHistory`. Only on a sandbox does it read volume and candles."""
 
-    def __init__(self, ledger: TokenReader, feeds: FeedPrices) -> None:
-        self._ledger, self._node, self._feeds = ledger, ledger.node, feeds
-        self._usdg = to_address(ledger.network.usdg)
-        self._is_sandbox = ledger.network.sandbox is not None
+    def __init__(self, chain: ChainReader, feeds: FeedPrices) -> None:
+        self._chain, self._node, self._feeds = chain, chain.node, feeds
+        self._usdg = to_address(chain.network.usdg)
+        self._is_sandbox = chain.network.sandbox is not None
 
     def pools(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Sequence[Pool]]:
         """A shallow pool is left out: deeper ones may exist that the factory does not know."""
         assets = [each for each in assets if each.decimals is not None]
         key = tuple(sorted(each.address for each in assets))
-        places = self._ledger.recent(("places", *key), _POOL_SECONDS, lambda: self._find(key))
+        places = self._chain.recent(("places", *key), _POOL_SECONDS, lambda: self._find(key))
         calls = [self._calls(token, pool) for token, pool, _ in places]
-        rows, now = self._ledger.recent(
-            ("pools", *places), max_age, lambda: self._ledger.rows(calls), lambda found: found[0]
+        rows, now = self._chain.recent(
+            ("pools", *places), max_age, lambda: self._chain.rows(calls), lambda found: found[0]
         )
         by_address = {each.address: each for each in assets}
         found: dict[Address, list[Pool]] = {token: [] for token in by_address}
@@ -55,8 +55,8 @@ class Uniswap:
                 pool = Pool(
                     id=address.lower(),
                     name=f"uniswap v3 {fee / 10_000:g}% against USDG",
-                    price=Figure(price, self._ledger.name, now),
-                    depth=Figure(depth, self._ledger.name, now),
+                    price=Figure(price, self._chain.name, now),
+                    depth=Figure(depth, self._chain.name, now),
                     volume=self._volume(asset, address, now),
                     change=Missing("A day's change is not read from the chain."),
                 )
@@ -67,12 +67,12 @@ class Uniswap:
         """A stand-in pool's price is its feed's."""
         if not self._is_sandbox:
             return None
-        if self._ledger.network.has_stand_in_pools:
+        if self._chain.network.has_stand_in_pools:
             return self._feeds.candles(asset, span, Decimal(1))
-        now = self._ledger.ask(self._node.block).timestamp
+        now = self._chain.ask(self._node.block).timestamp
         swaps = takewhile(lambda each: each.at > now - span.seconds, self._swaps(asset, pool.id))
         prices = [(each.at, each.price) for each in swaps][::-1]
-        return to_series(prices, span, self._ledger.name, now)
+        return to_series(prices, span, self._chain.name, now)
 
     def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
         """Only for one of the factory's own pools."""
@@ -83,9 +83,9 @@ class Uniswap:
         return list(islice(self._swaps(asset, pool.id), count))
 
     def _find(self, tokens: Sequence[Address]) -> list[tuple[Address, Address, int]]:
-        factory = PoolFactoryContract(self._node, self._ledger.network.uniswap_v3_factory)
+        factory = PoolFactoryContract(self._node, self._chain.network.uniswap_v3_factory)
         asked = [(token, fee) for token in tokens for fee in _FEES]
-        rows, _ = self._ledger.rows([[factory.get_pool(t, self._usdg, fee)] for t, fee in asked])
+        rows, _ = self._chain.rows([[factory.get_pool(t, self._usdg, fee)] for t, fee in asked])
         pools = zip(asked, (row[0] or ZERO_ADDRESS for row in rows), strict=True)
         return [(token, pool, fee) for (token, fee), pool in pools if pool != ZERO_ADDRESS]
 
@@ -107,7 +107,7 @@ class Uniswap:
         if not self._is_sandbox:
             return Missing("A day's volume is not read from the chain.")
         swaps = takewhile(lambda each: each.at > now - Span.DAY.seconds, self._swaps(asset, pool))
-        return Figure(sum((each.dollars for each in swaps), Decimal(0)), self._ledger.name, now)
+        return Figure(sum((each.dollars for each in swaps), Decimal(0)), self._chain.name, now)
 
     def _swaps(self, asset: Asset, pool: str) -> Iterator[PoolSwap]:
         """Newest first. The time of each costs a request, so take only what is needed."""
@@ -119,13 +119,13 @@ class Uniswap:
                 tokens = from_units(abs(held), asset.decimals or 0)
                 dollars = from_units(abs(cash), CASH_DECIMALS)
                 yield PoolSwap(
-                    at=self._ledger.time_of(log),
+                    at=self._chain.time_of(log),
                     is_buy=held < 0,
                     tokens=tokens,
                     dollars=dollars,
                     price=self._price(asset, event.sqrt_price_x96),
                     transaction=to_hex(log.transaction_hash),
-                    source=self._ledger.name,
+                    source=self._chain.name,
                 )
 
     def _logs(self, pool: Address) -> Sequence[Log]:
@@ -136,7 +136,7 @@ class Uniswap:
             first = 0 if self._is_sandbox else max(self._node.block().number - _RECENT_BLOCKS, 0)
             return self._node.logs(emitter, events.Swap.topics(), first)
 
-        logs = self._ledger.recent_logs(
+        logs = self._chain.recent_logs(
             ("swaps", emitter), _SWAPS_SECONDS, read, lambda found: found or self._is_sandbox
         )
         return [each for each in logs if each.address == pool]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 from vettorix.chain import Address
-from vettorix.market.figures import Measure, Missing
-from vettorix.market.providers.client import Client, Service
-from vettorix.market.providers.parsing import Stamp, moment
+from vettorix.infra.api_client import ApiClient, ApiService
+from vettorix.market.measures import Measure, Missing, attempt_each
+from vettorix.market.providers.parsing import FigureParser, moment
 from vettorix.market.records import Asset, Series, Span
 
-SERVICE: Final = Service("Yahoo", "https://query1.finance.yahoo.com", 60, 60, bulk=30)
+SERVICE: Final = ApiService("Yahoo", "https://query1.finance.yahoo.com", 60, 60, bulk=30)
 
 _RANGES: Final = {
     Span.DAY: {"range": "1d", "interval": "15m"},
@@ -23,13 +23,15 @@ _HISTORY_SECONDS: Final = 60
 class Yahoo:
     """A `ShareSource` and a `ShareHistory`."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
         """The last trade of the regular session."""
-        found = self._client.ask_each(
-            assets, lambda asset: self._chart(asset, Span.DAY, max_age, is_bulk=len(assets) > 1)[0]
+        found = attempt_each(
+            assets,
+            lambda asset: self._chart(asset, Span.DAY, max_age, is_bulk=len(assets) > 1)[0],
+            self._client.start_deadline(),
         )
         return {asset.address: price for asset, price in found.items()}
 
@@ -50,8 +52,10 @@ def _read(reply: Any, at: int) -> tuple[Measure, Series | None]:
     meta = result["meta"]
     if meta["currency"] != "USD":
         return Missing(f"{SERVICE.name}'s price is not in dollars."), None
-    price = Stamp(SERVICE.name, moment(meta["regularMarketTime"])).price(meta["regularMarketPrice"])
+    price = FigureParser(SERVICE.name, moment(meta["regularMarketTime"])).price(
+        meta["regularMarketPrice"]
+    )
     if not (times := result.get("timestamp")):
         return price, None
     columns = (result["indicators"]["quote"][0][key] for key in ("open", "high", "low", "close"))
-    return price, Stamp(SERVICE.name, at).series(zip(times, *columns, strict=True))
+    return price, FigureParser(SERVICE.name, at).series(zip(times, *columns, strict=True))

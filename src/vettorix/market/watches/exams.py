@@ -9,9 +9,13 @@ from attrs import frozen
 from vettorix.chain import Desk, Exam, Filed, Refused, Status, Vault
 from vettorix.chain.contracts.multicall import try_all
 from vettorix.chain.contracts.settling import describe_unsold
-from vettorix.infra.formats import format_bps, format_time, format_usdg
-from vettorix.market import words
-from vettorix.market.figures import attempt
+from vettorix.infra.formats import (
+    format_amount,
+    format_bps,
+    format_time,
+    format_usdg,
+)
+from vettorix.market.measures import attempt
 from vettorix.market.pricing import from_units
 from vettorix.market.providers.parsing import label
 from vettorix.trading.orders import Side
@@ -108,7 +112,7 @@ def _cautions(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[
             yield f"paused {symbol}", text if is_paused else None
     for symbol, units in vault.balances().items() if now >= expiry - NEAR_EXPIRY_SECONDS else ():
         if units and symbol != "USDG":
-            held = f"The vault holds {words.amount(from_units(units))} {symbol}"
+            held = f"The vault holds {format_amount(from_units(units))} {symbol}"
             stake = _SOLD_BY_ANYONE if desk.terms.guard else _LOST
             yield f"unsold {symbol}", f"{held}, and expires at {format_time(expiry)}. {stake}"
     if desk.terms.floor is not None and not exam.account.quashed:
@@ -124,6 +128,6 @@ def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:
     if isinstance(trade, Refused):
         why, act = trade.refusal.name.lower().replace("_", " "), "buy" if is_buy else "sell"
         return "refusal", f"The vault refused to {act} {label(trade.symbol)}: {why}.{said}"
-    tokens = words.amount(from_units(trade.amount_out if is_buy else trade.amount_in))
+    tokens = format_amount(from_units(trade.amount_out if is_buy else trade.amount_in))
     cash = format_usdg(trade.amount_in if is_buy else trade.amount_out)
     return "fill", f"It {'bought' if is_buy else 'sold'} {tokens} {trade.symbol} for {cash}.{said}"

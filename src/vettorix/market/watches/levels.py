@@ -6,9 +6,9 @@ from typing import Final, Self
 
 from attrs import evolve, frozen
 
-from vettorix.market.figures import Figure
+from vettorix.market.measures import Figure
 
-SOURCE_PATIENCE: Final = 3_600
+SOURCE_SWITCH_SECONDS: Final = 3_600
 """The seconds for which a level ignores another source, and waits for its own to come back."""
 
 # Providers measure these differently, so a change of provider could itself cross a level.
@@ -48,7 +48,7 @@ class Level:
 
 
 @frozen
-class Latch:
+class LevelState:
     """A level's memory."""
 
     armed: bool
@@ -58,11 +58,11 @@ class Latch:
 
 
 @frozen
-class Trigger:
+class TokenWatchState:
     """A token watch's whole state."""
 
     baseline: Decimal | None = None
-    latches: Mapping[str, Latch] = {}
+    latches: Mapping[str, LevelState] = {}
     fired_at: int | None = None
 
     def read(
@@ -98,17 +98,17 @@ class Trigger:
 
 
 def _step(
-    latch: Latch | None, level: Level, figure: Figure, now: int, quietly: bool
-) -> tuple[Latch, bool]:
+    latch: LevelState | None, level: Level, figure: Figure, now: int, quietly: bool
+) -> tuple[LevelState, bool]:
     """The latch, and whether it would fire."""
     source = figure.source if level.figure in _BY_SOURCE else ""
     if latch is None:
-        latch, quietly = Latch(True, source), True
+        latch, quietly = LevelState(True, source), True
     if latch.source != source:
         since = now if latch.strange_since is None else latch.strange_since
-        if now - since < SOURCE_PATIENCE:
+        if now - since < SOURCE_SWITCH_SECONDS:
             return evolve(latch, strange_since=since), False
         quietly = True
     is_crossed = level.is_crossed(figure.value)
     armed = level.is_back(figure.value) or (latch.armed and not (is_crossed and quietly))
-    return Latch(armed, source), armed and is_crossed
+    return LevelState(armed, source), armed and is_crossed

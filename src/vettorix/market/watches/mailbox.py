@@ -50,9 +50,9 @@ class Mailbox:
     def post(self, user: str, key: str, kind: str, text: str) -> None:
         """Queue an alert, unless the user has had one under this key in the last 30 days."""
         with self._database.transaction(write=True) as db:
-            self.post_within(db, require_user(user), key, kind, text)
+            self._post_within(db, require_user(user), key, kind, text)
 
-    def post_within(
+    def _post_within(
         self, db: sqlite3.Connection, user: str, key: str, kind: str, text: str
     ) -> None:
         """The same, in the transaction that records its cause."""

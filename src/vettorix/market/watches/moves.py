@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from vettorix.market import words
-from vettorix.market.figures import Figure
-from vettorix.market.sheet import cite
+from vettorix.infra.formats import (
+    format_percent,
+    format_usd_compact,
+    format_usd_price,
+)
+from vettorix.market.display.sheet import cite
+from vettorix.market.measures import Figure
 from vettorix.market.tickers import Ticker
 from vettorix.market.watches.levels import Level
 
@@ -26,13 +30,13 @@ def describe_move(
     for level, figure in fired:
         if level.figure == "price" and ticker.price and baseline:
             fact = (
-                f"Price {words.percent(figure.value)} since you watched it: "
-                f"{words.price(baseline)} to {words.price(ticker.price.value)}"
+                f"Price {format_percent(figure.value)} since you watched it: "
+                f"{format_usd_price(baseline)} to {format_usd_price(ticker.price.value)}"
             )
         else:
-            write = words.percent if level.figure == "premium" else words.dollars
+            write = format_percent if level.figure == "premium" else format_usd_compact
             side = "at or above" if level.is_upper else "at or below"
             name = _NAMES.get(level.figure, level.figure.capitalize())
             fact = f"{name} is {write(figure.value)}, {side} {write(level.threshold)}"
         lines.append(f"{fact} ({cite(figure.source, figure.at)}).")
-    return "\n".join([f"{words.name(ticker.asset)} {ticker.asset.address}", *lines])
+    return "\n".join([f"{ticker.asset.label} {ticker.asset.address}", *lines])

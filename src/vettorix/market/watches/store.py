@@ -13,11 +13,10 @@ from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
 from vettorix.infra.text import quote
-from vettorix.market import words
 from vettorix.market.market import Market
 from vettorix.market.watches import tables
 from vettorix.market.watches.exams import read_progress
-from vettorix.market.watches.levels import Trigger
+from vettorix.market.watches.levels import TokenWatchState
 from vettorix.market.watches.mailbox import Mailbox
 from vettorix.market.watches.moves import figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
@@ -36,48 +35,49 @@ class Watches:
         network = market.network
         # Sandboxes share a chain id, but not their addresses.
         place = f"sandbox-{network.usdg.lower()}" if network.sandbox else network.chain_id
-        self.market, self.now = market, now
-        self.database = Database(
+        self.market, self._now = market, now
+        self._database = Database(
             path or market.node.folder / f"watches-{place}.sqlite", tables.MIGRATIONS
         )
-        self.mailbox = Mailbox(self.database, now)
+        self.path = self._database.path
+        self.mailbox = Mailbox(self._database, now)
 
     def add(self, user: str, target: str | int, kind: str | None = None) -> Watch:
         """Watch a symbol, an address or an exam's id. One that is already there is left as it is.
 
         An address is a token, a vault of the Desk or else a wallet, unless `kind` says which.
         """
-        self._require_room(self.of(user), None if kind else str(target))
+        self._require_room(self.for_user(user), None if kind else str(target))
         found, subject = identify(self.market, str(target), kind)
         label, figures = subject, {}
         state: dict[str, Any] = {}
         if found is WatchKind.TOKEN:
             ticker = self.market.ticker(subject)
-            label, figures = words.name(ticker.asset), figures_of(ticker)
+            label, figures = ticker.asset.label, figures_of(ticker)
         elif found is WatchKind.EXAM:
             desk, label = self.market.desk, f"exam {subject}"
             state, subject = (
                 read_progress(desk, int(subject)).first_state(),
                 f"{desk.address}#{subject}",
             )
-        with self.database.transaction(write=True) as db:
+        with self._database.transaction(write=True) as db:
             mine = self._watches(db, user)
             if same := [each for each in mine if (each.kind, each.target) == (found, subject)]:
                 return same[0]
             self._require_room(mine, None)
-            now = int(self.now())
+            now = int(self._now())
             if found is WatchKind.TOKEN:
                 levels = tables.preferences_of(db, user).levels
-                state = tables.from_trigger(Trigger().read(levels, figures, now, 0)[0])
+                state = tables.from_trigger(TokenWatchState().read(levels, figures, now, 0)[0])
                 tables.save_reading(db, subject, figures)
             db.execute("INSERT OR IGNORE INTO users VALUES (?, '{}')", (user,))
             row = user, found, subject, label, now, json.dumps(state)
             db.execute("INSERT INTO watches VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
             return self._watches(db, user)[-1]
 
-    def of(self, user: str) -> list[Watch]:
+    def for_user(self, user: str) -> list[Watch]:
         """A user's, oldest first."""
-        with self.database.transaction() as db:
+        with self._database.transaction() as db:
             return self._watches(db, user)
 
     def remove(self, user: str, which: str | int) -> list[Watch]:
@@ -86,7 +86,7 @@ class Watches:
         Only a vault's address needs the chain.
         """
         name = self._exam_at(user, str(which)) or str(which)
-        with self.database.transaction(write=True) as db:
+        with self._database.transaction(write=True) as db:
             mine, is_all = self._watches(db, user), name.strip().lower() == "all"
             gone = mine if is_all else [each for each in mine if _is_named(each, name)]
             if not (gone or is_all):
@@ -101,13 +101,13 @@ class Watches:
 
     def settings(self, user: str) -> Preferences:
         """A user's, which are the defaults until they change one."""
-        with self.database.transaction() as db:
+        with self._database.transaction() as db:
             return tables.preferences_of(db, user)
 
     def change(self, user: str, name: str, value: str) -> Preferences:
         """Set one. Whatever the last reading had already crossed is disarmed, with no alert."""
-        with self.database.transaction(write=True) as db:
-            chosen, now = tables.preferences_of(db, user).changed(name, value), int(self.now())
+        with self._database.transaction(write=True) as db:
+            chosen, now = tables.preferences_of(db, user).changed(name, value), int(self._now())
             db.execute("REPLACE INTO users VALUES (?, ?)", (user, json.dumps(chosen.chosen)))
             for watch, state in tables.select_watches(
                 db, "user = :user AND kind = 'token'", user=user
@@ -123,7 +123,7 @@ class Watches:
 
     def _exam_at(self, user: str, text: str) -> str | None:
         """A vault's watch is kept under its exam, and so is not found by the address it came by."""
-        mine, text = self.of(user), text.strip()
+        mine, text = self.for_user(user), text.strip()
         has_exams = any(each.kind is WatchKind.EXAM for each in mine)
         if not (has_exams and is_hex_address(text)) or any(_is_named(w, text) for w in mine):
             return None

@@ -12,8 +12,8 @@ from attrs import asdict, frozen
 
 from vettorix.errors import InputError
 from vettorix.infra.text import quote
-from vettorix.market.figures import Figure
-from vettorix.market.watches.levels import Latch, Trigger
+from vettorix.market.measures import Figure
+from vettorix.market.watches.levels import LevelState, TokenWatchState
 from vettorix.market.watches.preferences import Preferences
 
 MIGRATIONS: Final = [
@@ -119,13 +119,15 @@ def last_reading(db: sqlite3.Connection, token: str) -> dict[str, Figure]:
     }
 
 
-def to_trigger(state: Mapping[str, Any]) -> Trigger:
+def to_trigger(state: Mapping[str, Any]) -> TokenWatchState:
     """A token watch's state."""
-    latches = {name: Latch(*each) for name, each in state["latches"].items()}
-    return Trigger(state["baseline"] and Decimal(state["baseline"]), latches, state["firedAt"])
+    latches = {name: LevelState(*each) for name, each in state["latches"].items()}
+    return TokenWatchState(
+        state["baseline"] and Decimal(state["baseline"]), latches, state["firedAt"]
+    )
 
 
-def from_trigger(trigger: Trigger) -> dict[str, Any]:
+def from_trigger(trigger: TokenWatchState) -> dict[str, Any]:
     """Its stored form."""
     return {
         "baseline": trigger.baseline and str(trigger.baseline),

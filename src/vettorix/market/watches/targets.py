@@ -9,7 +9,7 @@ from vettorix.chain.contracts.exam import is_exam_id, parse_exam_id
 from vettorix.chain.contracts.multicall import try_all
 from vettorix.errors import InputError
 from vettorix.infra.text import quote
-from vettorix.market.market import FRESH_SECONDS, Market
+from vettorix.market.market import ONE_TOKEN_MAX_AGE, Market
 from vettorix.market.watches.tables import WatchKind
 
 _KINDS: Final = {
@@ -32,7 +32,7 @@ def identify(market: Market, target: str, kind: str | None) -> tuple[WatchKind, 
     if is_exam_id(text) and forced in (None, WatchKind.EXAM):
         return WatchKind.EXAM, str(parse_exam_id(text))
     if forced is WatchKind.TOKEN or (forced is None and not text.lower().startswith("0x")):
-        return WatchKind.TOKEN, market.catalogue.resolve(text)
+        return WatchKind.TOKEN, market._catalogue.resolve(text)
     address = to_address(text, "wallet" if forced is WatchKind.WALLET else "thing to watch")
     if forced is not WatchKind.WALLET and (exam_id := exam_of(market, address)):
         return WatchKind.EXAM, str(exam_id)
@@ -56,5 +56,5 @@ def _is_token(market: Market, address: Address) -> bool:
         len(code) == len(DELEGATION_PREFIX) + 20 and code.startswith(DELEGATION_PREFIX)
     ):
         return False
-    state = market.sources.tokens.states([address], FRESH_SECONDS, with_names=True)[address]
+    state = market._sources.tokens.states([address], ONE_TOKEN_MAX_AGE, with_names=True)[address]
     return state.decimals is not None and state.supply is not None

@@ -12,13 +12,13 @@ from vettorix.chain import Address, Desk
 from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
 from vettorix.infra.files import lock
-from vettorix.market.brief import write_brief
-from vettorix.market.figures import attempt
+from vettorix.market.display.daily_brief import write_brief
+from vettorix.market.measures import attempt
 from vettorix.market.tickers import read_tickers
 from vettorix.market.watches import tables
-from vettorix.market.watches.actions import alerts_of, find_changes, load_slots, save_slots
 from vettorix.market.watches.exams import ExamProgress, read_progress
 from vettorix.market.watches.moves import describe_move, figures_of
+from vettorix.market.watches.multipliers import alerts_of, find_changes, load_slots, save_slots
 from vettorix.market.watches.preferences import OFF, Preferences
 from vettorix.market.watches.store import Watches
 from vettorix.market.watches.tables import IN_CHANNEL, Watch, WatchKind
@@ -41,13 +41,13 @@ class Watcher:
     """
 
     def __init__(self, watches: Watches, channel: str) -> None:
-        self._market, self._database = watches.market, watches.database
-        self._mailbox, self._now, self._channel = watches.mailbox, watches.now, channel
+        self._market, self._database = watches.market, watches._database
+        self._mailbox, self._now, self._channel = watches.mailbox, watches._now, channel
         self._periods: dict[str, tuple[int, int]] = {}
         self._priced_at: dict[Address, int] = {}
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Hold this while it runs. A second watcher would only double the calls."""
         busy = f"Another process is already watching for the {self._channel} users."
         with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
@@ -83,9 +83,9 @@ class Watcher:
         with_premium = {each.target for each in watches if each.user in wanted}
         # If an allowance runs out, the tokens that it missed come first the next time.
         order = sorted(tokens, key=lambda token: (self._priced_at.get(token, 0), token))
-        assets = market.catalogue.assets(order, 0)
+        assets = market._catalogue.assets(order, 0)
         found = read_tickers(
-            market.sources, assets, market.now(), 0, lambda a: a.address in with_premium
+            market._sources, assets, market.now(), 0, lambda a: a.address in with_premium
         )
         tickers = {str(each.asset.address): each for each in found}
         figures = {token: figures_of(each) for token, each in tickers.items()}
@@ -130,7 +130,7 @@ class Watcher:
         address, _, exam_id = target.partition("#")
         desk = Desk(self._market.node, address)
         try:
-            return self._market.sources.ledger.ask(
+            return self._market._sources.chain.ask(
                 lambda: read_progress(desk, int(exam_id), states)
             )
         except InputError:
@@ -138,8 +138,8 @@ class Watcher:
             return None
 
     def _check_actions(self, users: _Users, watches: Sequence[Watch]) -> bool:
-        sources, assets = self._market.sources, self._market.catalogue.listed(0)
-        source = sources.ledger.name
+        sources, assets = self._market._sources, self._market._catalogue.listed(0)
+        source = sources.chain.name
         with self._database.transaction() as db:
             slots, changes = find_changes(load_slots(db, self._channel), assets, source)
         everyone = [user for user, chosen in users.items() if chosen["actions"] == "all"]
@@ -166,7 +166,7 @@ class Watcher:
     def _post(self, db: sqlite3.Connection, user: str, kind: str, text: str, key: str = "") -> None:
         # The user may have stopped alerts during the reads.
         if tables.preferences_of(db, user)["alerts"] != OFF:
-            self._mailbox.post_within(db, user, key or uuid.uuid4().hex, kind, text)
+            self._mailbox._post_within(db, user, key or uuid.uuid4().hex, kind, text)
 
     def _is_due(self, chore: str, seconds: int, now: int) -> bool:
         """Once in each period of the clock, so that users with one interval share their reads."""

@@ -9,7 +9,7 @@ import httpx
 
 from vettorix.errors import ProviderError
 from vettorix.infra.http import cause_of, fetch, make_client, require_url
-from vettorix.market.documents import to_json
+from vettorix.market.reports import to_json
 from vettorix.market.watches.mailbox import Alert
 
 _TIMEOUT_SECONDS: Final = 10

@@ -14,18 +14,18 @@ from vettorix.chain.contracts.desk import require_desk
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra.events import EventLogger
 from vettorix.infra.files import lock
-from vettorix.scoreboard.index.reader import ForkedError, Reader
+from vettorix.scoreboard.index.bulk_reader import WALLETS_PER_QUERY, BulkReader
+from vettorix.scoreboard.index.range_reader import ForkedError, RangeReader
 from vettorix.scoreboard.index.rows import BlockRow, EventRow
-from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source
-from vettorix.scoreboard.index.store import Store
+from vettorix.scoreboard.index.scope import IndexScope
+from vettorix.scoreboard.index.store import IndexStore
 from vettorix.scoreboard.index.stride import Stride
-from vettorix.scoreboard.scope import IndexScope
 
 CONFIRMATIONS: Final = 64
 RANGE_BLOCKS: Final = 100_000
 """The most that the public endpoint allows a query of several contracts."""
 
-_MOST_FORKS: Final = 8
+_MAX_FORKS: Final = 8
 
 _events = EventLogger(__name__)
 
@@ -43,9 +43,9 @@ class _Earlier:
 class Indexer:
     """The one writer of an index. It only reads the chain."""
 
-    def __init__(self, node: Node, scope: IndexScope, store: Store, range_blocks: int) -> None:
-        self._source, self._scope, self._store = Source(node), scope, store
-        self._reader = Reader(self._source, scope)
+    def __init__(self, node: Node, scope: IndexScope, store: IndexStore, range_blocks: int) -> None:
+        self._source, self._scope, self._store = BulkReader(node), scope, store
+        self._reader = RangeReader(self._source, scope)
         self._stride, self._past_stride = Stride(range_blocks), Stride(range_blocks)
         self._earlier: _Earlier | None = None
 
@@ -57,7 +57,7 @@ class Indexer:
         """Open or make an index, and hold it against other writers."""
         busy = f"Another process is writing {path}. Stop it, or give another --index FILE."
         with lock(Path(f"{path}.lock"), busy=busy):
-            yield cls(node, scope, Store(path, scope), range_blocks)
+            yield cls(node, scope, IndexStore(path, scope), range_blocks)
 
     def sync(
         self,
@@ -80,7 +80,7 @@ class Indexer:
                     break
                 forks = 0
             except ForkedError:
-                if (forks := forks + 1) == _MOST_FORKS:
+                if (forks := forks + 1) == _MAX_FORKS:
                     raise ChainError(
                         f"{self._source.node.name} keeps answering from different forks. "
                         "Try again, with more --confirmations or another endpoint."
@@ -182,7 +182,7 @@ class Indexer:
 
     def _read_a_past(self) -> bool:
         """Add one range of new wallets' earlier transfers. False if there are none to read."""
-        first, wallets = self._store.unread_pasts(WALLETS_A_QUERY)
+        first, wallets = self._store.unread_pasts(WALLETS_PER_QUERY)
         if not wallets:
             return False
         target = max(wallets.values()) - 1

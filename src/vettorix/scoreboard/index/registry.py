@@ -26,11 +26,11 @@ def read_change(event: EventRow) -> RegistryChange | None:
         match event.topics.split():
             case [rows.REGISTERED, id_, owner]:
                 (uri,) = decode(["string"], event.data)
-                return RegistryChange(int(id_, 16), True, rows.to_party(owner), uri)
+                return RegistryChange(int(id_, 16), True, rows.topic_to_address(owner), uri)
             case [rows.URI_UPDATED, id_, _]:
                 return RegistryChange(int(id_, 16), uri=decode(["string"], event.data)[0])
             case [rows.TRANSFER, _, owner, id_]:
-                return RegistryChange(int(id_, 16), owner=rows.to_party(owner))
+                return RegistryChange(int(id_, 16), owner=rows.topic_to_address(owner))
             case [rows.METADATA_SET, id_, rows.AGENT_WALLET]:
                 return RegistryChange(
                     int(id_, 16), wallet=_wallet(decode(["bytes"] * 2, event.data)[1])

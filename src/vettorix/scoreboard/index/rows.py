@@ -27,7 +27,7 @@ REGISTERED: Final = topic("Registered(uint256,string,address)")
 METADATA_SET: Final = topic("MetadataSet(uint256,string,string,bytes)")
 URI_UPDATED: Final = topic("URIUpdated(uint256,string,address)")
 AGENT_WALLET: Final = topic("agentWallet")
-NOBODY: Final = "0x" + "0" * 40
+ZERO_ADDRESS: Final = "0x" + "0" * 40
 
 
 class BlockRow(NamedTuple):
@@ -125,7 +125,7 @@ def to_event(log: Json) -> EventRow:
 def to_transfer(log: Json, side: int) -> TransferRow:
     """Read a `TransferRow`, for the wallet in its topic number `side`."""
     _, sender, recipient = log["topics"]
-    parties = to_party(sender), to_party(recipient)
+    parties = topic_to_address(sender), topic_to_address(recipient)
     token, amount = log["address"].lower(), str(int(log["data"], 16))
     return TransferRow(parties[side - 1], *place(log), token, *parties, amount)
 
@@ -146,11 +146,11 @@ def to_receipt(receipt: Json) -> ReceiptRow:
     return ReceiptRow(block, receipt["transactionHash"], receipt["from"].lower(), used, str(price))
 
 
-def to_party(word: str) -> str:
+def topic_to_address(word: str) -> str:
     """The address in a topic."""
     return "0x" + word[-40:]
 
 
-def to_word(address: str) -> str:
+def address_to_topic(address: str) -> str:
     """An address as a topic."""
     return "0x" + address[2:].rjust(64, "0")

@@ -11,7 +11,7 @@ from typing import Final
 from attrs import Factory, define, fields
 
 from vettorix.errors import InputError
-from vettorix.scoreboard.files import NamedDatabase
+from vettorix.scoreboard.checked_database import CheckedDatabase
 from vettorix.scoreboard.index.rows import (
     BlockRow,
     EventRow,
@@ -20,7 +20,7 @@ from vettorix.scoreboard.index.rows import (
     SwapRow,
     TransferRow,
 )
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.scope import IndexScope
 
 # Amounts can pass 64 bits, so they are decimal text.
 MIGRATIONS: Final = [
@@ -65,7 +65,7 @@ MIGRATIONS: Final = [
 
 
 @define
-class Range:
+class RangeRows:
     """All that a run of blocks adds. Each list is named after its table."""
 
     tip: BlockRow
@@ -78,11 +78,11 @@ class Range:
     rounds: list[RoundRow] = Factory(list)
 
 
-class Store:
+class IndexStore:
     """Opens or makes the file. One that was made for another scope is refused."""
 
     def __init__(self, path: Path, scope: IndexScope) -> None:
-        self._database = NamedDatabase(path, MIGRATIONS, kind="an index", mark="scope")
+        self._database = CheckedDatabase(path, MIGRATIONS, kind="an index", mark="scope")
         with self._database.transaction(write=True) as db:
             if db.execute("SELECT 1 FROM tip").fetchone():
                 _require_same(path, scope, db.execute("SELECT * FROM scope").fetchone()[0])
@@ -117,10 +117,10 @@ class Store:
         found = self._database.select("SELECT feed, phase, max(number) FROM rounds GROUP BY 1, 2")
         return {(feed, phase): number for feed, phase, number in found}
 
-    def add(self, found: Range) -> None:
+    def add(self, found: RangeRows) -> None:
         """Store a range, and move the tip to its end."""
         with self._database.transaction(write=True) as db:
-            for table in fields(Range)[1:]:
+            for table in fields(RangeRows)[1:]:
                 _insert(db, table.name, getattr(found, table.name))
             _set_tip(db, found.tip)
 

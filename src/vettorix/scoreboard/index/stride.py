@@ -4,7 +4,7 @@ from typing import Final
 
 from vettorix.errors import TooLargeError
 
-MOST_LOGS: Final = 10_000
+MAX_LOGS: Final = 10_000
 """The index halves a range with more, to bound memory and the work that a kill can cost."""
 
 _SUCCESSES_TO_WIDEN: Final = 4
@@ -29,6 +29,6 @@ class Stride:
 
     def served(self, logs: int = 0) -> None:
         """Widen again after a run of ranges that would have fitted twice over."""
-        self._successes = self._successes + 1 if 2 * logs <= MOST_LOGS else 0
+        self._successes = self._successes + 1 if 2 * logs <= MAX_LOGS else 0
         if self._successes == _SUCCESSES_TO_WIDEN:
             self._size, self._successes = min(2 * self._size, self._most), 0

@@ -17,13 +17,13 @@ from vettorix.scoreboard.index.rows import (
     SwapRow,
     TransferRow,
 )
+from vettorix.scoreboard.index.scope import IndexScope
 from vettorix.scoreboard.index.store import MIGRATIONS
-from vettorix.scoreboard.scope import IndexScope
 
 _WAIT_SECONDS = 30
 
 
-class View:
+class IndexView:
     """Everything that it gives comes from one transaction, and from no later than `at`."""
 
     def __init__(self, db: sqlite3.Connection, path: Path, block: int | None) -> None:

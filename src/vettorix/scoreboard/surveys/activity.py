@@ -1,18 +1,23 @@
 """A snapshot of how busy the chain is, and the difference between two."""
 
 import math
+import tempfile
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Final
 
 from vettorix.errors import FileError, InputError
 from vettorix.infra.json_input import load_json
 from vettorix.infra.text import shorten
+from vettorix.market.providers.blockscout import Blockscout
 from vettorix.protocol.hashing import keccak256, to_hex
 from vettorix.scoreboard.index import rows
-from vettorix.scoreboard.index.source import Source
+from vettorix.scoreboard.index.bulk_reader import BulkReader
+from vettorix.scoreboard.index.scope import RosterStock
+from vettorix.scoreboard.surveys.census import Census
 from vettorix.scoreboard.surveys.sample import Sample, Sampling
 
-BLOCKS_A_DAY: Final = 864_000
+BLOCKS_PER_DAY: Final = 864_000
 DENSITY_BLOCKS: Final = 500
 TRANSACTION_BLOCKS: Final = 100
 COLLAPSE_PCT: Final = -70
@@ -32,8 +37,37 @@ _MEASURES: Final = {
 }
 
 
-def take_snapshot(source: Source, tokens: Sequence[str], sampling: Sampling) -> dict[str, Any]:
-    """Measure at the head. The keys are those of Assay's baseline, so one reader serves both."""
+def take_snapshot(
+    source: BulkReader,
+    roster: Mapping[str, RosterStock],
+    sampling: Sampling,
+    explorer: Blockscout | None = None,
+    depth: int = 200,
+) -> tuple[dict[str, Any], list[str]]:
+    """Measure the chain's activity at its latest block.
+
+    Args:
+        source: The chain.
+        roster: The stock tokens, by address.
+        sampling: Which blocks to sample for active addresses.
+        explorer: With one, each token's largest holders are counted too.
+        depth: How many holders of each token.
+
+    Returns:
+        The snapshot as plain data, and the reasons, if any, that its holders are incomplete. Its
+        keys are those of the baseline that Assay published, so `diff` can compare the two.
+    """
+    snapshot = _measure_activity(source, sorted(roster), sampling)
+    if explorer is None:
+        return snapshot, []
+    with tempfile.TemporaryDirectory() as folder:
+        census = Census(Path(folder, "top.sqlite"), source, roster, depth=depth).run(explorer)
+    return snapshot | {"holderBase": _holder_base(census)}, census["gaps"]
+
+
+def _measure_activity(
+    source: BulkReader, tokens: Sequence[str], sampling: Sampling
+) -> dict[str, Any]:
     head = source.node.block()
     sample = Sample.take(source, tokens, sampling, head.number)
     dense, busy = (min(each, head.number) for each in (DENSITY_BLOCKS, TRANSACTION_BLOCKS))
@@ -54,15 +88,15 @@ def take_snapshot(source: Source, tokens: Sequence[str], sampling: Sampling) -> 
             "agentWindowSpanBlocks": sampling.window_blocks,
             "agentLookbackBlocks": sampling.lookback_blocks,
             "sustainedMinWindows": sampling.needed,
-            "blocksPerDay": BLOCKS_A_DAY,
+            "blocksPerDay": BLOCKS_PER_DAY,
         },
         "stockTokenMovements": {
             "sampledEventsInSpan": movements,
-            "estimatedPerDay": movements * BLOCKS_A_DAY // dense,
+            "estimatedPerDay": movements * BLOCKS_PER_DAY // dense,
         },
         "chainTransactions": {
             "sampledTx": transactions,
-            "estimatedPerDay": transactions * BLOCKS_A_DAY // busy,
+            "estimatedPerDay": transactions * BLOCKS_PER_DAY // busy,
         },
         "agentLikeAddresses": {
             "sampledEvents": sample.movements,
@@ -79,7 +113,7 @@ def take_snapshot(source: Source, tokens: Sequence[str], sampling: Sampling) -> 
     }
 
 
-def holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
+def _holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
     """A census as a part of a snapshot. An incomplete one gives no figures."""
     base = {"mode": "index", "topKPerToken": census["depth"], "complete": census["complete"]}
     if not (totals := census["totals"]):
@@ -90,6 +124,11 @@ def holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
         "venueInfraValueUsd": totals["venues"]["valueUsd"],
         "customerValueUsd": totals["customers"]["valueUsd"],
     }
+
+
+def measures(snapshot: Mapping[str, Any]) -> dict[str, float | None]:
+    """Return the headline figures of a `snapshot` by their dotted keys. None is one it lacks."""
+    return {name: _measure(snapshot, name) for name in _MEASURES}
 
 
 def read_snapshot(path: str) -> dict[str, Any]:

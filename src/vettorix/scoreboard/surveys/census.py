@@ -8,15 +8,15 @@ from typing import Any, Final
 
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.contracts.multicall import read_all
-from vettorix.errors import ChainError, InputError, NodeError
+from vettorix.errors import ChainError, InputError, NodeError, ProviderError
 from vettorix.infra.events import EventLogger
 from vettorix.infra.files import lock
-from vettorix.scoreboard.files import NamedDatabase
-from vettorix.scoreboard.index.source import Source, chunks
-from vettorix.scoreboard.scope import DOLLAR, Listed
-from vettorix.scoreboard.surveys.explorer import Explorer
-from vettorix.scoreboard.surveys.holders import addresses, tally
-from vettorix.scoreboard.surveys.parties import KNOWN_VENUES, classify
+from vettorix.market.providers.blockscout import Blockscout
+from vettorix.scoreboard.checked_database import CheckedDatabase
+from vettorix.scoreboard.index.bulk_reader import BulkReader, chunks
+from vettorix.scoreboard.index.scope import DOLLAR, RosterStock
+from vettorix.scoreboard.surveys.address_kinds import KNOWN_VENUES, classify
+from vettorix.scoreboard.surveys.holder_totals import addresses, tally
 
 # A token's `state` is unread, reading, whole, short or missing. A `depth` of 0 is every holder.
 _MIGRATIONS: Final = [
@@ -37,7 +37,7 @@ _MIGRATIONS: Final = [
     ]
 ]
 _ALWAYS_LOOKED_AT: Final = 1_000 * DOLLAR
-_PARTIES_A_COMMIT: Final = 100
+_ADDRESSES_PER_COMMIT: Final = 100
 
 _events = EventLogger(__name__)
 
@@ -46,12 +46,12 @@ class Census:
     """Prices are those of one block, at the first run. Balances are whatever the explorer has."""
 
     def __init__(
-        self, path: Path, source: Source, roster: Mapping[str, Listed], *, depth: int = 0
+        self, path: Path, source: BulkReader, roster: Mapping[str, RosterStock], *, depth: int = 0
     ) -> None:
-        self._database = NamedDatabase(path, _MIGRATIONS, kind="a census", mark="census")
+        self._database = CheckedDatabase(path, _MIGRATIONS, kind="a census", mark="census")
         self._source, self._roster, self._depth = source, roster, depth
 
-    def run(self, explorer: Explorer) -> dict[str, Any]:
+    def run(self, explorer: Blockscout) -> dict[str, Any]:
         """Read what is left. Unless all of it could be read, the result has no `totals`."""
         path = self._database.path
         with lock(Path(f"{path}.lock"), busy=f"Another process is writing {path}."):
@@ -63,7 +63,7 @@ class Census:
                 ):
                     self._read(explorer, *token)
                 self._classify()
-            except NodeError as error:
+            except (NodeError, ProviderError) as error:
                 gaps.append(str(error))
             with self._database.transaction() as db:
                 return self._report(db, gaps)
@@ -98,7 +98,7 @@ class Census:
                 ],
             )
 
-    def _read(self, explorer: Explorer, token: str) -> None:
+    def _read(self, explorer: Blockscout, token: str) -> None:
         query = "SELECT state, counted, cursor FROM tokens WHERE token = ?"
         state, counted, cursor = self._database.select(query, token)[0]
         if state != "reading":
@@ -143,7 +143,7 @@ class Census:
                     or each.address in KNOWN_VENUES
                 )
             }
-        for part in chunks([*names.items()], _PARTIES_A_COMMIT):
+        for part in chunks([*names.items()], _ADDRESSES_PER_COMMIT):
             kinds = [(each.address, each.kind) for each in classify(self._source, dict(part))]
             with self._database.transaction(write=True) as db:
                 db.executemany("INSERT INTO kinds VALUES (?, ?)", kinds)

@@ -10,9 +10,10 @@ from attrs import frozen
 
 from vettorix.errors import FileError
 from vettorix.infra.json_input import load_json
+from vettorix.infra.serialization import to_plain
 from vettorix.infra.text import quote, read_text
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.subjects import Population
+from vettorix.scoreboard.index.view import IndexView
+from vettorix.scoreboard.subjects import IndexedSubjects
 
 _MAX_BYTES: Final = 64 << 20
 
@@ -61,9 +62,9 @@ class Funnel:
         return cls(len(registered), len(since), movers)
 
     @classmethod
-    def from_index(cls, view: View) -> Self:
+    def from_index(cls, view: IndexView) -> Self:
         """Registering binds the sender's wallet, so an index has watched every owner since."""
-        population, roster = Population(view), view.scope.roster
+        population, roster = IndexedSubjects(view), view.scope.roster
         agents = (each for each in population.subjects if each.kind == "agent")
         registered = [(population.first_owners[each.number], each.since) for each in agents]
         movements = (
@@ -114,6 +115,10 @@ class Funnel:
             "benchmarkable": sum(2 * each.priced > each.movements for each in covered),
             "strict": sum(each.priced == each.movements for each in covered),
         }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the stages and the movers as plain data."""
+        return {**self.stages, "movers": to_plain(self.movers)}
 
 
 def _table(path: Path) -> list[dict[str, Any]]:

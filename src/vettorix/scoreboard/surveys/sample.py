@@ -10,9 +10,10 @@ from attrs import frozen
 
 from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
+from vettorix.infra.serialization import Serializable
 from vettorix.scoreboard.index import rows
-from vettorix.scoreboard.index.source import Source
-from vettorix.scoreboard.surveys.parties import AddressKind, Party, classify
+from vettorix.scoreboard.index.bulk_reader import BulkReader
+from vettorix.scoreboard.surveys.address_kinds import AddressKind, ClassifiedAddress, classify
 
 MIN_GAPS: Final = 5
 
@@ -58,23 +59,23 @@ class Sample:
     movements: int
     blocks: Mapping[str, Mapping[int, set[int]]]
     """For each address and window, the blocks in which it sent or received."""
-    sustained: Sequence[Party]
+    sustained: Sequence[ClassifiedAddress]
 
     @classmethod
-    def take(cls, source: Source, tokens: Sequence[str], sampling: Sampling, head: int) -> Self:
+    def take(cls, source: BulkReader, tokens: Sequence[str], sampling: Sampling, head: int) -> Self:
         """Read the windows, and look at the addresses that keep showing."""
         blocks: dict[str, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
         movements = 0
         for window, span in enumerate(sampling.ranges(head)):
             for log in source.all_logs(tokens, [rows.TRANSFER], span[0], span[-1]):
                 movements += 1
-                for party in {*map(rows.to_party, log["topics"][1:])} - {rows.NOBODY}:
+                for party in {*map(rows.topic_to_address, log["topics"][1:])} - {rows.ZERO_ADDRESS}:
                     blocks[party][window].add(rows.place(log)[0])
         sustained = sorted(each for each in blocks if len(blocks[each]) >= sampling.needed)
         return cls(movements, blocks, [*classify(source, dict.fromkeys(sustained))])
 
     @property
-    def traders(self) -> list[Party]:
+    def traders(self) -> list[ClassifiedAddress]:
         """The sustained addresses that are not venues."""
         return [each for each in self.sustained if each.kind != AddressKind.VENUE]
 
@@ -92,3 +93,33 @@ class Sample:
                 by_code[each.code_hash].append(each.address)
         ranked = sorted(by_code.items(), key=lambda pair: -len(pair[1]))
         return {code: members for code, members in ranked if len(members) > 1}
+
+
+@frozen
+class CadenceReport(Serializable):
+    """How regularly the busiest addresses trade, as of `block`."""
+
+    block: int
+    sustained: int
+    """How many addresses, other than venues, showed in enough windows."""
+    median: float | None
+    regular: int
+    """How many have a cadence under 1, and so trade more evenly than at random."""
+    cadences: Mapping[str, float]
+    fleets: Mapping[str, list[str]]
+    """Addresses that share their code, by its hash."""
+
+
+def measure_cadence(source: BulkReader, tokens: Sequence[str], sampling: Sampling) -> CadenceReport:
+    """Sample the transfers of `tokens` from `source` by `sampling`, up to the latest block."""
+    head = source.node.block().number
+    sample = Sample.take(source, tokens, sampling, head)
+    cadences = sample.cadences()
+    return CadenceReport(
+        block=head,
+        sustained=len(sample.traders),
+        median=statistics.median(cadences.values()) if cadences else None,
+        regular=sum(each < 1 for each in cadences.values()),
+        cadences=cadences,
+        fleets=sample.fleets(),
+    )

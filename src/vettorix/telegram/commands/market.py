@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Final
 
 from vettorix.market import Market, Span, to_sheet
-from vettorix.market.brief import write_brief
-from vettorix.market.picture import draw_chart
+from vettorix.market.display.chart_image import draw_chart
+from vettorix.market.display.daily_brief import write_brief
 from vettorix.market.reports import Chart
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply

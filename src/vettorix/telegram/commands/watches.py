@@ -6,8 +6,8 @@ from typing import Final
 
 from vettorix.errors import InputError
 from vettorix.market import Watches
+from vettorix.market.watches.display import describe_watch, watches_sheet
 from vettorix.market.watches.preferences import OFF, SETTINGS, require_setting
-from vettorix.market.watches.sheets import describe_watch, watches_sheet
 from vettorix.market.watches.store import WATCHES_PER_USER
 from vettorix.market.watches.targets import is_kind
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
@@ -36,7 +36,7 @@ class _WatchCommands:
 
     def list(self, request: CommandInput) -> Reply:
         waiting = self._watches.mailbox.waiting(request.user)
-        return Reply(str(watches_sheet(self._watches.of(request.user), waiting)))
+        return Reply(str(watches_sheet(self._watches.for_user(request.user), waiting)))
 
     def unwatch(self, request: CommandInput) -> Reply:
         gone = self._watches.remove(request.user, request.text)
@@ -83,7 +83,7 @@ class _WatchCommands:
             f"Your id: {user.partition(':')[2]}",
             f"Alerts: {chosen['alerts']}, checked every {chosen['interval']}",
             f"Daily brief: {chosen['brief']}",
-            f"Watches: {len(self._watches.of(user))} of {WATCHES_PER_USER}",
+            f"Watches: {len(self._watches.for_user(user))} of {WATCHES_PER_USER}",
             f"Waiting to be sent: {self._watches.mailbox.waiting(user)}",
         ]
         return Reply("\n".join(lines))

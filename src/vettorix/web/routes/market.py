@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from vettorix.assistant.delegation import GrantScope, contracts, defence
 from vettorix.errors import InputError, VettorixError
+from vettorix.infra.api_client import REPORT_SECONDS
 from vettorix.market import Authenticity, Span, to_sheet
-from vettorix.market.market import BOARD_SECONDS, FRESH_SECONDS
+from vettorix.market.display.sheet import Sheet, cite
+from vettorix.market.market import ALL_TOKENS_MAX_AGE, ONE_TOKEN_MAX_AGE
 from vettorix.market.pricing import MIN_DEPTH
-from vettorix.market.providers.client import PATIENCE_SECONDS
 from vettorix.market.providers.sources import SERVICES
-from vettorix.market.sheet import Sheet, cite
 from vettorix.market.tickers import STALE_SECONDS
 from vettorix.market.watches.mailbox import ALERTS_PER_CYCLE
 from vettorix.market.watches.preferences import SETTINGS
@@ -69,7 +69,7 @@ def radar(request: Request, site: CurrentSite) -> Response:
 @router.get("/history", dependencies=MARKET_QUEUE)
 def history(request: Request, site: CurrentSite) -> Response:
     """List corporate actions, past and announced."""
-    past = _panel(lambda: site.market.history(seconds=PATIENCE_SECONDS))
+    past = _panel(lambda: site.market.history(seconds=REPORT_SECONDS))
     coming = _panel(site.market.agenda)
     return _render(request, "market/history.html", past=past, coming=coming)
 
@@ -95,7 +95,7 @@ def token_profile(
     with field_errors("token", 404):
         profile = site.market.profile(token)
     ticker, market = profile.ticker, site.market
-    past = partial(market.history, ticker.asset.address, 10, seconds=PATIENCE_SECONDS)
+    past = partial(market.history, ticker.asset.address, 10, seconds=REPORT_SECONDS)
     is_listed = ticker.asset.authenticity is Authenticity.LISTED
     return _render(
         request,
@@ -133,7 +133,7 @@ def method(request: Request) -> Response:
         "market/method.html",
         services=SERVICES,
         depth=MIN_DEPTH,
-        seconds={"stale": STALE_SECONDS, "one": FRESH_SECONDS, "all": BOARD_SECONDS},
+        seconds={"stale": STALE_SECONDS, "one": ONE_TOKEN_MAX_AGE, "all": ALL_TOKENS_MAX_AGE},
     )
 
 

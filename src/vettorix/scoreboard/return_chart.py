@@ -7,15 +7,15 @@ from markupsafe import Markup
 from vettorix.infra.formats import format_time
 from vettorix.protocol.calendar import utc_day
 from vettorix.render.plot import Plot, Point, padded
-from vettorix.scoreboard.metrics import wealth
-from vettorix.scoreboard.scores import Record
+from vettorix.scoreboard.accounting.metrics import wealth
+from vettorix.scoreboard.scores import TrackRecord
 
-_MOST_POINTS: Final = 600
+_MAX_POINTS: Final = 600
 _LABELS: Final = 4
 _HOURS_SHOWN_UNDER: Final = 4 * 86_400
 
 
-def return_chart(record: Record) -> Markup | None:
+def return_chart(record: TrackRecord) -> Markup | None:
     """Net, gross and SPY after each period; None until some time has passed."""
     periods = record.periods
     times = [periods[0].end - periods[0].seconds, *(each.end for each in periods)]
@@ -45,7 +45,7 @@ def return_chart(record: Record) -> Markup | None:
 
 def _thinned(points: list[Point]) -> list[Point]:
     """Each run of points keeps its lowest and highest, so that no fall is smoothed away."""
-    size, kept = -(-2 * len(points) // _MOST_POINTS), {0, len(points) - 1}
+    size, kept = -(-2 * len(points) // _MAX_POINTS), {0, len(points) - 1}
     for start in range(0, len(points), size):
         run = range(start, min(start + size, len(points)))
         kept |= {extreme(run, key=lambda n: points[n][1]) for extreme in (min, max)}

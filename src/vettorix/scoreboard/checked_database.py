@@ -10,7 +10,7 @@ from vettorix.errors import StorageError
 from vettorix.infra.database import Database
 
 
-class NamedDatabase(Database):
+class CheckedDatabase(Database):
     """It is `kind` if it has the table `mark`. Another database is refused, not migrated."""
 
     def __init__(

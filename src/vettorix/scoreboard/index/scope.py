@@ -27,17 +27,17 @@ _MAX_SYMBOL: Final = 16
 
 
 @frozen
-class Listed:
+class RosterStock:
     """A stock token's symbol, and its feed if it has one."""
 
     symbol: str
     feed: str | None
 
 
-def read_roster(network: Network, path: str | None = None) -> dict[str, Listed]:
+def read_roster(network: Network, path: str | None = None) -> dict[str, RosterStock]:
     """The network's stocks and those of a roster file, by address in lower case."""
     roster = {
-        stock.token.lower(): Listed(symbol, stock.feed.lower())
+        stock.token.lower(): RosterStock(symbol, stock.feed.lower())
         for symbol, stock in network.symbols.items()
     }
     if path is None:
@@ -52,7 +52,7 @@ def read_roster(network: Network, path: str | None = None) -> dict[str, Listed]:
         if not isinstance(entry, dict) or entry.keys() - {"feed"} != {"token"}:
             raise FileError(path, f"{name} must be an object with a token, and maybe a feed.")
         token = to_address(entry["token"], f"token of {name} in {path}").lower()
-        listed = Listed(symbol, _lower(entry.get("feed"), f"feed of {name} in {path}"))
+        listed = RosterStock(symbol, _lower(entry.get("feed"), f"feed of {name} in {path}"))
         if token in (network.usdg.lower(), _lower(network.weth)):
             raise FileError(path, f"{name} is cash, and not a stock.")
         clashes = any((t == token) != (each.symbol == symbol) for t, each in roster.items())
@@ -90,7 +90,7 @@ class IndexScope:
     eth_feed: str | None
     ether_price: int | None
     """What is assumed in place of a feed."""
-    roster: Mapping[str, Listed]
+    roster: Mapping[str, RosterStock]
 
     @classmethod
     def of(
@@ -138,7 +138,7 @@ class IndexScope:
     def from_json(cls, text: str) -> Self:
         """Read what `to_json` wrote."""
         fields = json.loads(text)
-        roster = {token: Listed(**each) for token, each in fields.pop("roster").items()}
+        roster = {token: RosterStock(**each) for token, each in fields.pop("roster").items()}
         return cls(**fields, roster=roster)
 
     def to_json(self) -> str:

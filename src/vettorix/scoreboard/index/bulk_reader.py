@@ -8,14 +8,14 @@ from vettorix.chain.rpc.provider import RpcProvider
 from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import InputError, LaggingError, TooLargeError
 from vettorix.scoreboard.index.rows import BlockRow, Json
-from vettorix.scoreboard.index.stride import MOST_LOGS
+from vettorix.scoreboard.index.stride import MAX_LOGS
 
 T = TypeVar("T")
 
-WALLETS_A_QUERY: Final = 50
+WALLETS_PER_QUERY: Final = 50
 
-_CONTRACTS_A_QUERY: Final = 100
-_REQUESTS_A_QUERY: Final = 32
+_CONTRACTS_PER_QUERY: Final = 100
+_MAX_REQUESTS_PER_STEP: Final = 32
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -23,7 +23,7 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-class Source:
+class BulkReader:
     """Reads through the node's pacing, retries and check for lag, but not web3's formatters."""
 
     def __init__(self, node: Node) -> None:
@@ -45,8 +45,8 @@ class Source:
         found: list[Json] = []
         for start, end, logs in self._log_parts(addresses, topics, first, last):
             found += logs
-            is_slow = last - end > _REQUESTS_A_QUERY * (end - start + 1)
-            if end < last and (is_slow or len(found) > MOST_LOGS):
+            is_slow = last - end > _MAX_REQUESTS_PER_STEP * (end - start + 1)
+            if end < last and (is_slow or len(found) > MAX_LOGS):
                 raise TooLargeError(f"Blocks {first} to {last} are too many to read in one step.")
         return found
 
@@ -84,7 +84,7 @@ class Source:
     def _log_parts(
         self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
     ) -> Iterator[tuple[int, int, list[Json]]]:
-        for part in chunks(addresses, _CONTRACTS_A_QUERY):
+        for part in chunks(addresses, _CONTRACTS_PER_QUERY):
             query, start = {"address": part, "topics": topics}, first
             with typed_errors(self.node.name, f"the logs of blocks {first} to {last}"):
                 for end, logs in self._rpc.log_parts(query, first, last):

@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, define
 
-from vettorix.scoreboard.attribution import WalletTrade
-from vettorix.scoreboard.index.rows import NOBODY, TransferRow
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.accounting.trade_matching import WalletTrade
+from vettorix.scoreboard.index.rows import ZERO_ADDRESS, TransferRow
+from vettorix.scoreboard.index.scope import IndexScope
 
 
 @define
-class Dealings:
+class TransactionEffects:
     """What one transaction did to a wallet's capital, with the gifts taken out."""
 
     trades: list[WalletTrade] = Factory(list)
@@ -53,13 +53,13 @@ class Gifts:
         trades: Sequence[WalletTrade],
         alone: Sequence[TransferRow],
         capital: Mapping[str, int],
-    ) -> Dealings:
+    ) -> TransactionEffects:
         """Take the gifts out of a transaction. `capital` is the wallet's other balances before it.
 
         Stock that arrives alone is a gift. A trade spends capital before gifts, and a plain
         transfer out takes gifts before capital.
         """
-        roster, found, balances = self._scope.roster, Dealings(), Counter(capital)
+        roster, found, balances = self._scope.roster, TransactionEffects(), Counter(capital)
         found.stock_received = [each for each in alone if each.token in roster and each.change > 0]
         self.add(found.stock_received)
         for trade in trades:
@@ -87,7 +87,7 @@ class Gifts:
             moved = [each for each in found.transfers() if each.token == token]
             if moved and balances[token] + sum(each.change for each in moved) < 0:
                 # A wallet that trades with cash that it was sent has taken all of it as capital.
-                arrival = moved[0]._replace(sender=NOBODY, recipient=moved[0].wallet)
+                arrival = moved[0]._replace(sender=ZERO_ADDRESS, recipient=moved[0].wallet)
                 found.paid_in.append(arrival.part(self.held.pop(token, 0)))
         return found
 

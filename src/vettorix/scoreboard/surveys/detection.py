@@ -1,17 +1,31 @@
 """How busy an address must be for a sample of windows to notice it."""
 
 import math
+from collections.abc import Mapping
 
 from attrs import frozen
 
 from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
+from vettorix.infra.serialization import Serializable
 
 _DAY_SECONDS = 86_400
 
 
 @frozen
-class Detector:
+class DetectionReport(Serializable):
+    """How often an address must trade to be noticed."""
+
+    floor: float
+    """The trades a day at which it is noticed half of the time."""
+    trades_a_day: Mapping[float, float]
+    """The trades a day that give each of some probabilities of being noticed."""
+    chance: float | None
+    """The probability of noticing the rate that was asked about, if one was."""
+
+
+@frozen
+class DetectionModel:
     """An address is noticed if it shows in at least `needed` of the windows."""
 
     windows: int = 16
@@ -35,7 +49,13 @@ class Detector:
             for k in range(self.needed, count + 1)
         )
 
-    def floor(self, chance: float = 0.5) -> float:
+    def report(self, trades_a_day: float | None = None) -> DetectionReport:
+        """Work out the rates for a 5%, 50% and 95% chance, and the chance at `trades_a_day`."""
+        rates = {chance: round(self.trades_needed(chance), 2) for chance in (0.05, 0.5, 0.95)}
+        chance = None if trades_a_day is None else self.chance(trades_a_day)
+        return DetectionReport(rates[0.5], rates, chance)
+
+    def trades_needed(self, chance: float = 0.5) -> float:
         """The trades a day at which it is noticed with that probability."""
         # With fifty trades to a window, one with none is too rare for a float to tell.
         low, high = 0.0, 50 * _DAY_SECONDS / self.window_seconds

@@ -9,7 +9,7 @@ from typing import Final
 
 from vettorix.protocol.units import BPS
 
-_MOST_LAG_BPS: Final = 100
+_MAX_LAG_BPS: Final = 100
 """How much of a trade's distance from the feed can be put down to the feed's lag."""
 
 
@@ -31,7 +31,7 @@ class FeedGains:
             # Or a loss that was small beside much capital could come back as a large return.
             self._lost = self._lost * max(capital, 0) // self._capital
         self._capital = max(capital - slippage, 0)
-        most = size * _MOST_LAG_BPS // BPS
+        most = size * _MAX_LAG_BPS // BPS
         lag = max(-most, min(slippage, most))
         before, self._lost = self._lost, self._lost + lag
         counted = max(self._lost, 0) - max(before, 0) + max(slippage - lag, 0)

@@ -39,8 +39,8 @@ class Scan:
     logs: tuple[Log, ...] = ()
 
 
-class Scans:
-    """Scans in memory and, given a `path`, on disk.
+class ScanStore:
+    """ScanStore in memory and, given a `path`, on disk.
 
     All of it can be read from the chain again, so a file that cannot be used is left alone after
     one warning.

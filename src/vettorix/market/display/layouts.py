@@ -7,18 +7,25 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.infra.formats import format_time
-from vettorix.market import reports, words
-from vettorix.market.figures import Figure, Missing
+from vettorix.infra.formats import (
+    format_amount,
+    format_duration,
+    format_percent,
+    format_time,
+    format_usd_compact,
+    format_usd_price,
+)
+from vettorix.market import reports
+from vettorix.market.display.sheet import Cell, Sheet, cite
+from vettorix.market.measures import Figure, Missing
 from vettorix.market.records import SPLIT, Asset, Authenticity, Series
-from vettorix.market.sheet import Cell, Sheet, cite
 from vettorix.market.tickers import Ticker, trusted_price
 
 _WARNINGS: Final = {
     Authenticity.LOOKALIKE: "This is a look-alike: it is not on the issuer's roster.",
     Authenticity.UNCHECKED: "This token could not be checked against the issuer's roster.",
 }
-_fine_percent = partial(words.percent, places=4)
+_fine_percent = partial(format_percent, places=4)
 
 
 @singledispatch
@@ -31,16 +38,16 @@ def to_sheet(report: object) -> Sheet:
 def _ticker(ticker: Ticker) -> Sheet:
     asset, pool = ticker.asset, ticker.pool
     facts = [
-        ("Token price", Cell.of(ticker.price, words.price)),
-        ("24 hours", Cell.of(ticker.change, words.percent)),
+        ("Token price", Cell.of(ticker.price, format_usd_price)),
+        ("24 hours", Cell.of(ticker.change, format_percent)),
     ]
     if asset.authenticity is not Authenticity.OTHER:
         facts += [
-            ("Share price", Cell.of(ticker.share_price, words.price)),
-            ("Shares to a token", Cell.of(asset.multiplier, words.amount)),
-            ("Premium", Cell.of(ticker.premium, words.percent)),
+            ("Share price", Cell.of(ticker.share_price, format_usd_price)),
+            ("Shares to a token", Cell.of(asset.multiplier, format_amount)),
+            ("Premium", Cell.of(ticker.premium, format_percent)),
         ]
-    facts += [(f"Depth, {pool.name}", Cell.of(pool.depth, words.dollars))] if pool else []
+    facts += [(f"Depth, {pool.name}", Cell.of(pool.depth, format_usd_compact))] if pool else []
     notes = _cautions(asset)
     if ticker.price and not (trusted := trusted_price(ticker)):
         notes.append(f"The token's price is not to be relied on. {trusted.why}")
@@ -51,11 +58,11 @@ def _ticker(ticker: Ticker) -> Sheet:
 def _profile(profile: reports.Profile) -> Sheet:
     ticker, sheet = profile.ticker, _ticker(profile.ticker)
     more = [
-        ("Liquidity", Cell.of(ticker.liquidity, words.dollars)),
-        ("Volume in 24 hours", Cell.of(ticker.volume, words.dollars)),
-        ("Supply, in tokens", Cell.of(ticker.asset.supply, words.amount)),
-        ("Market cap", Cell.of(ticker.cap, words.dollars)),
-        ("Holders", Cell.of(profile.holders, words.amount)),
+        ("Liquidity", Cell.of(ticker.liquidity, format_usd_compact)),
+        ("Volume in 24 hours", Cell.of(ticker.volume, format_usd_compact)),
+        ("Supply, in tokens", Cell.of(ticker.asset.supply, format_amount)),
+        ("Market cap", Cell.of(ticker.cap, format_usd_compact)),
+        ("Holders", Cell.of(profile.holders, format_amount)),
         ("Address", Cell(ticker.asset.address)),
     ]
     return evolve(sheet, facts=[*sheet.facts, *more])
@@ -69,16 +76,16 @@ def _wall(wall: reports.PremiumTable) -> Sheet:
     extent = f", of only {len(wall.rows)} tokens" if wall.notes and wall.rows else ""
     facts = [
         ("Exchange", Cell("open" if wall.is_open else "closed")),
-        (f"Mean premium{extent}", Cell.of(wall.mean, words.percent)),
+        (f"Mean premium{extent}", Cell.of(wall.mean, format_percent)),
         (
             f"Median size{extent}",
-            Cell.of(wall.median_size, lambda size: words.percent(size).lstrip("+")),
+            Cell.of(wall.median_size, partial(format_percent, signed=False)),
         ),
         ("Above, below, withheld", Cell(f"{wall.above}, {wall.below}, {len(wall.withheld)}")),
-        (volume, Cell.of(wall.volume, words.dollars)),
+        (volume, Cell.of(wall.volume, format_usd_compact)),
     ]
     for label, place in (("Widest", 0), ("Tightest", -1)) if wall.rows and not wall.notes else ():
-        cell = Cell.of(wall.rows[place].premium, words.percent)
+        cell = Cell.of(wall.rows[place].premium, format_percent)
         facts.append((label, Cell(f"{wall.rows[place].asset.symbol} {cell.text}")))
     return Sheet(
         title="Premiums",
@@ -87,11 +94,13 @@ def _wall(wall: reports.PremiumTable) -> Sheet:
         rows=[
             (
                 Cell.naming(each.asset),
-                Cell.of(each.premium, words.percent),
-                Cell.of(each.price, words.price),
-                Cell.of(each.share_price and evolve(each.share_price, stale=False), words.price),
-                Cell.of(each.asset.multiplier, words.amount),
-                Cell.of(each.pool.depth, words.dollars) if each.pool else Cell("-"),
+                Cell.of(each.premium, format_percent),
+                Cell.of(each.price, format_usd_price),
+                Cell.of(
+                    each.share_price and evolve(each.share_price, stale=False), format_usd_price
+                ),
+                Cell.of(each.asset.multiplier, format_amount),
+                Cell.of(each.pool.depth, format_usd_compact) if each.pool else Cell("-"),
             )
             for each in tickers
         ],
@@ -107,12 +116,12 @@ def _explorer(explorer: reports.TokenTable) -> Sheet:
         rows=[
             (
                 Cell.naming(row.ticker.asset),
-                Cell.of(row.ticker.price, words.price),
+                Cell.of(row.ticker.price, format_usd_price),
                 *(
-                    Cell.of(each, words.dollars)
+                    Cell.of(each, format_usd_compact)
                     for each in (row.ticker.volume, row.ticker.liquidity, row.ticker.cap)
                 ),
-                Cell.of(row.holders, words.amount),
+                Cell.of(row.holders, format_amount),
             )
             for row in explorer.rows
         ],
@@ -130,9 +139,9 @@ def _radar(radar: reports.Radar) -> Sheet:
             (
                 Cell.naming(row.asset),
                 Cell(f"{row.drift}, PAUSED" if row.asset.paused else row.drift),
-                Cell.of(row.asset.multiplier, words.amount),
+                Cell.of(row.asset.multiplier, format_amount),
                 Cell.of(row.error, _fine_percent),
-                Cell.of(row.asset.pending, words.amount) if row.asset.pending else Cell(""),
+                Cell.of(row.asset.pending, format_amount) if row.asset.pending else Cell(""),
                 Cell(_due(row.asset)),
             )
             for row in radar.rows
@@ -155,10 +164,10 @@ def _history(history: reports.History) -> Sheet:
                 Cell.naming(each.asset),
                 Cell(each.progress),
                 Cell(format_time(each.effective_at)),
-                Cell(words.amount(each.old)),
-                Cell(words.amount(each.new)),
+                Cell(format_amount(each.old)),
+                Cell(format_amount(each.new)),
                 step(each.new / each.old - 1, each.source, each.announced_at),
-                Cell(words.duration(each.notice)),
+                Cell(format_duration(max(each.notice, 0))),
             )
             for each in history.actions
         ],
@@ -171,11 +180,11 @@ def _history(history: reports.History) -> Sheet:
 
 @to_sheet.register
 def _agenda(agenda: reports.Agenda) -> Sheet:
-    def row(each: reports.Expected) -> tuple[Cell, ...]:
+    def row(each: reports.AgendaRow) -> tuple[Cell, ...]:
         told = each.announcement
-        what = words.action(told)
+        what = told.description
         figure = Figure(told.ratio or told.dividend or Decimal(0), told.source, told.at)
-        after = Cell("") if told.dividend else Cell.of(each.multiplier_after, words.amount)
+        after = Cell("") if told.dividend else Cell.of(each.multiplier_after, format_amount)
         return Cell.naming(each.asset), Cell(str(told.day or "undated")), Cell(what, figure), after
 
     has_split = agenda.splits or any(each.announcement.kind == SPLIT for each in agenda.others)
@@ -194,17 +203,17 @@ def _exposure(exposure: reports.Exposure) -> Sheet:
     return Sheet(
         title=f"Exposure of {exposure.holder}",
         facts=[
-            ("Stocks", Cell.of(exposure.stocks_value, words.price)),
-            ("USDG", Cell.of(exposure.usdg, words.amount)),
+            ("Stocks", Cell.of(exposure.stocks_value, format_usd_price)),
+            ("USDG", Cell.of(exposure.usdg, format_amount)),
         ],
         columns=("Token", "balanceOf", "Multiplier", "Shares", "Value"),
         rows=[
             (
                 Cell.naming(each.asset),
-                Cell.of(each.balance, words.amount),
-                Cell.of(each.asset.multiplier, words.amount),
-                Cell.of(each.shares, words.amount),
-                Cell.of(each.value, words.price),
+                Cell.of(each.balance, format_amount),
+                Cell.of(each.asset.multiplier, format_amount),
+                Cell.of(each.shares, format_amount),
+                Cell.of(each.value, format_usd_price),
             )
             for each in exposure.holdings
         ],
@@ -223,17 +232,16 @@ def _chart(chart: reports.Chart) -> Sheet:
         candles = series.candles
         low, high = min(each.low for each in candles), max(each.high for each in candles)
         first, last = candles[0].open, candles[-1].close
-        text = f"{words.price(first)} to {words.price(last)}, {words.percent(last / first - 1)}"
-        span = f"low {words.price(low)}, high {words.price(high)}"
+        change = format_percent(last / first - 1)
+        text = f"{format_usd_price(first)} to {format_usd_price(last)}, {change}"
+        span = f"low {format_usd_price(low)}, high {format_usd_price(high)}"
         return Cell(f"{text}; {span}", Figure(last, series.source, series.at))
 
     facts = [("A token, in its pool", summary(chart.pool)), ("A share", summary(chart.share))]
     notes = _cautions(chart.asset)
     if (multiplier := chart.asset.multiplier) and multiplier.value != 1:
-        notes.append(f"A token is {words.amount(multiplier.value)} shares, so the scales differ.")
-    return Sheet(
-        title=f"{words.name(chart.asset)}, the last {chart.span}", facts=facts, notes=notes
-    )
+        notes.append(f"A token is {format_amount(multiplier.value)} shares, so the scales differ.")
+    return Sheet(title=f"{chart.asset.label}, the last {chart.span}", facts=facts, notes=notes)
 
 
 @to_sheet.register
@@ -241,16 +249,16 @@ def _flow(flow: reports.Flow) -> Sheet:
     swaps, pool = flow.swaps, flow.ticker.pool
     why_none = swaps.why if isinstance(swaps, Missing) else "It has had no swap lately."
     return Sheet(
-        title=f"Swaps of {words.name(flow.ticker.asset)}" + (f", {pool.name}" if pool else ""),
+        title=f"Swaps of {flow.ticker.asset.label}" + (f", {pool.name}" if pool else ""),
         columns=("Time", "Side", "Tokens", "Price", "Value"),
         labels=2,
         rows=[
             (
                 Cell(format_time(each.at)),
                 Cell("buy" if each.is_buy else "sell"),
-                Cell(words.amount(each.tokens)),
-                Cell.of(Figure(each.price, each.source, each.at), words.price),
-                Cell(words.dollars(each.dollars)),
+                Cell(format_amount(each.tokens)),
+                Cell.of(Figure(each.price, each.source, each.at), format_usd_price),
+                Cell(format_usd_compact(each.dollars)),
             )
             for each in swaps or ()
         ],
@@ -287,7 +295,7 @@ def _advice(advice: reports.Advice) -> Sheet:
 
 
 def _title(asset: Asset) -> str:
-    symbol = words.name(asset)
+    symbol = asset.label
     return symbol if asset.name in ("", asset.symbol) else f"{symbol}: {asset.name}"
 
 
@@ -299,7 +307,7 @@ def _cautions(asset: Asset) -> list[str]:
     notes = [_WARNINGS[asset.authenticity]] if asset.authenticity in _WARNINGS else []
     if asset.pending:
         notes.append(
-            f"The multiplier becomes {words.amount(asset.pending.value)} at {_due(asset)}."
+            f"The multiplier becomes {format_amount(asset.pending.value)} at {_due(asset)}."
         )
     if asset.paused:
         notes.append("Transfers of this token are paused.")

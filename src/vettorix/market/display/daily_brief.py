@@ -4,9 +4,9 @@ from typing import Final
 
 from attrs import evolve
 
+from vettorix.market.display.layouts import to_sheet
 from vettorix.market.market import Market
 from vettorix.market.records import Authenticity
-from vettorix.market.sheets import to_sheet
 from vettorix.protocol.calendar import utc_day
 
 _ROWS: Final = 5

@@ -1,16 +1,21 @@
 """A figure with its source and time, or the reason that there is none."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from typing import Literal, TypeAlias, TypeVar
+from functools import partial
+from typing import Final, Literal, TypeAlias, TypeVar
 
 from attrs import frozen
 
 from vettorix.errors import ChainError, ProviderError, WrongChainError
 from vettorix.infra.events import EventLogger
 
+K = TypeVar("K")
 T = TypeVar("T")
+
+_MAX_THREADS: Final = 8
 
 _events = EventLogger(__name__)
 
@@ -47,6 +52,10 @@ class Missing:
     def __bool__(self) -> Literal[False]:
         return False
 
+    def to_dict(self) -> dict[str, str | None]:
+        """Return this as plain data: a null `value`, and the reason under `missing`."""
+        return {"value": None, "missing": self.why}
+
 
 Measure: TypeAlias = Figure | Missing
 
@@ -63,6 +72,21 @@ def attempt(read: Callable[[], T]) -> T | Missing:
         # Its own text names the operator's node, and figures are shown to anyone.
         _events.log(logging.WARNING, "chain_unread", why=str(error))
         return Missing("The chain could not be read.")
+
+
+def attempt_each(
+    keys: Iterable[K], read: Callable[[K], T], check_deadline: Callable[[], None]
+) -> dict[K, T | Missing]:
+    """`attempt` `read` for each key, several at once, calling `check_deadline` before each."""
+    keys = list(keys)
+
+    def read_in_time(key: K) -> T:
+        check_deadline()
+        return read(key)
+
+    with ThreadPoolExecutor(_MAX_THREADS) as threads:
+        answers = threads.map(attempt, [partial(read_in_time, key) for key in keys])
+        return dict(zip(keys, answers, strict=True))
 
 
 def all_missing(*reasons: Missing) -> Missing:

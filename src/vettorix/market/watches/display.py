@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vettorix.infra.formats import format_time
-from vettorix.market.sheet import Cell, Sheet
+from vettorix.market.display.sheet import Cell, Sheet
 from vettorix.market.watches.preferences import OFF, SETTINGS, Preferences
 from vettorix.market.watches.store import WATCHES_PER_USER
 from vettorix.market.watches.tables import Watch, WatchKind

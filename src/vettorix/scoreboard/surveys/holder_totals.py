@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Any, Final, NamedTuple
 
 from vettorix import erc8056
-from vettorix.scoreboard.scope import DOLLAR
-from vettorix.scoreboard.surveys.parties import AddressKind
+from vettorix.scoreboard.index.scope import DOLLAR
+from vettorix.scoreboard.surveys.address_kinds import AddressKind
 
 _THRESHOLDS: Final = (100, 1_000, 10_000, 100_000)
 

@@ -8,10 +8,12 @@ from typing import Final
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from vettorix.market import words
+from vettorix.infra.formats import (
+    format_usd_price,
+)
+from vettorix.market.display.sheet import cite
 from vettorix.market.records import Series, Span
 from vettorix.market.reports import Chart
-from vettorix.market.sheet import cite
 from vettorix.render.plot import nice_ticks, padded
 
 MARK: Final = "Vettorix chart"
@@ -23,7 +25,7 @@ _INK, _FAINT, _GRID, _UP, _DOWN = "#1c2230", "#5b6475", "#e3e6ec", "#12805c", "#
 
 def draw_chart(chart: Chart) -> bytes | None:
     """The pool's candles above the share's. None if there are neither."""
-    name = words.name(chart.asset)
+    name = chart.asset.label
     panels = {f"{name}: a token, in its deepest pool": chart.pool, f"{name}: a share": chart.share}
     if not (drawn := [(title, series) for title, series in panels.items() if series]):
         return None
@@ -49,7 +51,9 @@ def _panel(title: str, series: Series, span: Span) -> Image.Image:
     pen.text((24, 48), f"From {cite(series.source, series.at)}", _FAINT, small)
     for tick in nice_ticks(max(low, 0), high):
         pen.line([(_LEFT, y(tick)), (_WIDTH - _RIGHT, y(tick))], _GRID)
-        pen.text((_LEFT - 10, y(tick)), words.price(Decimal(f"{tick:.9g}")), _FAINT, small, "rm")
+        pen.text(
+            (_LEFT - 10, y(tick)), format_usd_price(Decimal(f"{tick:.9g}")), _FAINT, small, "rm"
+        )
     for place, each in enumerate(candles):
         x, half = _LEFT + (place + 0.5) * slot, min(max(slot * 0.35, 0.5), 10)
         colour = _UP if each.close >= each.open else _DOWN

@@ -9,21 +9,21 @@ from vettorix import erc8056
 from vettorix.infra.formats import format_time
 from vettorix.protocol.tape import LIVENESS_SECONDS, MAX_ANSWER
 from vettorix.protocol.units import CASH_DECIMALS
-from vettorix.scoreboard.faults import Flaw, UnscoreableError
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.scope import DOLLAR
+from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
+from vettorix.scoreboard.index.scope import DOLLAR
+from vettorix.scoreboard.index.view import IndexView
 
 STALE_SECONDS: Final = 5 * 86_400
 """Longer than any holiday weekend."""
 
 # The feeds' first answers were 10^8 too high, and no stock token costs this much.
-_MOST: Final = min(10**7 * DOLLAR, MAX_ANSWER)
+_MAX_PRICE: Final = min(10**7 * DOLLAR, MAX_ANSWER)
 
 
-class Prices:
+class PriceHistory:
     """A price is the last one published before a second, since blocks share their timestamps."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: IndexView) -> None:
         self._scope = view.scope
         self._phases = {
             feed: [
@@ -87,7 +87,7 @@ class Prices:
             at, answer = next(each for each in latest if each[0] >= alive_since)
             if time - at > STALE_SECONDS:
                 fault = f"it had been silent since {format_time(at)}"
-            elif not 0 < answer < _MOST:
+            elif not 0 < answer < _MAX_PRICE:
                 fault = f"its answer was {answer}"
             else:
                 return answer

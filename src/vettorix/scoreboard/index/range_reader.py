@@ -7,13 +7,13 @@ from vettorix.chain.bindings.desk import Committed, Funded, Graded, Rearmed
 from vettorix.errors import TooLargeError
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index import rows
+from vettorix.scoreboard.index.bulk_reader import WALLETS_PER_QUERY, BulkReader, chunks
+from vettorix.scoreboard.index.contract_reads import PoolFinder, RoundReader
 from vettorix.scoreboard.index.registry import read_change
 from vettorix.scoreboard.index.rows import BlockRow, EventRow, Json, TransferRow
-from vettorix.scoreboard.index.source import WALLETS_A_QUERY, Source, chunks
-from vettorix.scoreboard.index.state import Pools, RoundReader
-from vettorix.scoreboard.index.store import Range, Store
-from vettorix.scoreboard.index.stride import MOST_LOGS
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.scope import IndexScope
+from vettorix.scoreboard.index.store import IndexStore, RangeRows
+from vettorix.scoreboard.index.stride import MAX_LOGS
 
 # Without `Funded`, which would open an account whose first trades the index does not hold.
 _EXAM_TOPICS: Final = [to_hex(kind.topics()[0] or b"") for kind in (Committed, Rearmed, Graded)]
@@ -23,16 +23,16 @@ class ForkedError(Exception):
     """The parts of a range came from different forks. It never leaves the indexer."""
 
 
-class Reader:
+class RangeReader:
     """Finds the wallets first, then their transfers, then what those need to be priced."""
 
-    def __init__(self, source: Source, scope: IndexScope) -> None:
+    def __init__(self, source: BulkReader, scope: IndexScope) -> None:
         self._source, self._scope = source, scope
-        self._rounds, self._pools = RoundReader(source.node, scope), Pools(source.node, scope)
+        self._rounds, self._pools = RoundReader(source.node, scope), PoolFinder(source.node, scope)
 
-    def range(self, first: int, tip: BlockRow, store: Store) -> Range:
+    def range(self, first: int, tip: BlockRow, store: IndexStore) -> RangeRows:
         """What the blocks from `first` to `tip` add to the store."""
-        scope, found, last = self._scope, Range(tip), tip.number
+        scope, found, last = self._scope, RangeRows(tip), tip.number
         watched, vaults = store.wallets()
         logs = self._source.logs([*filter(None, (scope.desk, scope.registry))], [], first, last)
         logs = sorted(filter(self._matters, logs), key=rows.place)
@@ -82,8 +82,8 @@ class Reader:
         self, wallets: Sequence[str], first: int, last: int
     ) -> Iterator[tuple[Json, TransferRow]]:
         count = 0
-        for part in chunks(wallets, WALLETS_A_QUERY):
-            words = [*map(rows.to_word, part)]
+        for part in chunks(wallets, WALLETS_PER_QUERY):
+            words = [*map(rows.address_to_topic, part)]
             for side, parties in ((1, [words]), (2, [None, words])):
                 logs = self._source.logs(self._scope.tokens, [rows.TRANSFER, *parties], first, last)
                 _require_few(count := count + len(logs), first, last)
@@ -92,7 +92,9 @@ class Reader:
                     if log["topics"][1] != log["topics"][2]:
                         yield log, rows.to_transfer(log, side)
 
-    def _add_receipts(self, found: Range, txs: Sequence[str], hashes: Mapping[int, str]) -> None:
+    def _add_receipts(
+        self, found: RangeRows, txs: Sequence[str], hashes: Mapping[int, str]
+    ) -> None:
         swaps: list[Json] = []
         for receipt in self._source.receipts(txs):
             _require_on(hashes, [receipt])
@@ -121,8 +123,8 @@ class Reader:
 
 
 def _require_few(count: int, first: int, last: int) -> None:
-    if count > MOST_LOGS and first < last:
-        raise TooLargeError(f"Blocks {first} to {last} hold over {MOST_LOGS} logs.")
+    if count > MAX_LOGS and first < last:
+        raise TooLargeError(f"Blocks {first} to {last} hold over {MAX_LOGS} logs.")
 
 
 def _require_on(hashes: Mapping[int, str], items: Iterable[Json]) -> None:

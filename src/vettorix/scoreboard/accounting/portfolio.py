@@ -14,24 +14,29 @@ from typing import Final
 from attrs import define, frozen
 
 from vettorix import erc8056
+from vettorix.infra.formats import (
+    format_percent,
+    format_time,
+    format_usd,
+)
 from vettorix.protocol.units import BPS
-from vettorix.scoreboard.attribution import WalletTrade, attribute, unexplained
-from vettorix.scoreboard.faults import Flaw, UnscoreableError
-from vettorix.scoreboard.feed_gains import FeedGains
-from vettorix.scoreboard.gifts import Dealings, Gifts
+from vettorix.scoreboard.accounting.feed_gains import FeedGains
+from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
+from vettorix.scoreboard.accounting.gifts import Gifts, TransactionEffects
+from vettorix.scoreboard.accounting.metrics import Period
+from vettorix.scoreboard.accounting.prices import PriceHistory
+from vettorix.scoreboard.accounting.trade_matching import WalletTrade, attribute, unexplained
 from vettorix.scoreboard.index.rows import EventRow, ReceiptRow, SwapRow, TransferRow
-from vettorix.scoreboard.index.view import View
-from vettorix.scoreboard.metrics import Period
-from vettorix.scoreboard.prices import Prices
-from vettorix.scoreboard.scope import DOLLAR
+from vettorix.scoreboard.index.scope import DOLLAR
+from vettorix.scoreboard.index.view import IndexView
 from vettorix.scoreboard.subjects import NEVER, Tenure
 
 PERIOD_SECONDS: Final = 3_600
 DUST: Final = DOLLAR // 100
 """Less than a cent is neither capital nor a position."""
-_MOST_FEE_BPS: Final = 1_000
+_MAX_FEE_BPS: Final = 1_000
 """Cash that leaves beside a trade is a router's fee up to this part of it, else a withdrawal."""
-_LEAST_BASE_BPS: Final = 100
+_MIN_BASE_BPS: Final = 100
 """Gas falls on at least this part of the peak capital, so sweeping a last cent ruins no one."""
 
 
@@ -95,6 +100,10 @@ class PartialResult:
     net_return: float
     profit: int
 
+    def __str__(self) -> str:
+        made = f"{format_percent(self.net_return)} ({format_usd(self.profit)})"
+        return f"Up to {format_time(self.time)}, as far as it can be followed, it made {made}."
+
 
 @define
 class _Leg:
@@ -120,7 +129,10 @@ class Portfolio:
     """Replays a subject's tenures, in order. Whatever it cannot account for raises."""
 
     def __init__(
-        self, view: View, prices: Prices, multipliers: Mapping[str, erc8056.MultiplierHistory]
+        self,
+        view: IndexView,
+        prices: PriceHistory,
+        multipliers: Mapping[str, erc8056.MultiplierHistory],
     ) -> None:
         self._view, self._prices, self._multipliers = view, prices, multipliers
         self.periods: list[Period] = []
@@ -199,7 +211,7 @@ class Portfolio:
         self._require_explained(dealt, swaps, sent_by_wallet=receipt.sender == tenure.wallet)
         self._transact(dealt, receipt if is_work else None, tenure.payer, is_order=not moved)
 
-    def _keep_deposits(self, dealt: Dealings, time: int) -> bool:
+    def _keep_deposits(self, dealt: TransactionEffects, time: int) -> bool:
         """Move what `dealt` brings to the gifts, but for a deposit. True if there is one.
 
         USDG is taken for a deposit, which looks just like a gift, unless it is small change.
@@ -217,7 +229,7 @@ class Portfolio:
         """Whether USDG is too little to begin a record on, or cannot be valued beside the rest."""
         try:
             usdg = self._prices.value(self._view.scope.usdg, raw_usdg, time)
-            least = max(self._peak * _LEAST_BASE_BPS // BPS, DOLLAR)
+            least = max(self._peak * _MIN_BASE_BPS // BPS, DOLLAR)
             return usdg < DUST or self._value(time=time) + usdg < least
         except UnscoreableError:
             return True
@@ -237,7 +249,7 @@ class Portfolio:
         return self._leg.start < self.time or bool(self._growth and self._growth.seconds)
 
     def _transact(
-        self, dealt: Dealings, gas: ReceiptRow | None, payer: str, *, is_order: bool
+        self, dealt: TransactionEffects, gas: ReceiptRow | None, payer: str, *, is_order: bool
     ) -> None:
         fills, flow = [], sum(map(self._worth, dealt.paid_in))
         for trade in dealt.trades:
@@ -270,7 +282,7 @@ class Portfolio:
             self._end_leg(self._value() - closing_flow, closing_flow)
 
     def _require_explained(
-        self, dealt: Dealings, swaps: Sequence[SwapRow], *, sent_by_wallet: bool
+        self, dealt: TransactionEffects, swaps: Sequence[SwapRow], *, sent_by_wallet: bool
     ) -> None:
         """Raise if it gave up stock, or paid for some, where no swap shows the price."""
         scope = self._view.scope
@@ -299,7 +311,7 @@ class Portfolio:
         for each in alone:
             by_token[each.token] += self._worth(each)
         left, came = -sum(by_token.values()), max(by_token.values(), default=0)
-        is_routers = left * BPS <= _MOST_FEE_BPS * sum(each.cash for each in fills)
+        is_routers = left * BPS <= _MAX_FEE_BPS * sum(each.cash for each in fills)
         # An exchange brings back at least half of what it took, in the other kind of cash.
         return left if left > 0 and (is_routers or came >= left) else 0
 
@@ -345,7 +357,7 @@ class Portfolio:
         self.totals.capital_seconds += leg.opening * (self.time - leg.start)
 
     def _net(self, leg: _Leg, closing: int) -> float:
-        base = max(leg.opening, self._peak * _LEAST_BASE_BPS // BPS)
+        base = max(leg.opening, self._peak * _MIN_BASE_BPS // BPS)
         return max(closing - leg.gas * leg.opening // base, 0) / leg.opening
 
     def _mark(self, value: int) -> None:

@@ -11,7 +11,7 @@ from vettorix.chain import Node
 from vettorix.chain.abi.address import DELEGATION_PREFIX, to_address
 from vettorix.errors import ContractError, NodeError
 from vettorix.protocol.hashing import keccak256, to_hex
-from vettorix.scoreboard.index.source import Source
+from vettorix.scoreboard.index.bulk_reader import BulkReader
 
 KNOWN_VENUES: Final = {
     "0x8366a39cc670b4001a1121b8f6a443a643e40951": "Uniswap v4's PoolManager",
@@ -34,7 +34,7 @@ class AddressKind(StrEnum):
 
 
 @frozen
-class Party:
+class ClassifiedAddress:
     """An address, and the hash of its code if it has any."""
 
     address: str
@@ -42,7 +42,7 @@ class Party:
     code_hash: str | None
 
 
-def classify(source: Source, names: Mapping[str, str | None]) -> Iterator[Party]:
+def classify(source: BulkReader, names: Mapping[str, str | None]) -> Iterator[ClassifiedAddress]:
     """Look at addresses, each with its verified name if it has one. A failed read raises."""
     for (address, name), code in zip(names.items(), source.codes([*names]), strict=True):
         # Explorers call a wallet with an EIP-7702 delegation a contract.
@@ -55,7 +55,7 @@ def classify(source: Source, names: Mapping[str, str | None]) -> Iterator[Party]
         else:
             answers = any(_answers(source.node, address, probe) for probe in _PROBES)
             kind = AddressKind.VENUE if answers else AddressKind.CONTRACT
-        yield Party(address, kind, to_hex(keccak256(code)) if code else None)
+        yield ClassifiedAddress(address, kind, to_hex(keccak256(code)) if code else None)
 
 
 def _answers(node: Node, address: str, selector: bytes) -> bool:

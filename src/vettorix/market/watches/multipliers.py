@@ -9,17 +9,20 @@ from attrs import field, frozen
 
 from vettorix.chain import Address
 from vettorix.chain.abi.address import to_address
-from vettorix.infra.formats import format_time
-from vettorix.market import words
-from vettorix.market.history import Progress
+from vettorix.infra.formats import (
+    format_amount,
+    format_percent,
+    format_time,
+)
+from vettorix.market.history import ActionStatus
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.tokens import Tokens
+from vettorix.market.providers.token_reader import TokenReader
 from vettorix.market.records import Asset
 from vettorix.market.watches.tables import Watch, WatchKind
 
 
 @frozen
-class Slot:
+class MultiplierState:
     """A token's multiplier, and what is scheduled for it."""
 
     current: Decimal
@@ -42,20 +45,22 @@ class MultiplierChange:
     """A slot that is not as it was."""
 
     asset: Asset
-    before: Slot
-    after: Slot
+    before: MultiplierState
+    after: MultiplierState
 
-    def steps(self) -> dict[Progress, str]:
+    def steps(self) -> dict[ActionStatus, str]:
         """What happened, in order."""
         old, new, steps = self.before, self.after, {}
         is_replanned = (old.pending, old.effective_at) != (new.pending, new.effective_at)
         if old.pending and is_replanned and new.current != old.pending:
-            steps[Progress.CLEARED] = f"The change to {words.amount(old.pending)} was called off."
+            steps[ActionStatus.CLEARED] = (
+                f"The change to {format_amount(old.pending)} was called off."
+            )
         if new.current != old.current:
-            steps[Progress.APPLIED] = f"The multiplier went {_step(old.current, new.current)}."
+            steps[ActionStatus.APPLIED] = f"The multiplier went {_step(old.current, new.current)}."
         if new.pending and new.effective_at and is_replanned:
             step, due = _step(new.current, new.pending), format_time(new.effective_at)
-            steps[Progress.SCHEDULED] = f"The multiplier will go {step} at {due}."
+            steps[ActionStatus.SCHEDULED] = f"The multiplier will go {step} at {due}."
         return steps
 
     def describe(self, holdings: Mapping[str, int | None], source: str) -> str:
@@ -67,23 +72,25 @@ class MultiplierChange:
                 lines.append(f"{wallet} may hold some: its balance could not be read.")
                 continue
             balance = from_units(units)
-            coming = f", and will be {words.amount(balance * then)}" if then else ""
-            shares = f"{words.amount(balance * now)} shares{coming}"
-            lines.append(f"{wallet} has a balance of {words.amount(balance)}, which is {shares}.")
+            coming = f", and will be {format_amount(balance * then)}" if then else ""
+            shares = f"{format_amount(balance * now)} shares{coming}"
+            lines.append(f"{wallet} has a balance of {format_amount(balance)}, which is {shares}.")
         lines.append(f"No balance changes. From {source}, {format_time(self.after.read_at)}.")
         return "\n".join(lines)
 
 
-def load_slots(db: sqlite3.Connection, channel: str) -> dict[str, Slot]:
+def load_slots(db: sqlite3.Connection, channel: str) -> dict[str, MultiplierState]:
     """What a channel's users have been told."""
     rows = db.execute("SELECT * FROM multipliers WHERE channel = ?", (channel,))
     return {
-        token: Slot(Decimal(current), pending and Decimal(pending), due, read_at)
+        token: MultiplierState(Decimal(current), pending and Decimal(pending), due, read_at)
         for _, token, current, pending, due, read_at in rows
     }
 
 
-def save_slots(db: sqlite3.Connection, channel: str, slots: Mapping[Address, Slot]) -> None:
+def save_slots(
+    db: sqlite3.Connection, channel: str, slots: Mapping[Address, MultiplierState]
+) -> None:
     """Replace some of it."""
     rows = [
         (channel, token, str(s.current), s.pending and str(s.pending), s.effective_at, s.read_at)
@@ -93,12 +100,12 @@ def save_slots(db: sqlite3.Connection, channel: str, slots: Mapping[Address, Slo
 
 
 def find_changes(
-    known: Mapping[str, Slot], assets: Sequence[Asset], source: str
-) -> tuple[dict[Address, Slot], list[MultiplierChange]]:
+    known: Mapping[str, MultiplierState], assets: Sequence[Asset], source: str
+) -> tuple[dict[Address, MultiplierState], list[MultiplierChange]]:
     """The slots to save, and those of them that are news. A token's first is not."""
     slots, changes = {}, []
     for asset in assets:
-        old, new = known.get(asset.address), Slot.of(asset, source)
+        old, new = known.get(asset.address), MultiplierState.of(asset, source)
         if new and new != old and (old is None or new.read_at >= old.read_at):
             slots[asset.address] = new
             changes += [MultiplierChange(asset, old, new)] if old else []
@@ -109,7 +116,7 @@ def alerts_of(
     change: MultiplierChange,
     watches: Sequence[Watch],
     everyone: Collection[str],
-    tokens: Tokens,
+    tokens: TokenReader,
     source: str,
 ) -> Iterator[tuple[str, str, str]]:
     """Each user who is to be told, with a kind and a text. `everyone` wants every action."""
@@ -128,4 +135,4 @@ def alerts_of(
 
 
 def _step(old: Decimal, new: Decimal) -> str:
-    return f"from {words.amount(old)} to {words.amount(new)} ({words.percent(new / old - 1, 4)})"
+    return f"from {format_amount(old)} to {format_amount(new)} ({format_percent(new / old - 1, 4)})"

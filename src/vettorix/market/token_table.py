@@ -6,17 +6,17 @@ from typing import Final
 
 from attrs import evolve
 
-from vettorix.market.catalogue import Survey
-from vettorix.market.figures import Missing
-from vettorix.market.records import Asset, Authenticity, Indexed
+from vettorix.market.catalogue import KnownTokens
+from vettorix.market.measures import Missing
+from vettorix.market.records import Asset, Authenticity, ExplorerToken
 from vettorix.market.reports import Profile, TokenTable
 from vettorix.market.tickers import Ticker, make_ticker
 
 _UNASKED: Final = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
 
 
-def read_explorer(
-    survey: Survey,
+def read_token_table(
+    known: KnownTokens,
     prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
     search: str,
     count: int,
@@ -24,23 +24,23 @@ def read_explorer(
     only_stocks: bool,
 ) -> TokenTable:
     """Strangers get only the explorer's figures, or they could use up the allowances."""
-    words, stocks = search.strip().casefold(), {each.address for each in survey.stocks}
-    others = (survey.roster.asset_of(t) for t in survey.indexed.values() if t.address not in stocks)
+    words, stocks = search.strip().casefold(), {each.address for each in known.stocks}
+    others = (known.roster.asset_of(t) for t in known.indexed.values() if t.address not in stocks)
     assets = [
         each
-        for each in (*survey.stocks, *others)
+        for each in (*known.stocks, *others)
         if words in f"{each.symbol} {each.name} {each.address}".casefold()
         and not (only_stocks and each.authenticity is Authenticity.OTHER)
     ]
     listed = [each for each in assets if each.authenticity is Authenticity.LISTED]
     strangers = [each for each in assets if each.authenticity is not Authenticity.LISTED]
     tickers = [*prices(listed), *(make_ticker(each, _UNASKED, None, None) for each in strangers)]
-    rows = [make_profile(each, survey.indexed.get(each.asset.address)) for each in tickers]
+    rows = [make_profile(each, known.indexed.get(each.asset.address)) for each in tickers]
     rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
-    return TokenTable(tuple(rows[:count]), len(rows), survey.notes)
+    return TokenTable(tuple(rows[:count]), len(rows), known.notes)
 
 
-def make_profile(ticker: Ticker, indexed: Indexed | Missing | None) -> Profile:
+def make_profile(ticker: Ticker, indexed: ExplorerToken | Missing | None) -> Profile:
     """With the explorer's price, if there is no other."""
     if indexed is None:
         return Profile(ticker, Missing("No explorer counts its holders."))

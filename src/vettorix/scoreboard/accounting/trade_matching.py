@@ -5,9 +5,9 @@ from itertools import product
 
 from attrs import frozen
 
-from vettorix.scoreboard.faults import Flaw, UnscoreableError
+from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
 from vettorix.scoreboard.index.rows import SwapRow, TransferRow
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.scope import IndexScope
 
 
 @frozen

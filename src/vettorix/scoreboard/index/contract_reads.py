@@ -10,8 +10,8 @@ from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.contracts.multicall import batch_size, read_after
 from vettorix.protocol.tape import Round, round_id
 from vettorix.rounds.archive import Archive
-from vettorix.scoreboard.index.rows import NOBODY, RoundRow
-from vettorix.scoreboard.scope import IndexScope
+from vettorix.scoreboard.index.rows import ZERO_ADDRESS, RoundRow
+from vettorix.scoreboard.index.scope import IndexScope
 
 T = TypeVar("T")
 _Phase: TypeAlias = tuple[str, int]
@@ -79,7 +79,7 @@ class RoundReader:
         return [(each[0], fresh.get(each) or self._archived[each]) for each in wanted]
 
 
-class Pools:
+class PoolFinder:
     """Any contract can emit a `Swap`, so one counts only if the factory names its emitter."""
 
     def __init__(self, node: Node, scope: IndexScope) -> None:
@@ -93,7 +93,7 @@ class Pools:
         keys = [(stock, cash, fee) for stock in stocks for cash in self._cash for fee in _FEE_TIERS]
         pools = _read(self._node, [self._factory.get_pool(*key) for key in keys], after)
         for pool, (stock, cash, _) in zip(pools, keys, strict=True):
-            if pool != NOBODY:
+            if pool != ZERO_ADDRESS:
                 self.pairs[pool.lower()] = stock, cash
 
 

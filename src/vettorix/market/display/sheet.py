@@ -8,14 +8,15 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.chain import Address
-from vettorix.infra.formats import format_time
-from vettorix.market import words
-from vettorix.market.figures import Figure, Measure, Missing
+from vettorix.infra.formats import (
+    format_time,
+)
+from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.records import Asset, Authenticity
 
 STALE: Final = "Stale: the exchange is closed or halted, or the share's price is not recent."
 
-_MOST_NAMED: Final = 4
+_MAX_NAMED: Final = 4
 
 
 @frozen
@@ -40,7 +41,7 @@ class Cell:
     def naming(cls, asset: Asset) -> Self:
         """A token's symbol."""
         is_doubtful = asset.authenticity in (Authenticity.LOOKALIKE, Authenticity.UNCHECKED)
-        return cls(words.name(asset), token=asset.address, is_warning=is_doubtful)
+        return cls(asset.label, token=asset.address, is_warning=is_doubtful)
 
     @property
     def origin(self) -> str:
@@ -114,7 +115,7 @@ class Sheet:
                 if isinstance(cell.measure, Missing):
                     names.setdefault(cell.measure.why, Counter())[row[0].text] += 1
         for why, rows in names.items():
-            yield f"{', '.join(rows) if len(rows) <= _MOST_NAMED else f'{len(rows)} rows'}: {why}"
+            yield f"{', '.join(rows) if len(rows) <= _MAX_NAMED else f'{len(rows)} rows'}: {why}"
 
 
 def cite(source: str, at: int) -> str:

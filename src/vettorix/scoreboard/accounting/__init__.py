@@ -1,0 +1,1 @@
+"""From one wallet's indexed transfers to its trades, holdings and returns."""
