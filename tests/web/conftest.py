@@ -1,10 +1,14 @@
+import json
 import os
 import shutil
 from contextlib import ExitStack
+from functools import partial
 
 import httpx
+import jsonschema
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from starlette.routing import compile_path
 
 from tests.cli.conftest import on_stage, run
 from tests.support.model_server import model_server
@@ -35,15 +39,30 @@ def model(stack):
     return stack.enter_context(model_server())
 
 
+def check_against(document, reply):
+    """Fail unless a reply of the API fits the schema that the OpenAPI document gives it."""
+    method, status = reply.request.method.lower(), str(reply.status_code)
+    for path, operations in document["paths"].items():
+        if compile_path(path)[0].match(reply.url.path) and method in operations:
+            described = operations[method]["responses"]
+            content = (described.get(status) or described[f"{status[0]}XX"])["content"]
+            schema = content["application/json"]["schema"] | {"components": document["components"]}
+            jsonschema.Draft202012Validator(schema).validate(json.loads(reply.read()))
+
+
 @pytest.fixture
 def open_site(stage, model, stack):
-    """Serves the stage's Desk over HTTP, and gives a client. `key` pays for the relay."""
+    """Serves the stage's Desk over HTTP, and gives a client. `key` pays for the relay.
+
+    Every reply that the client gets from the API is checked against the OpenAPI document.
+    """
 
     def open_site(key=stage.grader, **settings):
         chosen = Settings(**{"model": Model(url=model.url)} | settings)
         site = stack.enter_context(Site.on_desk(stage.connect(key), stage.network, chosen))
-        url = stack.enter_context(serving(create_app(site)))
-        client = stack.enter_context(httpx.Client(base_url=url, timeout=60))
+        url = stack.enter_context(serving(app := create_app(site)))
+        hooks = {"response": [partial(check_against, app.openapi())]}
+        client = stack.enter_context(httpx.Client(base_url=url, timeout=60, event_hooks=hooks))
         client.site = site
         return client
 

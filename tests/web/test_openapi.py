@@ -5,7 +5,47 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.chains import passed_exam
+from tests.support.markets import make_rules
+from vettorix.chain import Examiner
 from vettorix.roles import RelayLimits
+
+
+def test_every_route_describes_its_reply(client):
+    document = client.get("/openapi.json").json()
+    replies = [
+        operation["responses"]["200"]["content"]["application/json"]["schema"]["$ref"]
+        for operations in document["paths"].values()
+        for operation in operations.values()
+    ]
+    schemas = [document["components"]["schemas"][each.rpartition("/")[2]] for each in replies]
+    assert [each["additionalProperties"] for each in schemas] == [False] * 12
+
+
+def test_an_exam_fits_the_document_at_each_stage_of_its_life(open_site, stage):
+    """The client checks each reply against its schema."""
+    client, firm = open_site(None), stage.desk.using(stage.firm)
+    stage.script(NVDA=[(40, 201)])
+    stage.at(30)
+    vault = firm.fund(passed_exam(stage)).using(stage.agent)
+    quote = vault.quote(buy="NVDA", usdg="1")
+    vault.execute(quote)
+    firm.quash(1)
+    vault.execute(quote)
+    funded = client.get("/api/exams/1").json()
+    assert [each["refusal"] for each in funded["history"]] == [None, "quashed"]
+    assert [each["symbol"] for each in funded["valuation"]["holdings"]] == ["NVDA"]
+
+    stage.world.travel_to(stage.desk.closing(1).grace_ends_at)
+    firm.settle(1)
+    firm.set_grader(Examiner.deploy(firm))
+    firm.set_token("USDG", "5")
+    stage.desk.contract.commit(make_rules().hash, stage.agent, stage.payee).send(stage.firm)
+    client.site.refresh()
+    exams = [client.get(f"/api/exams/{each}").json() for each in (2, 1)]
+    listed = client.get("/api/exams").json()["exams"]
+    assert [each["status"] for each in (*exams, *listed)] == ["committed", "settled"] * 2
+    assert client.get("/api/terms").json()["gate"]["minimum"] == "5000000"
 
 
 @pytest.mark.campaign

@@ -7,11 +7,12 @@ from contextlib import closing
 import pytest
 
 from tests.support.model_server import RULES
-from vettorix.assistant import Assistant, Model
+from vettorix.assistant import Assistant, Budget, Model
 from vettorix.errors import StorageError
 from vettorix.infra.home import data_folder
 from vettorix.market import Watches
 from vettorix.scoreboard import default_index
+from vettorix.web import Settings, Site
 
 GARBAGE = b"not a database" * 100
 
@@ -47,7 +48,7 @@ def await_health(client, status):
 
 @pytest.fixture(autouse=True)
 def _frequent_checks(monkeypatch):
-    monkeypatch.setattr("vettorix.web.site._STORAGE_SECONDS", 0.05)
+    monkeypatch.setattr("vettorix.web.site._STORAGE_CHECK_SECONDS", 0.05)
 
 
 def test_each_file_is_checked_at_the_start_and_afterwards(open_site, stage, model):
@@ -88,6 +89,15 @@ def test_damage_behind_a_sound_header_stops_the_start(open_site, stack, stage, d
     with pytest.raises(StorageError, match=r"relay\.sqlite"):
         open_site()
     assert open_site(None).get("/healthz").status_code == 200
+
+
+def test_a_model_that_the_assistant_shares_has_its_file_checked_once(stage, model, monkeypatch):
+    checked, shared = [], Model(url=model.url)
+    monkeypatch.setattr(Budget, "check_storage", lambda budget: checked.append(budget))
+    monkeypatch.setattr(Site, "_recheck_storage", lambda _: None)
+    settings = Settings(model=shared, assistant=Assistant(shared, []))
+    with Site.on_desk(stage.connect(), stage.network, settings):
+        assert checked == [shared.budget]
 
 
 def test_serve_names_a_damaged_file_and_does_not_start(run):

@@ -3,6 +3,7 @@
 from tests.support.gateway import BAD_GATEWAY
 from tests.support.markets import make_rules
 from tests.support.model_server import error, reading
+from vettorix.lab import Backtester
 from vettorix.roles import sit
 
 
@@ -11,8 +12,8 @@ def test_an_exams_figures_are_worked_out_once_however_often_it_is_watched(
 ):
     sit(stage.desk.using(stage.grader), make_rules(), on_wait=stage.world.mine)
     client, calls = open_site(None), []
-    odds = client.site.odds
-    monkeypatch.setattr(client.site, "odds", lambda *asked: calls.append(asked) or odds(*asked))
+    odds = Backtester.odds
+    monkeypatch.setattr(Backtester, "odds", lambda *asked: calls.append(asked) or odds(*asked))
     for _ in range(3):
         stage.mine(1)
         assert client.get("/exams/1").status_code == 200

@@ -20,6 +20,7 @@ from vettorix.cli.market_options import show_sheet
 from vettorix.cli.market_watch import user_option
 from vettorix.cli.options import json_option
 from vettorix.cli.output import print_json, say
+from vettorix.cli.parse import open_model
 from vettorix.cli.service import logging_to
 from vettorix.infra.events import TextFormatter
 from vettorix.market import Watches, to_sheet
@@ -75,7 +76,7 @@ def at_the_front(*, tools: bool) -> Callable[[_Command], _Command]:
             with logging_to(TextFormatter(), logging.WARNING):
                 ours, watches = open_tools(flags)
                 flags |= {} if tools else {"servers": None}
-                assistant = open_assistant(flags, ours, watches)
+                assistant = open_assistant(flags, open_model(flags), ours, watches)
                 command(Front(assistant, watches, user, as_json), **flags)
 
         return source_options(assistant_options(user_option(json_option(wrapped))))

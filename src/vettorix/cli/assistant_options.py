@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from vettorix.assistant import Assistant, Budget, Model, Tool
-from vettorix.assistant.budget import CALLS_PER_CLIENT
+from vettorix.assistant import Assistant, Model, Tool
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.cli import options
 from vettorix.cli.market_options import market_options, open_market
@@ -48,14 +47,10 @@ def assistant_options(command: F) -> F:
     return model_options(servers(hosts(ask(command))))
 
 
-def open_assistant(flags: Flags, tools: Iterable[Tool], watches: Watches | None) -> Assistant:
-    """Take those options out of `flags`, and reach any servers.
-
-    `operator` and `sentences_per_client` are taken too, from a front that has them.
-    """
-    allowance = flags.pop("sentences_per_client", CALLS_PER_CLIENT)
-    budget = Budget(flags.pop("model_budget"), calls_per_client=allowance)
-    model = Model.from_environment(flags.pop("model"), url=flags.pop("model_url"), budget=budget)
+def open_assistant(
+    flags: Flags, model: Model, tools: Iterable[Tool], watches: Watches | None
+) -> Assistant:
+    """Build the assistant, and take its options out of `flags`. It connects to any --servers."""
     secrets: list[str] = []
     if path := flags.pop("servers"):
         options.require_extra("Attaching a server", "mcp", "mcp")

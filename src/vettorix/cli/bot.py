@@ -8,6 +8,7 @@ from vettorix.assistant.tools import network_tools
 from vettorix.cli.assistant_options import assistant_options, open_assistant, operator_option
 from vettorix.cli.market_options import on_the_market
 from vettorix.cli.options import VariableOption, require_extra
+from vettorix.cli.parse import open_model
 from vettorix.cli.service import poll_option, service
 from vettorix.errors import InputError
 from vettorix.infra.environment import read_variable
@@ -46,7 +47,7 @@ def bot(
             "The bot needs a token. Get one from BotFather, and set TELEGRAM_BOT_TOKEN."
         )
     watches = Watches(market)
-    assistant = open_assistant(flags, network_tools(watches), watches)
+    assistant = open_assistant(flags, open_model(flags), network_tools(watches), watches)
     url = TELEGRAM_URL if telegram_url is None else telegram_url
     with service() as stop:
         Bot(token, watches, assistant, url=url, allowed=allow, cycle_seconds=seconds).run(stop)

@@ -1,9 +1,11 @@
 """`vettorix parse`."""
 
+from typing import Any
+
 import click
 
 from vettorix.assistant import Budget, Model, parse_english
-from vettorix.assistant.budget import DEFAULT_DOLLARS
+from vettorix.assistant.budget import CALLS_PER_CLIENT, DEFAULT_DOLLARS
 from vettorix.assistant.model import DEFAULT_MODEL
 from vettorix.cli.options import F, VariableOption, json_option, read_symbols, symbols_option
 from vettorix.cli.output import print_json, say
@@ -12,7 +14,7 @@ from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
 
 def model_options(command: F) -> F:
-    """Add --model, --model-url and --model-budget."""
+    """Add --model, --model-url and --model-budget, for `open_model`."""
     name = click.option("--model", metavar="NAME", help=f"By default, {DEFAULT_MODEL}.")
     url = click.option(
         "--model-url", metavar="URL", help="An OpenAI-compatible server, in place of OpenRouter."
@@ -29,20 +31,20 @@ def model_options(command: F) -> F:
     return name(url(budget(command)))
 
 
+def open_model(flags: dict[str, Any]) -> Model:
+    """Build the model, and take its options out of `flags`, --sentences-per-client too."""
+    allowance = flags.pop("sentences_per_client", CALLS_PER_CLIENT)
+    budget = Budget(flags.pop("model_budget"), calls_per_client=allowance)
+    return Model.from_environment(flags.pop("model"), url=flags.pop("model_url"), budget=budget)
+
+
 # So that "-1%" is a word of the sentence.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("sentence", nargs=-1, required=True)
 @symbols_option
 @model_options
 @json_option
-def parse(
-    sentence: tuple[str, ...],
-    symbols: tuple[str, ...],
-    model: str | None,
-    model_url: str | None,
-    model_budget: str,
-    as_json: bool,
-) -> None:
+def parse(sentence: tuple[str, ...], symbols: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Turn a SENTENCE in English into the nearest rules, and say what was dropped.
 
     The rules alone go to standard output, so they can be saved or piped to `practice -`. The key
@@ -50,10 +52,10 @@ def parse(
     """
     for word in (each for each in sentence if each.startswith("--")):
         raise click.NoSuchOption(word)
-    asked = Model.from_environment(model, url=model_url, budget=Budget(model_budget))
+    model = open_model(flags)
     listed = read_symbols(symbols) or DEFAULT_SYMBOLS
     try:
-        reading = parse_english(" ".join(sentence), asked, symbols=listed)
+        reading = parse_english(" ".join(sentence), model, symbols=listed)
     except (LimitError, ModelError) as error:
         raise ModelError(
             f"{error}\nRules need no model: use the form of `vettorix serve`, "

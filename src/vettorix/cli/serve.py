@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 from attrs import evolve
 
-from vettorix.assistant import Budget, Effect, Model, Tool
+from vettorix.assistant import Effect, Tool
 from vettorix.assistant.budget import CALLS_PER_CLIENT
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.chain import key_from_environment
@@ -16,6 +16,7 @@ from vettorix.cli import options
 from vettorix.cli.assistant_options import assistant_options, open_assistant, operator_option
 from vettorix.cli.market_options import provider_option, read_providers
 from vettorix.cli.options import F
+from vettorix.cli.parse import open_model
 from vettorix.cli.service import service
 from vettorix.cli.target import Target
 from vettorix.errors import InputError
@@ -94,7 +95,6 @@ def serve(host: str, port: int, **flags: Any) -> None:
 def _settings(flags: dict[str, Any]) -> "Settings":
     from vettorix.web import Settings
 
-    budget = Budget(flags["model_budget"], calls_per_client=flags["sentences_per_client"])
     return Settings(
         relay=RelayLimits(
             per_client=flags["exams_per_client"],
@@ -103,7 +103,7 @@ def _settings(flags: dict[str, Any]) -> "Settings":
         ),
         practice_per_minute=flags["practice_per_minute"],
         proxies=tuple(map(_read_proxy, flags["proxy"])),
-        model=Model.from_environment(flags["model"], url=flags["model_url"], budget=budget),
+        model=open_model(flags),
         mission_tokens=_read_tokens(read_variable(_TOKENS) or ""),
         bot_name=_read_bot_name(flags["bot_name"]),
     )
@@ -133,7 +133,7 @@ def _with_missions(
     if not settings.mission_tokens:
         return settings
     kept = [each for each in tools() if each.effect is not Effect.REVERSIBLE]
-    return evolve(settings, assistant=open_assistant(flags, kept, None))
+    return evolve(settings, assistant=open_assistant(flags, settings.model, kept, None))
 
 
 def _read_proxy(text: str) -> IPv4Network | IPv6Network:

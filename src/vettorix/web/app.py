@@ -44,7 +44,15 @@ _events = EventLogger(__name__)
 def create_app(site: Site) -> FastAPI:
     """Build the ASGI application that serves a site's pages and its JSON API.
 
-    Run it with `serving`, or with any ASGI server, while the `Site` is open.
+    Run it with `serving`, or with any ASGI server in one process, while `site` is open. It keeps
+    its rate limits in memory, and describes its API at `/openapi.json`.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA"], start="2026-10-27T12:00Z")
+        >>> with Site.on_desk(world.desk, world.network) as site:
+        ...     list(create_app(site).openapi()["paths"])[:3]
+        ['/api/practice', '/api/odds', '/api/parse']
     """
     app = FastAPI(
         title="Vettorix",

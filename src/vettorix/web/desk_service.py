@@ -1,12 +1,15 @@
-"""All that the site asks of a chain. Arguments and answers are plain values, fit to pickle."""
+"""All that the site asks of a chain.
+
+Arguments and results are plain values, so that the service can run in another process.
+"""
 
 import threading
-import time
-from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Final, TypeVar, cast
 
 from attrs import field, frozen
+from cachetools import Cache, LRUCache, TTLCache, cached
 
 from vettorix.chain import Address, Desk, Exam, Filed, Refused
 from vettorix.chain.contracts.desk_overview import (
@@ -27,11 +30,12 @@ from vettorix.infra.serialization import INLINE, Serializable
 from vettorix.protocol import Rules, Writ
 from vettorix.roles import Relay, RelayLimits, Verification, verify
 
-T = TypeVar("T")
+_T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 PAGE_SIZE: Final = 25
 
-_MOST_KEPT: Final = 256
+_CACHE_SIZE: Final = 256
 
 
 @frozen(kw_only=True)
@@ -57,10 +61,15 @@ class ExamView(Serializable, properties=["calls"]):
 
 
 class DeskService:
-    """A Desk, and a relay if the Desk has a signer. `mine` makes blocks on a chain that has none.
+    """Reads a Desk through a cache, and relays exams to it if it has a signer.
 
-    An answer is kept until the next block, and for at least `fresh_seconds`, so that many who
-    watch one exam cost the node no more than one does.
+    Many visitors who watch one exam cost the node no more than one does.
+
+    Args:
+        desk: The Desk.
+        limits: The relay's limits.
+        fresh_seconds: How long a result is reused before the node is asked for a new block.
+        mine: Makes the blocks that a draw waits for, on a chain that makes none by itself.
     """
 
     def __init__(
@@ -71,42 +80,42 @@ class DeskService:
         fresh_seconds: float = 0,
         mine: Callable[[], None] = lambda: None,
     ) -> None:
-        self._desk, self._fresh_seconds, self._mine = desk, fresh_seconds, mine
+        self._desk, self._mine, self._outage = desk, mine, Outage()
         self._relay = Relay(desk, limits) if desk.signer else None
-        self._outage = Outage()
-        self._check = lru_cache(_MOST_KEPT)(partial(verify, desk))
-        self._slot = lru_cache(_MOST_KEPT)(lambda _key: _Slot())
+        self._verify = _cache(LRUCache(_CACHE_SIZE), partial(verify, desk))
+        self._read_at_block = _cache(LRUCache(_CACHE_SIZE), _read_at_block)
+        self._read = _cache(TTLCache(_CACHE_SIZE, fresh_seconds), self._read_once_a_block)
 
     def overview(self) -> DeskOverview:
-        """The Desk's terms, roles and money."""
-        return self._recent("overview", lambda: read_overview(self._desk))
+        """Read the Desk's terms, roles and money."""
+        return self._read(read_overview, self._desk)
 
-    def roll(self, before: int | None) -> ExamPage:
-        """A page of exams."""
-        return self._recent(("roll", before), lambda: read_exam_page(self._desk, before, PAGE_SIZE))
+    def exam_page(self, before: int | None) -> ExamPage:
+        """Read a page of exams: the newest, or those with ids under `before`."""
+        return self._read(read_exam_page, self._desk, before, PAGE_SIZE)
 
     def exam(self, exam_id: int) -> ExamView:
-        """One exam."""
-        return self._recent(exam_id, lambda: self._read_exam(exam_id))
+        """Read one exam and check its grade. Raises `InputError` if there is none."""
+        return self._read(self._read_exam, exam_id)
 
-    def calls(
+    def calls_to_sit(
         self, rules: Rules, agent: Address, payee: Address, exam_id: int | None
     ) -> tuple[Calldata, ...]:
-        """What to send, to sit the exam without the relay."""
+        """Return the calls that sit the exam from a visitor's own wallet."""
         return calls_to_sit(self._desk, rules, agent, payee, exam_id)
 
     def submit(self, rules: Rules, agent: Address, payee: Address, client: str, after: int) -> Exam:
-        """Commit through the relay."""
+        """Commit and reveal through the relay, as `Relay.submit` does."""
         if self._relay is None:
             raise InputError("This site has no relay. Sit the exam from your own wallet.")
         return self._relay.submit(rules, agent=agent, payee=payee, client=client, after=after)
 
     def play_term(self, exam_id: int) -> None:
-        """Have a pass funded, traded and settled, where the site runs the whole chain."""
+        """Fund, trade and settle a passed exam. Only the site's own sandbox can."""
         raise InputError(f"Only the firm can fund exam {exam_id}: this is not the site's sandbox.")
 
-    def tend(self) -> None:
-        """Do what is due."""
+    def run_due_jobs(self) -> None:
+        """Take each relayed exam's next step, if it is due."""
         if self._relay:
             self._relay.poll(self._mine)
 
@@ -119,7 +128,7 @@ class DeskService:
         details = read_exam_details(self._desk, exam_id)
         exam, verification, unchecked = details.exam, None, None
         try:
-            verification = self._check(exam_id) if exam.grade else None
+            verification = self._verify(exam_id) if exam.grade else None
         except NodeError:
             raise
         except VettorixError as error:
@@ -133,19 +142,16 @@ class DeskService:
             history=vault.history(first_block=exam.draw_block) if vault else (),
         )
 
-    def _recent(self, key: Hashable, read: Callable[[], T]) -> T:
-        slot = self._slot(key)
-        with slot.lock:
-            if time.monotonic() >= slot.fresh_until:
-                with self._outage.asking():
-                    if (block := self._desk.node.block().hash) != slot.block:
-                        slot.answer, slot.block = read(), block
-                slot.fresh_until = time.monotonic() + self._fresh_seconds
-            return cast("T", slot.answer)
+    def _read_once_a_block(self, read: Callable[..., _T], *arguments: Any) -> _T:
+        with self._outage.asking():
+            return self._read_at_block(self._desk.node.block().hash, read, *arguments)
 
 
-class _Slot:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.answer: Any = None
-        self.block, self.fresh_until = b"", float("-inf")
+def _read_at_block(_block_hash: bytes, read: Callable[..., _T], *arguments: Any) -> _T:
+    """Call `read`. The block's hash is here only to be part of the cache's key."""
+    return read(*arguments)
+
+
+def _cache(store: Cache[Any, Any], function: _F) -> _F:
+    """Cache a function's results. Threads that want the same one wait for a single call."""
+    return cast("_F", cached(store, condition=threading.Condition())(function))

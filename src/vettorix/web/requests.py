@@ -25,6 +25,7 @@ from pydantic.alias_generators import to_camel
 from vettorix.assistant.english import MAX_SENTENCE, require_sentence
 from vettorix.assistant.facade import MAX_REQUEST, MIN_OBJECTIVE
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, to_address
+from vettorix.chain.contracts.exam import MAX_EXAM_ID, parse_exam_id
 from vettorix.errors import InputError
 from vettorix.infra.json_input import parse_json
 from vettorix.infra.text import decode_text, printable, quote, shorten
@@ -34,7 +35,6 @@ from vettorix.trading.engine import to_sessions
 from vettorix.web.problems import ProblemError, describe_faults, field_errors
 
 MAX_DAYS: Final = 60
-MAX_ID: Final = 2**53 - 1
 
 _MAX_UNKNOWN_KEYS_NAMED: Final = 10
 _EXAMPLE_RULES: Final = {
@@ -61,13 +61,6 @@ def _parse_address(value: object, info: ValidationInfo) -> Address:
     return address
 
 
-def _parse_id(value: object) -> int:
-    text = str(value).strip()
-    if not (text.isascii() and text.isdigit() and len(text) < 20 and 0 < int(text) <= MAX_ID):
-        raise InputError(f"{quote(text)} is not an exam's id, a whole number from 1.")
-    return int(text)
-
-
 def _rules_schema() -> dict[str, Any]:
     """Write the schema of rules without `$defs`, which OpenAPI would look for at its own root."""
     schema = Rules.json_schema()
@@ -81,7 +74,9 @@ def _rules_schema() -> dict[str, Any]:
 RULES_SCHEMA: Final = WithJsonSchema(_rules_schema())
 ADDRESS_SCHEMA: Final = WithJsonSchema({"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$"})
 
-ExamId = Annotated[int, Field(ge=1, le=MAX_ID), BeforeValidator(_parse_id)]
+ExamId = Annotated[
+    int, Field(ge=1, le=MAX_EXAM_ID), BeforeValidator(lambda given: parse_exam_id(str(given)))
+]
 _Day = Annotated[date, BeforeValidator(_parse_day)]
 _Address = Annotated[Address, PlainValidator(_parse_address), ADDRESS_SCHEMA]
 

@@ -1,4 +1,4 @@
-"""The sandbox's office in a process of its own. Its EVM is Python, and would hold the GIL."""
+"""Running a `DeskService` in a child process, since a sandbox's EVM would hold the GIL."""
 
 import logging
 import multiprocessing
@@ -16,38 +16,38 @@ from vettorix.infra.events import JsonFormatter
 from vettorix.infra.loops import in_background
 from vettorix.web.desk_service import DeskService
 
-OfficeT = TypeVar("OfficeT", bound=DeskService)
+ServiceT = TypeVar("ServiceT", bound=DeskService)
 
-_TEND_SECONDS: Final = 0.25
+_POLL_SECONDS: Final = 0.25
 _NICENESS: Final = 5
 
 
-class _Host:
-    """Lives in the child."""
+class _ServiceHost:
+    """Holds the service in the child process, and runs its jobs."""
 
     def open(self, make: Callable[[], DeskService]) -> None:
-        self._office, self._for_life = make(), ExitStack()
-        self._for_life.enter_context(in_background(self._office.tend, _TEND_SECONDS))
+        self._service, self._exit_stack = make(), ExitStack()
+        self._exit_stack.enter_context(in_background(self._service.run_due_jobs, _POLL_SECONDS))
 
     def call(self, method: str, *arguments: object) -> object:
-        return attrgetter(method)(self._office)(*arguments)
+        return attrgetter(method)(self._service)(*arguments)
 
 
-class _Manager(BaseManager):
+class _ServiceManager(BaseManager):
     pass
 
 
-_Manager.register("host", _Host)
+_ServiceManager.register("host", _ServiceHost)
 
 
-class _Remote:
-    """Stands in the parent for the office, or a part of it. Each thread has its own connection."""
+class _ServiceProxy:
+    """The parent's proxy of the service or one of its members. Each thread has a connection."""
 
-    def __init__(self, host: _Host, *path: str) -> None:
+    def __init__(self, host: _ServiceHost, *path: str) -> None:
         self._host, self._path = host, path
 
-    def __getattr__(self, name: str) -> "_Remote":
-        return _Remote(self._host, *self._path, name)
+    def __getattr__(self, name: str) -> "_ServiceProxy":
+        return _ServiceProxy(self._host, *self._path, name)
 
     def __call__(self, *arguments: object) -> object:
         try:
@@ -57,17 +57,17 @@ class _Remote:
 
 
 @contextmanager
-def start_sandbox_process(make: Callable[[], OfficeT]) -> Iterator[OfficeT]:
-    """Make an office in a child process, which tends it until the block or this process ends."""
-    manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
-    manager.start(_prepare, (logging.getLogger("vettorix").getEffectiveLevel(),))
+def start_sandbox_process(make: Callable[[], ServiceT]) -> Iterator[ServiceT]:
+    """Make a service in a child process, which runs until the block or this process ends."""
+    manager: Any = _ServiceManager(ctx=multiprocessing.get_context("spawn"))
+    manager.start(_set_up_child, (logging.getLogger("vettorix").getEffectiveLevel(),))
     with manager:
         host = manager.host()
         host.open(make)
-        yield cast("OfficeT", _Remote(host))
+        yield cast("ServiceT", _ServiceProxy(host))
 
 
-def _prepare(level: int) -> None:
+def _set_up_child(level: int) -> None:
     # Ctrl-C reaches the whole group, and the parent has requests to finish first.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Where cores are short, practice comes first.
@@ -77,10 +77,10 @@ def _prepare(level: int) -> None:
     handler.setFormatter(JsonFormatter())
     logger.addHandler(handler)
     logger.setLevel(level)
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

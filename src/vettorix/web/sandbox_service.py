@@ -3,23 +3,45 @@
 import threading
 import time
 from contextlib import suppress
+from datetime import timedelta
+from typing import Final
 
-from vettorix.chain import Status
 from vettorix.chain.bindings.errors import WrongStatus
+from vettorix.chain.contracts.exam import Awaiting
 from vettorix.demo.account import run_term
 from vettorix.errors import BusyError, InputError
 from vettorix.market import Market
 from vettorix.protocol import Terms
-from vettorix.protocol.calendar import Moment
+from vettorix.protocol.calendar import Moment, utc_day
+from vettorix.protocol.writ import Writ
 from vettorix.roles import Keeper, RelayLimits
 from vettorix.rounds import Rounds
 from vettorix.sandbox import Sandbox
 from vettorix.sandbox.anvil import DRAW_BLOCKS
+from vettorix.sandbox.choices import start_of_term, symbols_to_list
 from vettorix.web.desk_service import DeskService
+
+_HOUR: Final = 3_600
+# Each term that a visitor plays uses up a week of it.
+_SIMULATED_AHEAD: Final = timedelta(days=365)
+
+
+def plan_sandbox(rounds: Rounds | None, terms: Terms) -> tuple[Rounds, int]:
+    """Return the sandbox's rounds, simulated if none are given, and its first Unix time."""
+    if rounds is not None:
+        return rounds, int(start_of_term(rounds, symbols_to_list(rounds, None), terms).timestamp())
+    # A played term opens with a trade that is refused for its hour, so begin at such an hour.
+    now = int(time.time())
+    writ, hours = Writ.under(terms, now), range(now, now - 24 * _HOUR, -_HOUR)
+    start = next((moment for moment in hours if writ.check_active(moment)), now)
+    return Rounds.simulated(until=utc_day(start) + _SIMULATED_AHEAD), start
 
 
 class SandboxDeskService(DeskService):
-    """The clock stands still but for `play_term`, which waits `pace` seconds at each event."""
+    """A `DeskService` on a sandbox of its own, whose clock moves only while a term is played.
+
+    A played term pauses for `pace` seconds at each event, so that a visitor can follow it.
+    """
 
     def __init__(
         self,
@@ -34,21 +56,25 @@ class SandboxDeskService(DeskService):
         self.market = Market(world.network, world.node)
         self._keeper = Keeper(world.desk.using(world.grader))
         self._prices_end = rounds.last_session(world.stocks).close
-        self._pace, self._asking = pace, threading.Lock()
+        self._pace, self._lock = pace, threading.Lock()
         self._playing: int | None = None
-        self._kept_at = -1
+        self._polled_block = -1
 
     def play_term(self, exam_id: int) -> None:
-        """Ask for a term. There is one clock, so there is one term at a time."""
+        """Queue a passed exam's term. There is one clock, so only one term runs at a time."""
         world = self.world
-        with self._asking:
+        with self._lock:
             if self._playing == exam_id:
                 return
             exam = world.desk.exam(exam_id)
-            if exam.status is not Status.PASSED:
-                raise InputError(f"Exam {exam_id} is {exam.status.name.lower()}: no pass waits.")
+            if exam.awaits(int(world.now.timestamp())) is not Awaiting.FUNDING:
+                status = exam.status.name.lower()
+                raise InputError(f"Exam {exam_id} is {status}, so it cannot be funded.")
             if exam.agent != world.agent.address:
-                raise InputError(f"The sandbox has no key for the agent of exam {exam_id}.")
+                raise InputError(
+                    f"The agent of exam {exam_id} is no key of the sandbox, which cannot trade for "
+                    "it. Sit the exam again with the agent left blank."
+                )
             if self._playing:
                 raise BusyError(f"The term of exam {self._playing} is running. Try again after it.")
             if world.now.timestamp() >= self._prices_end:
@@ -56,9 +82,9 @@ class SandboxDeskService(DeskService):
             world.desk.contract.fund(exam_id).call(sender=world.firm)
             self._playing = exam_id
 
-    def tend(self) -> None:
-        """Relay, keep, and run a term that was asked for."""
-        self._keep()
+    def run_due_jobs(self) -> None:
+        """Poll the relay and the keeper, and play the term that is queued, if any."""
+        self._poll()
         if exam_id := self._playing:
             try:
                 # The keeper may settle it first.
@@ -68,12 +94,12 @@ class SandboxDeskService(DeskService):
                 self._playing = None
 
     def _on_event(self, _: str) -> None:
-        self._keep()
+        self._poll()
         time.sleep(self._pace)
 
-    def _keep(self) -> None:
-        super().tend()
-        # Nothing falls due without a block, and an idle poll is dear on this EVM.
-        if (height := self.world.node.block().number) != self._kept_at:
+    def _poll(self) -> None:
+        super().run_due_jobs()
+        # Nothing falls due without a block, and an idle poll is slow on this EVM.
+        if (height := self.world.node.block().number) != self._polled_block:
             self._keeper.poll()
-            self._kept_at = height
+            self._polled_block = height

@@ -1,4 +1,4 @@
-"""An application on a port."""
+"""Serving an ASGI application on a port, from a thread."""
 
 import logging
 import socket
@@ -20,23 +20,23 @@ _GRACE_SECONDS: Final = 10
 _events = EventLogger(__name__)
 
 
-class _AsEvents(logging.Handler):
+class _EventHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _events.log(record.levelno, "server_error", why=self.format(record))
 
 
-logging.getLogger("uvicorn").addHandler(_AsEvents(logging.WARNING))
+logging.getLogger("uvicorn").addHandler(_EventHandler(logging.WARNING))
 
 
 def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
-    """Take a port, or with 0 any free one."""
+    """Bind a `port` of `host`, or with 0 any free one. Raises `VettorixError` if it cannot."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise VettorixError(
-            f"Port {port} of {quote(host)} cannot be used ({cause}). Choose another."
+            f"Port {port} of {quote(host)} cannot be used ({cause}). Choose another port or host."
         ) from None
     # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -45,7 +45,24 @@ def listen(host: str = "127.0.0.1", port: int = 0) -> socket.socket:
 
 @contextmanager
 def serving(app: ASGIApp, listener: socket.socket | None = None) -> Iterator[str]:
-    """Serve from a thread for as long as the block, and give the URL. By default, on loopback."""
+    """Serve an application from a thread for the length of a `with` block, and give its URL.
+
+    On leaving the block, requests under way get ten seconds to finish.
+
+    Args:
+        app: What `create_app` returned, or any other ASGI application.
+        listener: A bound socket, which is closed afterwards. By default, a free loopback port.
+
+    Raises:
+        VettorixError: The server could not start.
+
+    Example:
+        >>> import httpx
+        >>> from starlette.responses import PlainTextResponse
+        >>> with serving(PlainTextResponse("Hello")) as url:
+        ...     httpx.get(url, trust_env=False).text
+        'Hello'
+    """
     # The application decides whose forwarded addresses to believe. No access log is kept, since
     # a query holds rules that may not be public yet.
     config = uvicorn.Config(
@@ -65,7 +82,7 @@ def serving(app: ASGIApp, listener: socket.socket | None = None) -> Iterator[str
         try:
             while not server.started:
                 if not thread.is_alive():
-                    raise VettorixError("The server could not start.")
+                    raise VettorixError("The server could not start. The log says why.")
                 time.sleep(0.01)
             yield f"http://{f'[{host}]' if ':' in host else host}:{port}"
         finally:

@@ -1,17 +1,20 @@
 """Sitting an exam, following it, and the list of them all."""
 
+import threading
 from contextlib import suppress
-from functools import lru_cache
-from typing import Annotated, Any, Final
+from typing import Annotated, Any
 
-from attrs import field, frozen
+from cachetools import LRUCache, cached
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from vettorix import lab
-from vettorix.chain import Address, Exam, Status
+from vettorix.chain import Address, Exam
+from vettorix.chain.contracts.exam import Awaiting
 from vettorix.errors import InputError, VettorixError
 from vettorix.lab.reports import charts_of
+from vettorix.protocol import Result
+from vettorix.protocol.symbols import require_known
 from vettorix.sandbox.keys import key_of
 from vettorix.web.desk_service import ExamView
 from vettorix.web.problems import ProblemError, field_errors, to_problem
@@ -25,58 +28,56 @@ from vettorix.web.routes.dependencies import (
 )
 from vettorix.web.site import Site
 
-_MOST_KEPT: Final = 128
-
 ExamIdInPath = Annotated[ExamId, Path(alias="id")]
 Before = Annotated[ExamId | None, Query()]
 
 router = APIRouter(include_in_schema=False)
 
 
-def submit(site: Site, client: str, asked: ExamRequest) -> Exam:
-    """Hand a sitting to the relay."""
+def relay_exam(site: Site, client: str, asked: ExamRequest) -> Exam:
+    """Sit an exam through the relay, or raise the `ProblemError` that says why not."""
     if not site.has_relay:
         raise ProblemError(403, "This site has no relay. Sit the exam from your own wallet.")
-    agent, payee = _parties(site, client, asked)
+    agent, payee = _agent_and_payee(site, client, asked)
     with field_errors("payee"):
-        return site.office.submit(asked.rules, agent, payee, client, asked.after or 0)
+        return site.service.submit(asked.rules, agent, payee, client, asked.after or 0)
 
 
-def find(site: Site, exam_id: int) -> ExamView:
-    """An exam, or a 404."""
+def find_exam(site: Site, exam_id: int) -> ExamView:
+    """Read an exam, or raise a `ProblemError` with status 404."""
     with field_errors("id", 404):
-        return site.office.exam(exam_id)
+        return site.service.exam(exam_id)
 
 
 @router.get("/exams", dependencies=CHAIN_QUEUE)
-def roll(request: Request, site: CurrentSite, before: Before = None) -> Response:
-    """Every exam, whatever came of it."""
-    return render_page(request, "exams.html", roll=site.office.roll(before), before=before)
+def exam_list(request: Request, site: CurrentSite, before: Before = None) -> Response:
+    """List every exam, whatever came of it."""
+    return render_page(request, "exams.html", page=site.service.exam_page(before), before=before)
 
 
 @router.post("/exams", dependencies=RELAY_QUEUE)
 def sit(request: Request, site: CurrentSite, client: ClientAddress, form: FormFields) -> Response:
-    """Through the relay. If it will not, the same form offers one's own wallet."""
+    """Sit an exam through the relay. If that fails, show the form again with the cause."""
     try:
-        sat = submit(site, client, ExamRequest.model_validate(form))
+        sat = relay_exam(site, client, ExamRequest.model_validate(form))
         # A new exam cannot have been drawn yet.
         return RedirectResponse(f"/exams/{sat.id}{'?repeat' * bool(sat.draw)}", 303)
     except (ProblemError, VettorixError) as error:
-        return _sitting_page(request, form, to_problem(error))
+        return _sit_form(request, form, to_problem(error))
 
 
 @router.post("/exams/calldata", dependencies=CHAIN_QUEUE)
 def own_wallet(
     request: Request, site: CurrentSite, client: ClientAddress, form: FormFields
 ) -> Response:
-    """The command and the calldata. Nothing is sent."""
+    """Show the command and the calldata that sit the exam from a wallet. Nothing is sent."""
     try:
         asked = CalldataRequest.model_validate(form)
-        agent, payee = _parties(site, client, asked)
+        agent, payee = _agent_and_payee(site, client, asked)
         with field_errors("exam"):
-            calls = site.office.calls(asked.rules, agent, payee, asked.exam)
+            calls = site.service.calls_to_sit(asked.rules, agent, payee, asked.exam)
     except ProblemError as problem:
-        return _sitting_page(request, form, problem)
+        return _sit_form(request, form, problem)
     return render_page(
         request, "wallet.html", None, calls=calls, **dict(asked) | {"agent": agent, "payee": payee}
     )
@@ -84,15 +85,18 @@ def own_wallet(
 
 @router.get("/exams/{id}", dependencies=CHAIN_QUEUE)
 def exam(request: Request, site: CurrentSite, exam_id: ExamIdInPath) -> Response:
-    """One exam. Its script asks for this page again until nothing more can happen."""
-    view = find(site, exam_id)
-    details, figures = view.details, _Figures(site, view.details.exam, view)
+    """Show one exam. The page's script reloads it until nothing more can happen."""
+    view = find_exam(site, exam_id)
+    details, figures = view.details, dict.fromkeys(("replay", "charts", "odds"))
+    if view.verification:
+        awaits = details.exam.awaits(details.now)
+        figures = _figures(site, details.exam, view.verification.result, awaits)
     return render_page(
         request,
         "exam.html",
         view=view,
         is_repeat="repeat" in request.query_params,
-        **_work_out(figures) if view.verification else dict.fromkeys(("replay", "charts", "odds")),
+        **figures,
         can_play=site.network is None and details.exam.agent == key_of("agent").address,
     )
 
@@ -101,42 +105,33 @@ def exam(request: Request, site: CurrentSite, exam_id: ExamIdInPath) -> Response
 def play_term(site: CurrentSite, exam_id: ExamIdInPath) -> Response:
     """On the site's own sandbox, fund a pass and run its term."""
     with field_errors("id", 409):
-        site.office.play_term(exam_id)
+        site.service.play_term(exam_id)
     return RedirectResponse(f"/exams/{exam_id}", 303)
 
 
-@frozen
-class _Figures:
-    """What an exam's figures depend on."""
-
-    site: Site
-    exam: Exam
-    view: ExamView = field(eq=False)
-
-
-@lru_cache(_MOST_KEPT)
-def _work_out(of: _Figures) -> dict[str, Any]:
-    """Kept, since each who watches an exam asks again every few seconds."""
-    assert of.view.verification is not None
-    result, odds = of.view.verification.result, None
-    replay = lab.Practice(result, lab.net_of_costs(result, of.site.costs))
-    if of.exam.status is Status.PASSED:
+# Each visitor who watches an exam asks again every few seconds.
+@cached(LRUCache(128), key=lambda site, exam, *_: (site, exam), lock=threading.Lock())
+def _figures(site: Site, exam: Exam, result: Result, awaits: Awaiting) -> dict[str, Any]:
+    """Work out a graded exam's net figures and charts, and the odds that a pass had."""
+    backtester, odds = site.backtester, None
+    replay = lab.Practice(result, lab.net_of_costs(result, backtester.costs))
+    if awaits is Awaiting.FUNDING:
         # The rest of the pool may lack prices, which takes nothing from the grade.
         with suppress(InputError):
-            odds = of.site.odds(result.rules, of.exam.commit_day)
+            odds = backtester.odds(result.rules, exam.commit_day)
     return {"replay": replay, "charts": charts_of(replay), "odds": odds}
 
 
-def _parties(site: Site, client: str, asked: ExamRequest) -> tuple[Address, Address]:
+def _agent_and_payee(site: Site, client: str, asked: ExamRequest) -> tuple[Address, Address]:
     for role in ("agent", "payee"):
         if getattr(asked, role) == site.overview.desk:
-            raise ProblemError.of_fields({role: f"The {role} cannot be the Desk."})
+            raise ProblemError.of_fields({role: f"The {role} cannot be the Desk itself."})
     with field_errors("payee"):
-        site.require_listed(asked.rules)
-        return site.parties(asked.agent, asked.payee, client)
+        require_known(asked.rules.universe, "this Desk", site.overview.symbols)
+        return site.agent_and_payee(asked.agent, asked.payee, client)
 
 
-def _sitting_page(request: Request, form: dict[str, str], problem: ProblemError) -> Response:
+def _sit_form(request: Request, form: dict[str, str], problem: ProblemError) -> Response:
     rules = RulesRequest.model_validate({"rules": form.get("rules")}).rules
     # What is no address may be a private key in the wrong place, so it is not sent back.
     typed = {name: value for name, value in form.items() if len(value) < 50}

@@ -1,24 +1,28 @@
 """The market's pages."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Any, Final
 
 from fastapi import APIRouter, Query, Request, Response
+from markupsafe import Markup
 
 from vettorix.assistant.delegation import GrantScope, contracts, defence
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.api_client import REPORT_SECONDS
+from vettorix.infra.formats import format_usd_price
 from vettorix.market import Authenticity, Span, to_sheet
 from vettorix.market.display.sheet import Sheet, cite
 from vettorix.market.market import ALL_TOKENS_MAX_AGE, ONE_TOKEN_MAX_AGE
 from vettorix.market.pricing import MIN_DEPTH
 from vettorix.market.providers.sources import SERVICES
+from vettorix.market.records import Series
 from vettorix.market.tickers import STALE_SECONDS
 from vettorix.market.watches.mailbox import ALERTS_PER_CYCLE
 from vettorix.market.watches.preferences import SETTINGS
 from vettorix.market.watches.store import WATCHES_PER_USER
-from vettorix.web.candles import draw_candles
+from vettorix.render.plot import Plot, nice_ticks, padded
 from vettorix.web.problems import ProblemError, field_errors, to_problem
 from vettorix.web.rendering import render_page
 from vettorix.web.routes.dependencies import MARKET_QUEUE, CurrentSite
@@ -106,7 +110,7 @@ def token_profile(
         swaps=_panel(lambda: market.flow(ticker)),
         actions=_panel(past) if is_listed else None,
         spans=list(Span),
-        draw=draw_candles,
+        draw=_draw_candles,
         cite=cite,
     )
 
@@ -143,3 +147,26 @@ def _panel(read: Callable[[], object]) -> Sheet:
         return to_sheet(read())
     except VettorixError as error:
         return Sheet(title="", notes=[to_problem(error).message])
+
+
+def _draw_candles(label: str, series: Series, span: Span) -> Markup:
+    """Draw candles as SVG, evenly spaced so that nights and weekends leave no gaps."""
+    candles = series.candles
+    low, high = padded(float(price) for each in candles for price in (each.low, each.high))
+    # A few candles are not stretched over the whole width.
+    plot = Plot(label, (-1, max(len(candles), 24)), (low, high), (640, 280))
+    plot.grid(lambda value: f"{value:.5g}", nice_ticks(max(low, 0), high))
+    dates = [datetime.fromtimestamp(each.at, UTC).strftime(span.date_format) for each in candles]
+    least = (high - low) / 200
+    for place, each in enumerate(candles):
+        kind = "gain" if each.close >= each.open else "loss"
+        bottom, top = sorted((float(each.open), float(each.close)))
+        title = (
+            f"{dates[place]} UTC: {format_usd_price(each.open)} to {format_usd_price(each.close)}"
+        )
+        plot.line("price", [(place, float(each.low)), (place, float(each.high))])
+        plot.box(kind, (place - 0.35, bottom), (place + 0.35, max(top, bottom + least)), title)
+    count = len(candles)
+    for place in (count // 8, count // 2, count * 7 // 8) if count > 15 else (count // 2,):
+        plot.below(place, dates[place])
+    return plot.svg()

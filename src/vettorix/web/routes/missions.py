@@ -9,8 +9,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from vettorix.assistant import Assistant
 from vettorix.web.problems import ProblemError, field_errors
-from vettorix.web.requests import MAX_ID, ApprovalRequest, MissionRequest
-from vettorix.web.routes.api import RESPONSES
+from vettorix.web.requests import ApprovalRequest, MissionRequest
+from vettorix.web.responses import ERROR_RESPONSES, MissionJson
 from vettorix.web.routes.dependencies import (
     MISSION_QUEUE,
     ClientAddress,
@@ -19,7 +19,7 @@ from vettorix.web.routes.dependencies import (
 
 _BEARER: Final = HTTPBearer(auto_error=False)
 
-router = APIRouter(responses=RESPONSES, generate_unique_id_function=lambda route: route.name)
+router = APIRouter(responses=ERROR_RESPONSES, generate_unique_id_function=lambda route: route.name)
 
 
 async def _get_assistant(site: CurrentSite) -> Assistant:
@@ -48,7 +48,7 @@ async def _authenticate(
 
 
 Owner = Annotated[str, Depends(_authenticate)]
-MissionId = Annotated[int, Path(alias="id", ge=1, le=MAX_ID)]
+MissionId = Annotated[int, Path(alias="id", ge=1, le=2**53 - 1)]
 
 
 async def _count_mission(request: Request, owner: Owner) -> None:
@@ -59,21 +59,21 @@ async def _count_mission(request: Request, owner: Owner) -> None:
 _COUNT_AND_QUEUE: Final = [Depends(_count_mission), *MISSION_QUEUE]
 
 
-@router.post("/api/mission", dependencies=_COUNT_AND_QUEUE)
+@router.post("/api/mission", response_model=MissionJson, dependencies=_COUNT_AND_QUEUE)
 def start_mission(assistant: CurrentAssistant, owner: Owner, body: MissionRequest) -> JSONResponse:
     """Run a mission until it ends or needs approval, as `mission --json` does. It needs a token."""
     with field_errors("objective"):
         return JSONResponse(assistant.start(owner, body.objective).to_dict())
 
 
-@router.get("/api/mission/{id}")
+@router.get("/api/mission/{id}", response_model=MissionJson)
 def mission(assistant: CurrentAssistant, owner: Owner, mission_id: MissionId) -> JSONResponse:
     """Get one of your missions, with its evidence."""
     with field_errors("id", 404):
         return JSONResponse(assistant.mission(owner, mission_id).to_dict())
 
 
-@router.post("/api/mission/{id}/approve", dependencies=_COUNT_AND_QUEUE)
+@router.post("/api/mission/{id}/approve", response_model=MissionJson, dependencies=_COUNT_AND_QUEUE)
 def approve_mission(
     assistant: CurrentAssistant, owner: Owner, mission_id: MissionId, body: ApprovalRequest
 ) -> JSONResponse:
@@ -82,7 +82,7 @@ def approve_mission(
         return JSONResponse(assistant.approve(owner, mission_id, body.code).to_dict())
 
 
-@router.post("/api/mission/{id}/cancel")
+@router.post("/api/mission/{id}/cancel", response_model=MissionJson)
 def cancel_mission(
     assistant: CurrentAssistant, owner: Owner, mission_id: MissionId
 ) -> JSONResponse:

@@ -1,4 +1,4 @@
-"""The rounds that visitors practise on."""
+"""The rounds that visitors practise on, read from a deployed Desk's feeds."""
 
 import threading
 from collections.abc import Iterable

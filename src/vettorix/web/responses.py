@@ -1,0 +1,485 @@
+"""The schemas of the API's replies, for /openapi.json.
+
+A reply is written by its value's `to_dict`, as the command line prints it. These models only
+describe that JSON. They forbid other keys, so the tests fail if the two drift apart.
+"""
+
+from datetime import date
+from typing import Annotated, Any, Final, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from vettorix.assistant import ActionOutcome, MissionState
+from vettorix.chain import Status
+from vettorix.protocol import Condition, EntryOutcome, NoData, Reason, Refusal
+from vettorix.trading import Side
+from vettorix.web.requests import ADDRESS_SCHEMA, RULES_SCHEMA
+
+
+def _names(members: Any) -> Any:
+    return Field(json_schema_extra={"enum": [each.name.lower() for each in members]})
+
+
+_Address = Annotated[str, ADDRESS_SCHEMA]
+_Rules = Annotated[dict[str, Any], RULES_SCHEMA]
+_Hash = Annotated[str, Field(pattern="^0x[0-9a-f]{64}$")]
+_BigInt = Annotated[str, Field(pattern="^-?[0-9]+$", description="An integer, as text.")]
+_Usdg = Annotated[int, Field(description="In USDG units, of which a million make a dollar.")]
+_Time = Annotated[int, Field(description="In Unix seconds.")]
+_Status = Annotated[str, _names(Status)]
+_Refusal = Annotated[str, _names(Refusal)]
+
+_MAY_BE_ABSENT: Final[Any] = Field(default_factory=lambda: None)
+
+
+class _Json(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, use_attribute_docstrings=True, extra="forbid"
+    )
+
+
+class FaultJson(_Json):
+    """One field of a request that is wrong."""
+
+    field: str
+    cause: str
+
+
+class ProblemJson(_Json):
+    """Why a request was not served."""
+
+    error: str
+    faults: list[FaultJson]
+
+
+class _SourceJson(_Json):
+    rules: _Rules
+    rules_hash: _Hash
+    simulated: bool
+    """Whether the prices are made up."""
+    assumed_complete: bool
+    """Whether some session's prices may have gaps."""
+
+
+class _VerdictJson(_Json):
+    passed: bool
+    score_bps: int
+    drawdown_bps: int
+    trades: int
+    worst_session_bps: int
+
+
+class CheckJson(_Json):
+    """One condition of a pass. Figures are basis points, except the count of trades."""
+
+    condition: Condition
+    value: int
+    limit: int
+    margin: int
+    passed: bool
+
+
+class FillJson(_Json):
+    """A buy and its sale, by the ids of their Chainlink rounds."""
+
+    symbol: str
+    entry_round: _BigInt
+    exit_round: _BigInt
+    reason: Reason
+
+
+class TradeJson(FillJson):
+    """A buy and its sale. Prices have 8 decimals, and amounts are of a book of 10^8."""
+
+    day: date
+    entry_at: _Time
+    entry_threshold: _BigInt
+    entry_price: _BigInt
+    exit_at: _Time
+    exit_threshold: _BigInt | None
+    exit_price: _BigInt
+    cost: int
+    proceeds: int
+    return_bps: int
+
+
+class SessionJson(_Json):
+    """One trading day, on a book that starts at 10^8."""
+
+    day: date
+    end: int
+    high: int
+    low: int
+    drawdown: int
+    trades: int
+    fills: list[FillJson]
+
+
+class SymbolDayJson(_Json):
+    """Why a symbol was or was not bought on a day."""
+
+    day: date
+    symbol: str
+    rounds: int
+    entry: EntryOutcome
+    no_data: NoData | None
+    open: _BigInt | None
+    threshold: _BigInt | None
+    why: str
+    gap: str | None
+
+
+class EquityJson(_Json):
+    """The book's equity just after a round."""
+
+    at: _Time
+    symbol: str
+    round: _BigInt
+    answer: _BigInt
+    equity: _BigInt
+
+
+class _ResultJson(_VerdictJson, _SourceJson):
+    days: list[date]
+    checks: list[CheckJson]
+    sessions: list[SessionJson]
+    trade_log: list[TradeJson]
+    symbols: list[SymbolDayJson]
+    equity: list[EquityJson]
+
+
+class CostsJson(_Json):
+    """What the net figures pay."""
+
+    fees: dict[str, int]
+    """Each symbol's pool fee, in millionths."""
+    slippage_bps: int
+    gas: _Usdg
+
+
+class NetJson(_VerdictJson):
+    """The same trades, net of costs."""
+
+    session_bps: list[int]
+    break_even_fee_bps: int | None
+    costs: CostsJson
+
+
+class PracticeJson(_ResultJson):
+    """Rules replayed on some days."""
+
+    net: NetJson
+
+
+class _DrawsJson(_Json):
+    passes: int
+    spread_bps: dict[str, int]
+    """The draws' scores at min, p5, p25, median, p75, p95 and max."""
+    failures: dict[Condition, int]
+    """How many draws miss each condition."""
+    fails_most: Condition | None
+    pool_bps: int
+    """The score of all the pool's days in a row."""
+
+
+class NetOddsJson(_DrawsJson):
+    """The same draws, net of costs."""
+
+    surviving: int
+    """How many of the exam's passes also pass net of costs."""
+    break_even_fee_bps: int | None
+    costs: CostsJson
+
+
+class PoolDayJson(_Json):
+    """A day that can be drawn, and how many passing draws hold it."""
+
+    day: date
+    return_bps: int
+    net_bps: int
+    trades: int
+    passes: int
+
+
+class OddsJson(_DrawsJson, _SourceJson):
+    """The verdicts of every draw that a commit could get."""
+
+    commit_day: date
+    draws: int
+    carrying: list[date]
+    """Days without which no draw passes."""
+    days: list[PoolDayJson]
+    net: NetOddsJson
+
+
+class ReadingJson(_Json):
+    """The rules that a model made of a sentence, with what it left out and what it chose."""
+
+    rules: _Rules
+    rules_hash: _Hash
+    dropped: list[str]
+    assumed: list[str]
+
+
+class AccountJson(_Json):
+    """A funded account. Its amounts are null until it is settled."""
+
+    vault: _Address
+    expiry: _Time
+    quashed: bool
+    balance: _Usdg | None
+    payee_share: _Usdg | None
+
+
+class ExamJson(_Json):
+    """An exam. The keys of its draw, its grade and its account appear as it gets each."""
+
+    id: int
+    status: _Status
+    rules_hash: _Hash
+    sender: _Address
+    agent: _Address
+    payee: _Address
+    committed_at: _Time
+    draw_block: int
+    rearms: int
+    revealed: bool
+    seed: _Hash = _MAY_BE_ABSENT
+    days: list[date] = _MAY_BE_ABSENT
+    passed: bool = _MAY_BE_ABSENT
+    score_bps: int = _MAY_BE_ABSENT
+    result_hash: _Hash = _MAY_BE_ABSENT
+    account: AccountJson = _MAY_BE_ABSENT
+
+
+class ListedExamJson(ExamJson):
+    """An exam, and whether it can no longer be graded."""
+
+    abandoned: bool
+
+
+class ExamPageJson(_Json):
+    """A page of exams, newest first."""
+
+    total: int
+    exams: list[ListedExamJson]
+    older: int | None
+    """The `before` that gives the next page."""
+
+
+class MismatchJson(_Json):
+    """A field of the posted grade that the chain's own data does not give."""
+
+    field: str
+    posted: Any
+    recomputed: Any
+
+
+class ExaminerJson(_VerdictJson):
+    """The grade that the Examiner contract works out."""
+
+    days: list[date]
+    tape_hash: _Hash
+    result_hash: _Hash
+
+
+class VerificationJson(_ResultJson, ExamJson):
+    """An exam's grade as posted, beside a replay of it from the chain's own data."""
+
+    commit_day: date
+    tape_hash: _Hash
+    verified: bool
+    mismatches: list[MismatchJson]
+    calendar: list[str]
+    """Where the Examiner's calendar differs from the library's."""
+    examiner: ExaminerJson | None
+
+
+class HoldingJson(_Json):
+    """Some stock that a vault holds, in the token's raw units."""
+
+    symbol: str
+    token: _Address
+    amount: _BigInt
+    value: _Usdg
+    priced: bool
+
+
+class ValuationJson(_Json):
+    """What a funded account is worth at the feeds' prices."""
+
+    floor: _Usdg | None
+    cash: _Usdg
+    holdings: list[HoldingJson]
+    equity: _Usdg
+    profit: _Usdg
+    room: _Usdg | None
+
+
+class WritJson(_Json):
+    """The bounds on an account's agent. It may trade between two whole UTC hours."""
+
+    max_per_trade: _Usdg
+    max_per_day: _Usdg
+    active_from: int
+    active_to: int
+    expiry: _Time
+    max_slippage_bps: int
+    quashed: bool
+
+
+class VaultTradeJson(_Json):
+    """A trade that a vault made, or refused."""
+
+    seq: int
+    side: Side
+    symbol: str
+    amount_in: _BigInt
+    amount_out: _BigInt | None
+    refusal: _Refusal | None
+    reason: str
+    transaction: _Hash
+
+
+class CalldataJson(_Json):
+    """An unsigned call that any wallet can send."""
+
+    function: str
+    to: _Address
+    data: str
+
+
+class _GraderJson(_Json):
+    grader: _Address
+    grader_locked: bool
+    grader_kind: Literal["examiner", "key"]
+    free_seats: int
+    treasury: _Usdg
+
+
+class ExamDetailsJson(_GraderJson, ListedExamJson):
+    """An exam with all that its Desk says about it, and its grade worked out again."""
+
+    rules: _Rules | None
+    revealed_text: str | None
+    """What was revealed, if that cannot be graded."""
+    next: str
+    attempts: dict[str, int]
+    """The commits and re-arms of its sender, agent and payee."""
+    examiner_agrees: bool | None
+    days: list[date]
+    balances: dict[str, _BigInt]
+    valuation: ValuationJson | None
+    owed: _Usdg
+    verification: VerificationJson | None
+    unchecked: str | None
+    """Why a posted grade could not be worked out again."""
+    writ: WritJson | None
+    history: list[VaultTradeJson]
+    calls: list[CalldataJson]
+    """The calls that would move it on."""
+
+
+class ListingJson(_Json):
+    """A symbol that rules may name. Its pool's fee is in millionths."""
+
+    symbol: str
+    feed: _Address
+    token: _Address
+    fee: int
+    allowed: bool
+
+
+class GateJson(_Json):
+    """The token that a payee must hold to be funded, and how many raw units of it."""
+
+    token: _Address
+    minimum: _BigInt
+
+
+class LimitsJson(_Json):
+    """The site's limits. Those of the relay are for a UTC day."""
+
+    exams_per_client: int
+    exams_per_payee: int
+    spend_wei: _BigInt
+    practice_per_minute: int
+
+
+class TermsJson(_GraderJson):
+    """A Desk's roles, terms, symbols and treasury, and what this site offers."""
+
+    chain_id: int
+    now: _Time
+    desk: _Address
+    firm: _Address
+    factory: _Address
+    usdg: _Address
+    terms: dict[str, int]
+    """The fields of the Desk's Solidity structs of terms."""
+    guards_trades: bool
+    symbols: list[ListingJson]
+    gate: GateJson | None
+    sandbox: bool
+    simulated: bool
+    relay: bool
+    english: bool
+    limits: LimitsJson
+
+
+class HealthJson(_Json):
+    """A healthy site."""
+
+    ok: Literal[True]
+    sandbox: bool
+    simulated: bool
+
+
+class EvidenceJson(_Json):
+    """One call of a tool, with its result or its error as text."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    ok: bool
+    result: str
+
+
+class ActionJson(_Json):
+    """A call that changes something."""
+
+    tool: str
+    arguments: dict[str, Any]
+    target: str
+    code: str
+    """What approves it. Empty if it needed no approval."""
+    asked_at: _Time
+    outcome: ActionOutcome
+    before: Any
+
+
+class MissionJson(_Json):
+    """A mission. While its state is `waiting`, its last action needs approval."""
+
+    id: int
+    owner: str
+    objective: str
+    state: MissionState
+    conclusion: str
+    citations: list[str]
+    confident: bool
+    withheld: int
+    """How many figures and links were cut from the conclusion because no tool returned them."""
+    evidence: list[EvidenceJson]
+    actions: list[ActionJson]
+    rounds: int
+    calls: int
+    seconds: float
+    charts: list[dict[str, str]]
+
+
+ERROR_RESPONSES: Final[dict[int | str, dict[str, Any]]] = {
+    "4XX": {"description": "Bad input, or a limit. A 429 has Retry-After", "model": ProblemJson},
+    503: {"description": "The chain or the site's records cannot be reached", "model": ProblemJson},
+}
