@@ -7,9 +7,8 @@ from tests.support import mcp_server
 from tests.support.model_server import answer, call
 from tests.support.workshop import ME
 from vettorix.assistant import Caller, Effect
-from vettorix.assistant.attached.client import attach
-from vettorix.assistant.attached.config import read_servers
-from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.mcp_client import attach, read_servers
+from vettorix.assistant.registry import Registry
 from vettorix.errors import FileError, InputError
 from vettorix.web import serving
 from vettorix.web.server import listen

@@ -158,8 +158,8 @@ def test_a_budget_of_format_1_still_counts_each_client(tmp_path):
         db.executescript((ROOT / "tests" / "fixtures" / "model-v1.sql").read_text())
     budget = Budget(calls_per_client=1, path=tmp_path / "m", now=lambda: NOON)
     with pytest.raises(LimitError, match="sentences a day"):
-        budget.open("192.0.2.1")
-    budget.open("192.0.2.2")
+        budget.reserve("192.0.2.1")
+    budget.reserve("192.0.2.2")
     assert budget.spent() == COST + ASSUMED_COST
 
 

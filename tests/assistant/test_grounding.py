@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vettorix.assistant.grounding.support import WITHHELD, FactChecker
-from vettorix.assistant.missions.evidence import MAX_RESULT, truncate_result
+from vettorix.assistant.grounding.fact_checker import WITHHELD, FactChecker
+from vettorix.assistant.missions.mission import MAX_RESULT, truncate_result
 from vettorix.assistant.tools.exams import validate_rules
 
 RESULT = {
@@ -27,11 +27,11 @@ RESULT = {
 
 
 def held(text, *calls, request=""):
-    support = FactChecker(request)
+    checker = FactChecker(request)
     for arguments, result in calls or [({}, RESULT)]:
-        support.sent(json.dumps(arguments, ensure_ascii=False))
-        support.returned(json.dumps(result, ensure_ascii=False, separators=(", ", ":")))
-    return support.hold(text)
+        checker.add_arguments(json.dumps(arguments, ensure_ascii=False))
+        checker.add_result(json.dumps(result, ensure_ascii=False, separators=(", ", ":")))
+    return checker.redact(text)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_rounding_passes_and_a_tenth_more_does_not(value, places):
 
 @given(st.text() | st.text("0123456789.,:-e%x/@ \nkm"))
 def test_with_no_evidence_no_digit_gets_through(text):
-    assert not any(map(str.isnumeric, FactChecker("").hold(text)[0]))
+    assert not any(map(str.isnumeric, FactChecker("").redact(text)[0]))
 
 
 @pytest.mark.parametrize(

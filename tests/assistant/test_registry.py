@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from vettorix.assistant import Caller, Effect, tool
-from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry import Registry
 from vettorix.errors import (
     FileError,
     IncompleteRoundsError,

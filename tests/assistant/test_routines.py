@@ -5,7 +5,7 @@ from tests.support.model_server import answer, call, model_server
 from tests.support.workshop import ME, YOU
 from vettorix.assistant import Assistant, Effect
 from vettorix.assistant.routines import pages
-from vettorix.assistant.routines.figures import changed_paths, extract_figures
+from vettorix.assistant.routines.changes import changed_paths, extract_figures
 from vettorix.assistant.routines.store import RoutineStore
 from vettorix.errors import InputError, StorageError, VettorixError
 
@@ -206,7 +206,7 @@ def test_a_front_leaves_anothers_reports_for_its_own_outbox(shop, site, assistan
     assistant.track(YOU, site.url)
     shop.now += 900
     with monkeypatch.context() as patch:
-        patch.setattr(RoutineStore, "hand_over", lambda *_: None)
+        patch.setattr(RoutineStore, "post_reports", lambda *_: None)
         assistant.run_due("telegram:")
     waiting = []
     for prefix in ("local:", "telegram:"):

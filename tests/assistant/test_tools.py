@@ -8,7 +8,7 @@ from tests.support.model_server import RULES, answer, call
 from tests.support.workshop import ME, YOU
 from vettorix import Rules, lab
 from vettorix.assistant import Assistant, Caller, Effect
-from vettorix.assistant.registry.registry import Registry
+from vettorix.assistant.registry import Registry
 from vettorix.assistant.tools import network_tools, offline_tools
 from vettorix.market import Market, Watches
 

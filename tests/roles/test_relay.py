@@ -222,13 +222,13 @@ def test_a_sandbox_that_was_started_again_keeps_the_limits_but_not_the_exams(wor
         submit(Relay(world.desk, RelayLimits(per_client=2), now=lambda: NOON))
 
 
-def test_a_ledger_of_format_1_still_opens(tmp_path):
+def test_a_quota_of_format_1_still_opens(tmp_path):
     with closing(sqlite3.connect(tmp_path / "r")) as db:
         db.executescript((ROOT / "tests" / "fixtures" / "relay-v1.sql").read_text())
-    ledger = RelayQuota(tmp_path / "r", "1-0xD", RelayLimits(), lambda: NOON)
-    assert ledger.unfinished() == [RelayedExam("a1", 7, Submission("{}", "0xA", "0xB", "0"))]
-    ledger.finish("a1")
-    assert (ledger.unfinished(), ledger.spent()) == ([], 2 * 10**19)
+    quota = RelayQuota(tmp_path / "r", "1-0xD", RelayLimits(), lambda: NOON)
+    assert quota.unfinished() == [RelayedExam("a1", 7, Submission("{}", "0xA", "0xB", "0"))]
+    quota.finish("a1")
+    assert (quota.unfinished(), quota.spent()) == ([], 2 * 10**19)
 
 
 def test_it_warns_once_at_start_if_it_is_low_on_ether(stage, caplog):

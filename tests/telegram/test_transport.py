@@ -15,7 +15,7 @@ from tests.telegram.conftest import ANN, BOB, GROUP
 from vettorix.errors import BusyError, InputError, ProviderError
 from vettorix.infra.http import make_client
 from vettorix.market import Watches
-from vettorix.telegram.client import Client
+from vettorix.telegram.client import TelegramClient
 from vettorix.telegram.dispatch import REQUESTS_PER_MINUTE
 from vettorix.telegram.messages import (
     MAX_MESSAGES,
@@ -32,7 +32,7 @@ CONFLICT = failure(409, "Conflict: terminated by other getUpdates request")
 
 @pytest.fixture
 def send(server):
-    client = Client(TOKEN, server.url)
+    client = TelegramClient(TOKEN, server.url)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client.connected()):
         yield lambda chat, text="text": portal.call(send_reply, client, chat, Reply(text))
 

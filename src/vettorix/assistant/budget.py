@@ -20,9 +20,9 @@ ASSUMED_COST: Final = 10 ** (COST_DECIMALS - 2)
 """A cent. A call counts as this while it is under way, and for good if no cost is reported."""
 
 # One client's requests, of many rounds each, could otherwise take the whole day's.
-_SHARES: Final = 4
+_CLIENT_SHARES: Final = 4
 # No run of absurd costs can then overflow SQLite's sum.
-_MOST_COST: Final = 10 ** (COST_DECIMALS + 6)
+_MAX_COST: Final = 10 ** (COST_DECIMALS + 6)
 _MIGRATIONS: Final = [
     [
         """CREATE TABLE calls (
@@ -62,7 +62,7 @@ class Budget:
         """Raise `StorageError` if its file is damaged, or cannot be written."""
         check_database(self._database)
 
-    def open(self, client: str | None = None, *, is_new: bool = True) -> int:
+    def reserve(self, client: str | None = None, *, is_new: bool = True) -> int:
         """Book a call before it is made, or raise `LimitError`. Returns its id, for `close`.
 
         A client's allowance counts only calls that begin a new request, and their share all.
@@ -85,12 +85,12 @@ class Budget:
                 raise LimitError.until_midnight(
                     f"Your allowance of {self.calls_per_client} sentences a day is used.", now
                 )
-            if theirs * _SHARES >= self.limit:
+            if theirs * _CLIENT_SHARES >= self.limit:
                 raise LimitError.until_midnight("Your share of the model's budget is spent.", now)
             row = day, client, is_new, ASSUMED_COST
             return db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
-    def close(self, call: int, cost: int) -> None:
+    def record_cost(self, call: int, cost: int) -> None:
         """Put what a call cost in place of what was assumed."""
         with self._database.transaction(write=True) as db:
-            db.execute("UPDATE calls SET cost = ? WHERE id = ?", (min(cost, _MOST_COST), call))
+            db.execute("UPDATE calls SET cost = ? WHERE id = ?", (min(cost, _MAX_COST), call))

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 MAX_ROUNDS: Final = 8
 
-_TURNS_KEPT: Final = 3
-_OWNERS_KEPT: Final = 1_000
+_MAX_TURNS: Final = 3
+_MAX_OWNERS: Final = 1_000
 
 
 @frozen
@@ -47,8 +47,8 @@ class ChatAnswer:
 class Chat:
     """Remembers each owner's last few turns, in memory only. Figures are read afresh each turn."""
 
-    def __init__(self, setting: MissionContext, store: MissionStore) -> None:
-        self._setting, self._store = setting, store
+    def __init__(self, context: MissionContext, store: MissionStore) -> None:
+        self._context, self._store = context, store
         self._turns: dict[str, list[str]] = {}
         self._lock = threading.Lock()
 
@@ -56,14 +56,14 @@ class Chat:
         """Answer one message."""
         with self._lock:
             earlier = "".join(self._turns.get(owner, ()))
-        run = MissionRun(self._setting, Mission(owner=owner, objective=text))
-        ended = run.pursue(rounds=MAX_ROUNDS - 1, must_cite=False, earlier=earlier)
+        run = MissionRun(self._context, Mission(owner=owner, objective=text))
+        ended = run.run(rounds=MAX_ROUNDS - 1, must_cite=False, earlier=earlier)
         if ended.pending:
             ended = self._store.add(ended)
             self._store.prune(owner)
         turn = f"Earlier request: {text}\nYour answer: {ended.conclusion}\n"
         with self._lock:
-            self._turns[owner] = [*self._turns.pop(owner, ()), turn][-_TURNS_KEPT:]
-            if len(self._turns) > _OWNERS_KEPT:
+            self._turns[owner] = [*self._turns.pop(owner, ()), turn][-_MAX_TURNS:]
+            if len(self._turns) > _MAX_OWNERS:
                 del self._turns[next(iter(self._turns))]
         return ChatAnswer(ended)

@@ -8,7 +8,7 @@ from typing import Any, Final, Self
 import httpx
 
 from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
-from vettorix.assistant.reply import Completion
+from vettorix.assistant.completion import Completion
 from vettorix.errors import InputError, ModelError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.environment import read_variable, unquote
@@ -26,9 +26,9 @@ _MAX_TOKENS_WITH_REASONING: Final = 8_000
 _NEEDS_NO_REASONING: Final = re.compile(r"(openai/)?gpt-6-luna([:-].*)?")
 # Under OpenAI's own names, its reasoning models refuse `max_tokens`.
 _OPENAI_REASONING_MODEL: Final = re.compile(r"(gpt-[5-9]|o[1-9])([.-].*)?")
-_TRIES: Final = 3
-_LONGEST_WAIT: Final = 5
-_LONGEST_TIMEOUT: Final = 3_600
+_MAX_ATTEMPTS: Final = 3
+_MAX_WAIT_SECONDS: Final = 5
+_MAX_TIMEOUT_SECONDS: Final = 3_600
 _PATH: Final = "/chat/completions"
 
 _events = EventLogger(__name__)
@@ -141,19 +141,19 @@ class Model:
         self, request: dict[str, Any], client: str | None, is_new: bool
     ) -> Completion:
         reply = self._call(request, client, is_new)
-        for tried in range(1, _TRIES):
-            if not reply.is_worth_retrying or reply.retry_after > _LONGEST_WAIT:
+        for tried in range(1, _MAX_ATTEMPTS):
+            if not reply.is_worth_retrying or reply.retry_after > _MAX_WAIT_SECONDS:
                 break
             self._clock.sleep(reply.retry_after or tried / 2)
             reply = self._call(request, client, False)
         return reply
 
     def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Completion:
-        call = self.budget.open(client, is_new=is_new)
+        call = self.budget.reserve(client, is_new=is_new)
         try:
             reply = self._post(request)
         except (httpx.ConnectError, httpx.ConnectTimeout):
-            self.budget.close(call, 0)
+            self.budget.record_cost(call, 0)
             where = "" if client else f" at {self._url.host}"
             raise ModelError(f"The model{where} cannot be reached.") from None
         except httpx.TimeoutException:
@@ -166,7 +166,7 @@ class Model:
         except httpx.HTTPError:
             raise ModelError("The model's answer was cut off or garbled.") from None
         if (cost := reply.cost) is not None:
-            self.budget.close(call, cost)
+            self.budget.record_cost(call, cost)
         return reply
 
     def _post(self, request: dict[str, Any]) -> Completion:
@@ -201,8 +201,10 @@ def _endpoint(url: str) -> httpx.URL:
 
 
 def _read_timeout(text: str) -> int:
-    if not (re.fullmatch("[0-9]{1,4}", text) and 1 <= int(text) <= _LONGEST_TIMEOUT):
-        raise InputError(f"VETTORIX_MODEL_TIMEOUT must be from 1 to {_LONGEST_TIMEOUT} seconds.")
+    if not (re.fullmatch("[0-9]{1,4}", text) and 1 <= int(text) <= _MAX_TIMEOUT_SECONDS):
+        raise InputError(
+            f"VETTORIX_MODEL_TIMEOUT must be from 1 to {_MAX_TIMEOUT_SECONDS} seconds."
+        )
     return int(text)
 
 

@@ -54,8 +54,7 @@ def open_assistant(
     secrets: list[str] = []
     if path := flags.pop("servers"):
         options.require_extra("Attaching a server", "mcp", "mcp")
-        from vettorix.assistant.attached.client import attach
-        from vettorix.assistant.attached.config import read_servers
+        from vettorix.assistant.mcp_client import attach, read_servers
 
         servers = read_servers(path)
         tools = (*tools, *attach(servers))

@@ -4,23 +4,23 @@ import sys
 
 import click
 
-from vettorix.cli.assistant_front import Front, at_the_front
+from vettorix.cli.assistant_console import AssistantConsole, with_assistant
 from vettorix.cli.output import say
 from vettorix.errors import InputError, ModelError
 
 
 @click.command()
 @click.argument("message", nargs=-1)
-@at_the_front(tools=True)
-def chat(front: Front, message: tuple[str, ...]) -> None:
+@with_assistant(tools=True)
+def chat(console: AssistantConsole, message: tuple[str, ...]) -> None:
     """Ask about stock tokens, rules and exams. Every figure and link comes from a tool.
 
     With no MESSAGE, it answers each line of standard input, until that ends.
     """
     if message:
-        _answer(front, " ".join(message))
+        _answer(console, " ".join(message))
         return
-    if front.as_json:
+    if console.as_json:
         raise InputError("--json prints one answer, so it needs a MESSAGE.")
     while True:
         click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
@@ -28,14 +28,14 @@ def chat(front: Front, message: tuple[str, ...]) -> None:
             return
         try:
             if line.strip():
-                _answer(front, line)
+                _answer(console, line)
         except (InputError, ModelError) as error:
             if not sys.stdin.isatty():
                 raise
             say(str(error))
 
 
-def _answer(front: Front, text: str) -> None:
-    answer = front.assistant.chat(front.owner, text)
-    front.show(answer.to_dict(), str(answer), answer.charts)
-    front.settle(answer.mission)
+def _answer(console: AssistantConsole, text: str) -> None:
+    answer = console.assistant.chat(console.owner, text)
+    console.show(answer.to_dict(), str(answer), answer.charts)
+    console.ask_for_approval(answer.mission)

@@ -15,7 +15,7 @@ from vettorix.infra.loops import in_background
 from vettorix.market import Alert, Watcher, Watches
 from vettorix.market.watches.preferences import OFF
 from vettorix.market.watches.watcher import CYCLE_SECONDS
-from vettorix.telegram.client import TELEGRAM_URL, BlockedError, Client, translate_errors
+from vettorix.telegram.client import TELEGRAM_URL, BlockedError, TelegramClient, translate_errors
 from vettorix.telegram.commands.assistant import assistant_commands
 from vettorix.telegram.commands.exams import exam_commands
 from vettorix.telegram.commands.market import market_commands
@@ -48,7 +48,7 @@ class Bot:
         allowed: Collection[int] = (),
         cycle_seconds: float = CYCLE_SECONDS,
     ) -> None:
-        self._new_client = partial(Client, token, url)
+        self._new_client = partial(TelegramClient, token, url)
         self._watches, self._assistant, self._allowed = watches, assistant, allowed
         self._cycle_seconds = cycle_seconds
         market = watches.market
@@ -82,7 +82,7 @@ class Bot:
                 client.raise_if_failed()
 
     @asynccontextmanager
-    async def _answering(self, client: Client) -> AsyncIterator[None]:
+    async def _answering(self, client: TelegramClient) -> AsyncIterator[None]:
         dispatcher = Dispatcher(self._groups, client, self._allowed)
         async with client.connected():
             with suppress(ProviderError), translate_errors():
@@ -96,7 +96,7 @@ class Bot:
             self._assistant.run_due(f"{CHANNEL}:", stop=stop)
 
     def _deliver_alerts(
-        self, portal: BlockingPortal, client: Client, stop: threading.Event
+        self, portal: BlockingPortal, client: TelegramClient, stop: threading.Event
     ) -> None:
         def send(alert: Alert) -> None:
             if self._watches.settings(alert.user)["alerts"] == OFF:

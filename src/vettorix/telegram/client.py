@@ -44,7 +44,7 @@ class BlockedError(ProviderError):
     """The chat is gone, or its user has blocked the bot."""
 
 
-class Client(ExtBot[int]):
+class TelegramClient(ExtBot[int]):
     """The library's Bot API client, with the faults of polling that its `Updater` does not handle.
 
     Raises:

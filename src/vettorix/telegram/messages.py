@@ -40,7 +40,7 @@ class Reply:
 
 
 @frozen
-class Part:
+class MessagePart:
     """One message of a reply. Its entities show as code the words that must not be tapped."""
 
     text: str
@@ -53,7 +53,7 @@ async def send_reply(bot: Bot, chat_id: int, reply: Reply, topic: int | None = N
     with translate_errors():
         if reply.picture:
             fits = len(parts) == 1 and length(parts[0].text) <= MAX_CAPTION and not reply.buttons
-            caption = parts.pop() if fits else Part("", ())
+            caption = parts.pop() if fits else MessagePart("", ())
             await bot.send_photo(
                 chat_id,
                 reply.picture,
@@ -100,16 +100,16 @@ def length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def split_reply(reply: Reply) -> list[Part]:
+def split_reply(reply: Reply) -> list[MessagePart]:
     """Split a reply's text into messages, at the ends of lines where it has any."""
-    room, parts = MAX_TEXT - len(_TRUNCATED), list[Part]()
+    room, parts = MAX_TEXT - len(_TRUNCATED), list[MessagePart]()
     text, entities, used = "", list[MessageEntity](), 0
     for line in _lines(reply.text, room):
         if used + length(line) > room or len(entities) == _MAX_ENTITIES:
             if len(parts) == MAX_MESSAGES - 1:
                 text = text.rstrip() + _TRUNCATED
                 break
-            parts.append(Part(text.rstrip(), entities))
+            parts.append(MessagePart(text.rstrip(), entities))
             text, entities, used = "", [], 0
         # Telegram drops the white space that starts a message.
         line = line if text else line.lstrip()
@@ -118,7 +118,7 @@ def split_reply(reply: Reply) -> list[Part]:
             entities.append(MessageEntity(MessageEntity.CODE, offset, size))
         if text or line:
             text, used = f"{text}{line}\n", used + length(line) + 1
-    return [each for each in (*parts, Part(text.rstrip(), entities)) if each.text]
+    return [each for each in (*parts, MessagePart(text.rstrip(), entities)) if each.text]
 
 
 def _lines(text: str, room: int) -> Iterator[str]:

@@ -22,8 +22,8 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from vettorix.assistant.assistant import MAX_REQUEST, MIN_OBJECTIVE
 from vettorix.assistant.english import MAX_SENTENCE, require_sentence
-from vettorix.assistant.facade import MAX_REQUEST, MIN_OBJECTIVE
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, to_address
 from vettorix.chain.contracts.exam import MAX_EXAM_ID, parse_exam_id
 from vettorix.errors import InputError

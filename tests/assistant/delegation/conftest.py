@@ -5,7 +5,7 @@ from tests.support.anvil import anvil
 from tests.support.delegation import CHAIN_ID, DelegationChain
 from vettorix.assistant.delegation import Delegations, DelegationStatus, GrantScope
 from vettorix.assistant.delegation.contracts import DELEGATOR
-from vettorix.assistant.delegation.owner import give_grant
+from vettorix.assistant.delegation.owner_actions import give_grant
 from vettorix.assistant.delegation.positions import read_open_ids
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node

@@ -112,7 +112,7 @@ def test_what_cannot_be_defended_is_refused_with_its_reason(chain, delegations, 
 def test_positions_come_a_page_at_a_time(chain, delegations, monkeypatch):
     assert [each.id for each in delegations.positions(chain.owner).positions] == [1, 2]
     assert "has no Uniswap v3 positions" in str(delegations.positions(chain.session))
-    monkeypatch.setattr("vettorix.assistant.delegation.positions.PAGE", 1)
+    monkeypatch.setattr("vettorix.assistant.delegation.positions.PAGE_SIZE", 1)
     pages = [delegations.positions(chain.owner, skip=skip) for skip in range(3)]
     assert [[each.id for each in page.positions] for page in pages] == [[1], [2], []]
     assert "has 2 Uniswap v3 positions, with 1 shown" in str(pages[0])

@@ -131,7 +131,7 @@ def test_a_senseless_grant_is_refused(chain, delegations, monkeypatch):
 
 
 def test_a_grant_covers_every_open_position_and_needs_one(chain, delegations, monkeypatch):
-    monkeypatch.setattr("vettorix.assistant.delegation.positions.PAGE", 2)
+    monkeypatch.setattr("vettorix.assistant.delegation.positions.PAGE_SIZE", 2)
     with pytest.raises(InputError, match="has no open Uniswap v3 position"):
         delegations.plan_prepare(chain.session)
     chain.mint(chain.owner)

@@ -3,7 +3,7 @@
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
 from vettorix.assistant.delegation.grant import GrantMethod, GrantScope
-from vettorix.assistant.delegation.owner import DelegationPlan
+from vettorix.assistant.delegation.owner_actions import DelegationPlan
 from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions, PoolToken
 from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
 

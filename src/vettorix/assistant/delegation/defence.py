@@ -132,7 +132,7 @@ def no_grant(owner: Address) -> InputError:
     return InputError(f"No grant of {owner} is stored here. `vettorix delegate prepare` makes one.")
 
 
-def require_power(status: DelegationStatus, position: LiquidityPosition) -> None:
+def require_allowed(status: DelegationStatus, position: LiquidityPosition) -> None:
     """Refuse, with its reason, a defence that the grant does not allow or that would do nothing."""
     if (grant := status.grant) is None:
         raise no_grant(status.owner)
@@ -194,7 +194,7 @@ def redeem(node: Node, key: Signer, grant: Grant, plan: DefencePlan) -> Receipt:
         raise ContractError(message, error.data) from None
 
 
-def paid_in(node: Node, receipt: Receipt) -> tuple[int, int]:
+def read_collected(node: Node, receipt: Receipt) -> tuple[int, int]:
     """What a transaction collected."""
     events = PositionManagerContract(node, POSITION_MANAGER).events_in(receipt, Collect)
     return sum(each.amount0 for each in events), sum(each.amount1 for each in events)

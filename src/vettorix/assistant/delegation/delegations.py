@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Final
 
-from vettorix.assistant.delegation import contracts, defence, owner
+from vettorix.assistant.delegation import contracts, defence, owner_actions
 from vettorix.assistant.delegation.defence import DEFAULT_SLIPPAGE_BPS, Defence, DefencePlan
 from vettorix.assistant.delegation.grant import Grant, GrantScope
-from vettorix.assistant.delegation.owner import DelegationPlan
+from vettorix.assistant.delegation.owner_actions import DelegationPlan
 from vettorix.assistant.delegation.positions import (
     LiquidityPosition,
     LiquidityPositions,
@@ -60,7 +60,7 @@ class Delegations:
     ) -> DelegationPlan:
         """What `prepare` would do, once every contract has been checked."""
         status = self._checked_for_grant(account)
-        return owner.plan_grant(status, scope, self._covered(status, scope))
+        return owner_actions.plan_grant(status, scope, self._covered(status, scope))
 
     def prepare(self, key: Signer, scope: GrantScope = _DEFAULT_SCOPE) -> DelegationStatus:
         """Delegate the key's account if it is not yet, and sign and store a grant.
@@ -73,18 +73,20 @@ class Delegations:
             status = self._checked_for_grant(key)
             positions = self._covered(status, scope)
             delegator, session = to_delegator(key), self._keys.make()
-            grant = owner.give_grant(self._node, delegator, status, scope, positions, session)
+            grant = owner_actions.give_grant(
+                self._node, delegator, status, scope, positions, session
+            )
             self._store.save(grant)
         return self.inspect(key)
 
     def plan_revoke(self, account: AddressLike) -> DelegationPlan:
         """What `revoke` would do."""
-        return owner.plan_revocation(self._checked_for_revocation(account))
+        return owner_actions.plan_revocation(self._checked_for_revocation(account))
 
     def revoke(self, key: Signer) -> DelegationStatus:
         """End all of the account's grants for good, stored here or not, and clear its code."""
         status = self._checked_for_revocation(key)
-        owner.revoke(self._node, to_delegator(key), status, self._stored(key))
+        owner_actions.revoke(self._node, to_delegator(key), status, self._stored(key))
         return self.inspect(key)
 
     def plan_defend(
@@ -98,13 +100,13 @@ class Delegations:
         """Plan to withdraw a share of an account's position. The plan lasts ten minutes."""
         with self._node.pinned() as block:
             position = self.position(position_id)
-            defence.require_power(self.inspect(account), position)
+            defence.require_allowed(self.inspect(account), position)
         return defence.plan_defence(position, percent, slippage_bps, block.timestamp)
 
     def defend(self, plan: DefencePlan, key: Signer | None = None) -> Defence:
         """Carry a plan out, by default with `session_key`, and read the position again."""
         account, before = plan.position.owner, self.position(plan.position.id)
-        defence.require_power(self.inspect(account), before)
+        defence.require_allowed(self.inspect(account), before)
         if before.liquidity != plan.position.liquidity:
             raise InputError(f"Nothing was sent: it has changed since the plan was made. {before}")
         contracts.require_code(self._node, contracts.MANAGER)
@@ -112,7 +114,7 @@ class Delegations:
         receipt = defence.redeem(self._node, key or self._keys.open(grant.session), grant, plan)
         return Defence(
             transaction_hash=receipt.transaction_hash,
-            paid=defence.paid_in(self._node, receipt),
+            paid=defence.read_collected(self._node, receipt),
             before=before,
             after=self.position(before.id),
         )
@@ -123,7 +125,7 @@ class Delegations:
 
     def _checked_for_grant(self, account: AddressLike) -> DelegationStatus:
         status = self.inspect(account)
-        owner.require_free(status)
+        owner_actions.require_no_grant(status)
         contracts.require_code(self._node, *contracts.FRAMEWORK)
         contracts.position_manager(self._node, self._network)
         return status

@@ -20,7 +20,7 @@ from vettorix.infra.network import Network
 from vettorix.protocol.twap import root_at
 from vettorix.protocol.units import CASH_DECIMALS
 
-PAGE: Final = 50
+PAGE_SIZE: Final = 50
 """Anyone can give an account a position, so there may be any number."""
 
 
@@ -132,7 +132,7 @@ def read_positions(node: Node, network: Network, owner: Address, skip: int) -> L
     with node.pinned():
         manager = position_manager(node, network)
         total = manager.balance_of(owner).call()
-        places = range(skip, min(skip + PAGE, total))
+        places = range(skip, min(skip + PAGE_SIZE, total))
         found = _priced(node, network, owner, _read_records(node, manager, owner, places))
     return LiquidityPositions(owner, total, found)
 
@@ -143,8 +143,8 @@ def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ..
     with node.pinned():
         manager = position_manager(node, network)
         places = range(manager.balance_of(owner).call())
-        for skip in places[::PAGE]:
-            records = _read_records(node, manager, owner, places[skip : skip + PAGE])
+        for skip in places[::PAGE_SIZE]:
+            records = _read_records(node, manager, owner, places[skip : skip + PAGE_SIZE])
             found += (position_id for position_id, each in records.items() if each.liquidity)
     return tuple(sorted(found))
 

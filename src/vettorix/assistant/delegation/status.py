@@ -99,7 +99,7 @@ class GrantStatus:
         return (
             f"The grant is {self.state.meaning}.{advice}\n"
             f"  Session key  {self.session}\n"
-            f"  Scope        {describe_power(self.positions)}\n"
+            f"  Scope        {describe_scope(self.positions)}\n"
             f"  Expiry       {format_time(self.expiry)}\n"
             f"  Calls used   {', '.join(used)}\n"
             f"  Gas          {format_units(self.session_balance, 18)} ETH"
@@ -155,7 +155,7 @@ def name_positions(positions: tuple[int, ...] | None) -> str:
     return f"position{'s' * (len(positions) > 1)} {', '.join(map(str, positions))}"
 
 
-def describe_power(positions: tuple[int, ...] | None) -> str:
+def describe_scope(positions: tuple[int, ...] | None) -> str:
     """What a session key may do."""
     return f"shrink {name_positions(positions)} on Uniswap v3, and pay only the owner"
 

@@ -10,13 +10,13 @@ from typing import Any, Final
 
 from attrs import frozen
 
-from vettorix.assistant.missions.evidence import Evidence
-from vettorix.assistant.registry.tool import Arguments, Tool
-from vettorix.assistant.shapes import FLAG, TEXT, Schema, array_schema, enum_schema, object_schema
+from vettorix.assistant.missions.mission import Evidence
+from vettorix.assistant.schemas import FLAG, TEXT, Schema, array_schema, enum_schema, object_schema
+from vettorix.assistant.tool_definition import Arguments, Tool
 from vettorix.errors import InputError
 from vettorix.infra.json_input import parse_json
 
-MAX_CALLS_A_ROUND: Final = 4
+MAX_CALLS_PER_ROUND: Final = 4
 MAX_ARGUMENTS: Final = 1_500
 
 _INSTRUCTIONS: Final = """\
@@ -68,14 +68,14 @@ class Conclusion:
 
 def instructions(tools: Sequence[Tool]) -> str:
     """The same in every round, so that a server can keep it cached."""
-    return _INSTRUCTIONS.format(most=MAX_CALLS_A_ROUND, tools="\n".join(map(_describe, tools)))
+    return _INSTRUCTIONS.format(most=MAX_CALLS_PER_ROUND, tools="\n".join(map(_describe, tools)))
 
 
-def question(request: str, ledger: Sequence[Evidence], note: str) -> str:
-    """The request and the ledger. A result takes one line, so it cannot pass for anything else."""
+def question(request: str, evidence: Sequence[Evidence], note: str) -> str:
+    """Write a round's prompt. A result takes one line, so it cannot pose as anything else."""
     entries = [
         f"{each.id} {each.call} {'gave' if each.ok else 'FAILED:'} {' '.join(each.result.split())}"
-        for each in ledger
+        for each in evidence
     ]
     return "\n".join(["Evidence:", *(entries or ["none yet"]), "", request, note]).strip()
 

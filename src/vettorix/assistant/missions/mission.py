@@ -1,20 +1,52 @@
 """A mission as it stands."""
 
+import json
 import re
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from attrs import asdict, field, frozen
 
-from vettorix.assistant.grounding.support import WITHHELD
-from vettorix.assistant.missions.evidence import SIMULATED_PREFIX, Evidence, format_call
-from vettorix.assistant.registry.tool import Arguments
+from vettorix.assistant.grounding.fact_checker import WITHHELD
+from vettorix.assistant.tool_definition import Arguments
 from vettorix.infra.text import printable
 
 if TYPE_CHECKING:
     from vettorix.market.reports import Chart
 
 INSUFFICIENT: Final = "The evidence is not sufficient."
+MAX_RESULT: Final = 1_800
+SIMULATED_PREFIX: Final = '{"simulated":true'
+"""How a result on made-up prices begins."""
+
+
+@frozen
+class Evidence:
+    """One call. The arguments are the model's words, and only a result that is `ok` counts."""
+
+    id: str
+    tool: str
+    arguments: Arguments
+    ok: bool
+    result: str
+
+    @property
+    def call(self) -> str:
+        """What was asked."""
+        return format_call(self.tool, self.arguments)
+
+
+def format_call(tool: str, arguments: Arguments) -> str:
+    """The one spelling of a call. It is ASCII, so no character can hide from an approver."""
+    return f"{tool} {json.dumps(arguments, sort_keys=True)}"
+
+
+def truncate_result(result: str) -> str:
+    """Shorten a result between words, since half of a number or a link is another one."""
+    if len(result) <= MAX_RESULT:
+        return result
+    whole = re.match(r'.*[\s"]', result[: MAX_RESULT - len(" [cut]")], re.DOTALL)
+    return f"{whole[0] if whole else ''} [cut]"
 
 
 class MissionState(StrEnum):

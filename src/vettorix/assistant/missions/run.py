@@ -2,32 +2,29 @@
 
 import json
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Final
 
 from attrs import evolve, frozen
 
-from vettorix.assistant.grounding.support import WITHHELD
+from vettorix.assistant.completion import UnusableAnswerError
+from vettorix.assistant.grounding.fact_checker import WITHHELD, FactChecker
 from vettorix.assistant.missions import decision
-from vettorix.assistant.missions.decision import MAX_CALLS_A_ROUND, Conclusion, ToolCall
-from vettorix.assistant.missions.evidence import (
-    Evidence,
-    fact_checker_for,
-    format_call,
-    truncate_result,
-)
+from vettorix.assistant.missions.decision import MAX_CALLS_PER_ROUND, Conclusion, ToolCall
 from vettorix.assistant.missions.mission import (
     INSUFFICIENT,
     RESERVED_PHRASES,
     ActionOutcome,
+    Evidence,
     Mission,
     MissionState,
     ProposedAction,
+    format_call,
+    truncate_result,
 )
 from vettorix.assistant.model import Model
-from vettorix.assistant.registry.registry import Registry
-from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
-from vettorix.assistant.reply import UnusableAnswerError
+from vettorix.assistant.registry import Registry
+from vettorix.assistant.tool_definition import Arguments, Caller, Effect, Tool
 from vettorix.errors import InputError, LimitError, ModelError, VettorixError
 
 MAX_ROUNDS: Final = 6
@@ -36,7 +33,7 @@ MAX_CALLS: Final = 20
 MAX_SECONDS: Final = 300
 MAX_ANSWER: Final = 2_000
 
-_MOST_IDLE_ROUNDS: Final = 2
+_MAX_IDLE_ROUNDS: Final = 2
 
 
 @frozen(kw_only=True)
@@ -60,16 +57,16 @@ class MissionRun:
 
     def __init__(
         self,
-        setting: MissionContext,
+        context: MissionContext,
         mission: Mission,
         save: Callable[[Mission], bool] = lambda _: False,
     ) -> None:
         self.mission = mission
-        self._setting, self._tools, self._save = setting, setting.tools, save
+        self._context, self._tools, self._store = context, context.tools, save
         self._caller = Caller(mission.owner)
-        self._began = setting.now() - mission.seconds
+        self._began = context.now() - mission.seconds
 
-    def pursue(
+    def run(
         self,
         *,
         rounds: int = MAX_ROUNDS,
@@ -79,28 +76,30 @@ class MissionRun:
     ) -> Mission:
         """Go on until it ends or must ask. If the model fails before any call, that is raised."""
         request = f"{earlier}Request: {self.mission.objective}"
-        effects = {Effect.READ} if only_reads else self._setting.effects(self.mission.owner)
+        effects = {Effect.READ} if only_reads else self._context.effects(self.mission.owner)
         offered, idle = self._tools.offer(self.mission.objective, effects, earlier), 0
-        while self._goes_on():
-            is_last = self.mission.rounds >= rounds or idle >= _MOST_IDLE_ROUNDS or self._is_spent()
+        while self._is_running():
+            is_last = (
+                self.mission.rounds >= rounds or idle >= _MAX_IDLE_ROUNDS or self._is_at_limit()
+            )
             try:
                 decided = self._decide(request, offered, is_last, must_cite, idle)
             except (LimitError, ModelError) as error:
                 if not self.mission.evidence:
                     raise
-                self._set(state=MissionState.FAILED, conclusion=str(error))
+                self._save(state=MissionState.FAILED, conclusion=str(error))
                 break
-            if not self._goes_on():
+            if not self._is_running():
                 break
             if isinstance(decided, Conclusion):
                 self._conclude(decided, request, must_cite)
             elif is_last:
-                self._set(
+                self._save(
                     state=MissionState.FAILED,
                     conclusion=f"{INSUFFICIENT} The model gave no answer.",
                 )
             else:
-                idle = 0 if self._make(decided, offered) else idle + 1
+                idle = 0 if self._make_calls(decided, offered) else idle + 1
         return evolve(self.mission, charts=tuple(self._caller.charts))
 
     def act(self, tool: Tool) -> None:
@@ -108,18 +107,18 @@ class MissionRun:
         action = self.mission.actions[-1]
         before = self._read_check(tool, action)
         # Stored first: after a crash it is known to have been tried, and is never tried again.
-        if self._set_action(MissionState.ACTING, outcome=ActionOutcome.UNVERIFIED, before=before):
-            self._set_action(MissionState.CANCELLED, outcome=ActionOutcome.PROPOSED)
+        if self._save_action(MissionState.ACTING, outcome=ActionOutcome.UNVERIFIED, before=before):
+            self._save_action(MissionState.CANCELLED, outcome=ActionOutcome.PROPOSED)
             return
         self._call(tool, action.arguments)
-        self._set()
+        self._save()
         self.verify(tool)
 
     def verify(self, tool: Tool) -> None:
         """Compare the state with what it was before the last action."""
         action = self.mission.actions[-1]
         if not tool.check:
-            self._set(state=MissionState.RUNNING)
+            self._save(state=MissionState.RUNNING)
             return
         try:
             after = self._read_check(tool, action)
@@ -129,7 +128,7 @@ class MissionRun:
         if tool.check.shows(action.before, after, action.arguments):
             seen = json.dumps({"before": action.before, "after": after})
             self._record(f"check of {tool.name}", {}, True, seen)
-            self._set_action(MissionState.RUNNING, outcome=ActionOutcome.DONE)
+            self._save_action(MissionState.RUNNING, outcome=ActionOutcome.DONE)
         else:
             # The model is not asked again, so it cannot claim otherwise.
             faults = [each.result for each in self.mission.evidence[-1:] if not each.ok]
@@ -137,15 +136,15 @@ class MissionRun:
 
     def _fail(self, why: str) -> None:
         """A tool's error may repeat the model's arguments, so it is held like the model's words."""
-        why, withheld = fact_checker_for(self.mission.objective, self.mission.evidence).hold(why)
-        self._set(state=MissionState.FAILED, conclusion=why, withheld=withheld)
+        why, withheld = _fact_checker(self.mission.objective, self.mission.evidence).redact(why)
+        self._save(state=MissionState.FAILED, conclusion=why, withheld=withheld)
 
-    def _goes_on(self) -> bool:
-        if self.mission.state is MissionState.RUNNING and self._set():
-            self._set(state=MissionState.CANCELLED)
+    def _is_running(self) -> bool:
+        if self.mission.state is MissionState.RUNNING and self._save():
+            self._save(state=MissionState.CANCELLED)
         return self.mission.state is MissionState.RUNNING
 
-    def _is_spent(self) -> bool:
+    def _is_at_limit(self) -> bool:
         return self.mission.calls >= MAX_CALLS or self.mission.seconds >= MAX_SECONDS
 
     def _decide(
@@ -158,9 +157,9 @@ class MissionRun:
             may_answer=bool(mission.evidence) or not must_cite,
         )
         note = "Answer now." if is_last else "Your last turn made no new call." * bool(idle)
-        self._note(rounds=mission.rounds + 1)
+        self._update(rounds=mission.rounds + 1)
         try:
-            answer = self._setting.model.ask(
+            answer = self._context.model.ask(
                 decision.instructions(offered),
                 decision.question(request, mission.evidence, note),
                 shape,
@@ -172,16 +171,16 @@ class MissionRun:
         return decision.read(answer)
 
     def _conclude(self, said: Conclusion, request: str, must_cite: bool) -> None:
-        ledger = self.mission.evidence
-        cited = [each for each in ledger if each.ok and each.id in said.citations]
+        evidence = self.mission.evidence
+        cited = [each for each in evidence if each.ok and each.id in said.citations]
         if must_cite and not cited:
-            self._set(state=MissionState.COMPLETED, conclusion=INSUFFICIENT)
+            self._save(state=MissionState.COMPLETED, conclusion=INSUFFICIENT)
             return
-        text, withheld = fact_checker_for(request, ledger).hold(said.text[:MAX_ANSWER])
+        text, withheld = _fact_checker(request, evidence).redact(said.text[:MAX_ANSWER])
         text, forged = RESERVED_PHRASES.subn(WITHHELD, text)
         withheld += forged
         observations = {each.result for each in cited}
-        self._set(
+        self._save(
             state=MissionState.COMPLETED,
             conclusion=text or INSUFFICIENT,
             withheld=withheld,
@@ -189,12 +188,12 @@ class MissionRun:
             confident=said.confident and len(observations) >= 2 and not withheld,
         )
 
-    def _make(self, calls: list[ToolCall], offered: list[Tool]) -> bool:
+    def _make_calls(self, calls: list[ToolCall], offered: list[Tool]) -> bool:
         """Make a round's calls, and say whether any was new."""
         first = self.mission.calls
         for call in calls:
-            is_full = self.mission.calls - first >= MAX_CALLS_A_ROUND
-            if is_full or self._is_spent() or not self._goes_on():
+            is_full = self.mission.calls - first >= MAX_CALLS_PER_ROUND
+            if is_full or self._is_at_limit() or not self._is_running():
                 break
             self._dispatch(call, next((t for t in offered if t.name == call.tool), None))
         return self.mission.calls > first
@@ -212,7 +211,7 @@ class MissionRun:
             fault = str(error)
         if self._is_repeat(name, arguments, is_read=not tool or tool.effect is Effect.READ):
             return
-        self._note(calls=self.mission.calls + 1)
+        self._update(calls=self.mission.calls + 1)
         if fault or not tool:
             self._record(name, arguments, False, str(fault))
         elif tool.effect is Effect.READ:
@@ -231,20 +230,20 @@ class MissionRun:
         return False
 
     def _propose(self, tool: Tool, arguments: Arguments) -> None:
-        asks = tool.effect is not Effect.REVERSIBLE or self._setting.always_ask
+        asks = tool.effect is not Effect.REVERSIBLE or self._context.always_ask
         action = ProposedAction(
             tool=tool.name,
             arguments=arguments,
             target=tool.target,
             code=secrets.token_hex(4) if asks else "",
-            asked_at=int(self._setting.now()),
+            asked_at=int(self._context.now()),
         )
         actions = (*self.mission.actions, action)
         if asks:
-            if self._set(state=MissionState.WAITING, actions=actions):
-                self._set(state=MissionState.CANCELLED)
+            if self._save(state=MissionState.WAITING, actions=actions):
+                self._save(state=MissionState.CANCELLED)
             return
-        self._note(actions=actions)
+        self._update(actions=actions)
         try:
             self.act(tool)
         except VettorixError as error:
@@ -265,19 +264,29 @@ class MissionRun:
         self._record(tool.name, arguments, ok, result)
 
     def _record(self, name: str, arguments: Arguments, ok: bool, result: str) -> None:
-        ledger = self.mission.evidence
-        entry = Evidence(f"e{len(ledger) + 1}", name, arguments, ok, truncate_result(result))
-        self._note(evidence=(*ledger, entry))
+        evidence = self.mission.evidence
+        entry = Evidence(f"e{len(evidence) + 1}", name, arguments, ok, truncate_result(result))
+        self._update(evidence=(*evidence, entry))
 
-    def _set_action(self, state: MissionState, **changes: Any) -> bool:
+    def _save_action(self, state: MissionState, **changes: Any) -> bool:
         *earlier, last = self.mission.actions
-        return self._set(state=state, actions=(*earlier, evolve(last, **changes)))
+        return self._save(state=state, actions=(*earlier, evolve(last, **changes)))
 
-    def _note(self, **changes: Any) -> None:
-        seconds = round(self._setting.now() - self._began, 3)
+    def _update(self, **changes: Any) -> None:
+        seconds = round(self._context.now() - self._began, 3)
         self.mission = evolve(self.mission, seconds=seconds, **changes)
 
-    def _set(self, **changes: Any) -> bool:
+    def _save(self, **changes: Any) -> bool:
         """Note changes and store them, and say whether the mission has been cancelled."""
-        self._note(**changes)
-        return self._save(self.mission)
+        self._update(**changes)
+        return self._store(self.mission)
+
+
+def _fact_checker(request: str, evidence: Iterable[Evidence]) -> FactChecker:
+    """Build a checker that knows the figures and links of a mission's evidence."""
+    checker = FactChecker(request)
+    for each in evidence:
+        checker.add_arguments(json.dumps(each.arguments, ensure_ascii=False))
+        if each.ok:
+            checker.add_result(f"{each.id} {each.result}")
+    return checker

@@ -23,7 +23,7 @@ class MissionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def turn(self, owner: str) -> AbstractContextManager[None]:
+    def lock(self, owner: str) -> AbstractContextManager[None]:
         """The right to run an owner's missions, which the system takes back if its holder dies."""
         name = hashlib.sha256(owner.encode()).hexdigest()[:32]
         path = self._database.path.with_suffix(".locks") / name

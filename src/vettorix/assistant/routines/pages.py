@@ -10,7 +10,7 @@ import httpx
 from attrs import frozen
 from lxml import etree
 
-from vettorix.assistant.routines.clocks import strip_times
+from vettorix.assistant.routines.changes import strip_times
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.http import HttpResponse, cause_of, fetch, make_client, require_url
 from vettorix.infra.text import quote
@@ -22,7 +22,7 @@ MAX_REDIRECTS: Final = 5
 
 _ATOM: Final = "{http://www.w3.org/2005/Atom}"
 _REPOSITORY: Final = re.compile(r"(?:(?:https://)?github\.com/)?([\w-]+/[\w.-]+?)(?:\.git)?/?")
-_UNSEEN: Final = frozenset(("head", "script", "style", "template", "noscript", "svg", "time"))
+_HIDDEN_TAGS: Final = frozenset(("head", "script", "style", "template", "noscript", "svg", "time"))
 _HIDING_STYLE: Final = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
@@ -105,7 +105,7 @@ def _visible_text(answer: HttpResponse) -> str:
         return ""
     for each in list(root.iter()):
         is_hidden = "hidden" in each.attrib or _HIDING_STYLE.search(each.get("style") or "")
-        if each.tag in _UNSEEN or is_hidden:
+        if each.tag in _HIDDEN_TAGS or is_hidden:
             each.clear(keep_tail=True)  # type: ignore[call-arg]
     return " ".join(map(str, root.itertext()))
 

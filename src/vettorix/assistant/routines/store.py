@@ -34,20 +34,18 @@ class Routine:
     """What it reads, and what it last saw."""
 
     @property
-    def is_paused(self) -> bool:
+    def paused(self) -> bool:
         """Whether it has failed too often. Asking for it again starts it afresh."""
         return self.failures >= MAX_FAILURES
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
-        return asdict(self, filter=lambda each, _: each.name != "memory") | {
-            "paused": self.is_paused
-        }
+        return asdict(self, filter=lambda each, _: each.name != "memory") | {"paused": self.paused}
 
     def __str__(self) -> str:
         hours, minutes = divmod(self.seconds // 60, 60)
         interval = f"{hours}h" * bool(hours) + f"{minutes}m" * bool(minutes)
-        pace = "paused" if self.is_paused else f"every {interval}"
+        pace = "paused" if self.paused else f"every {interval}"
         return f"{self.kind.capitalize()} {self.id}, {pace}: {printable(self.subject)}"
 
 
@@ -99,7 +97,7 @@ class RoutineStore:
                 return each
         raise InputError(f"You have no {kind} {routine_id}.")
 
-    def take_due(self, prefix: str, by: int, now: int) -> Routine | None:
+    def claim_due(self, prefix: str, by: int, now: int) -> Routine | None:
         """Take the one longest due, and put off its next turn so that no other process takes it."""
         with self._database.transaction(write=True) as db:
             row = db.execute(
@@ -122,7 +120,7 @@ class RoutineStore:
                 entry = f"{routine.kind}:{uuid.uuid4().hex}", routine.owner, report
                 db.execute("INSERT INTO reports VALUES (?, ?, ?)", entry)
 
-    def hand_over(self, prefix: str, post: Callable[[str, str, str, str], object]) -> None:
+    def post_reports(self, prefix: str, post: Callable[[str, str, str, str], object]) -> None:
         """Post each report's owner, key, kind and text. A crash may repeat a key.
 
         Other fronts' reports are left, since each network has an outbox of its own.

@@ -1,5 +1,50 @@
 """The library as tools. Each result leads with its summary, since a model sees only the start."""
 
-from vettorix.assistant.tools.library import network_tools, offline_tools
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from vettorix.assistant.delegation import Delegations
+from vettorix.assistant.tool_definition import Tool
+from vettorix.assistant.tools.exams import exam_tools
+from vettorix.assistant.tools.onchain import chain_tools
+from vettorix.assistant.tools.positions import position_tools
+from vettorix.assistant.tools.stocks import stock_tools
+from vettorix.assistant.tools.watches import watch_tools
+from vettorix.lab import Backtester
+from vettorix.market import Watches
+from vettorix.protocol.terms import DEFAULT_TERMS, Terms
+from vettorix.rounds import Rounds
+from vettorix.scoreboard import default_index
 
 __all__ = ["network_tools", "offline_tools"]
+
+
+def network_tools(watches: Watches) -> list[Tool]:
+    """Every tool, on the network of `watches.market`. No request is made yet."""
+    market = watches.market
+    network, node = market.network, market.node
+    exams = exam_tools(
+        lambda: Backtester.on_network(network, node),
+        desk=(lambda: market.desk) if network.desk else None,
+        index=default_index(network),
+    )
+    positions = position_tools(Delegations(node, network))
+    tools = [*stock_tools(market), *exams, *chain_tools(market), *watch_tools(watches), *positions]
+    if network.sandbox and network.sandbox.simulated:
+        tools = list(map(_marked_simulated, tools))
+    return _with_target(tools, f"{network.name} (chain {network.chain_id})")
+
+
+def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) -> list[Tool]:
+    """The tools that design rules, on some rounds or else on the simulated market."""
+    tools = exam_tools(lambda: Backtester(rounds, terms=terms))
+    return _with_target(tools, rounds.name if rounds else "simulated prices")
+
+
+def _marked_simulated(tool: Tool) -> Tool:
+    return evolve(tool, run=lambda *call: {"simulated": True} | tool.run(*call))
+
+
+def _with_target(tools: Iterable[Tool], target: str) -> list[Tool]:
+    return [evolve(each, target=target) for each in tools]

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Final
 
 from pydantic import Field, WithJsonSchema
 
-from vettorix.assistant.registry.tool import Effect, Tool, tool
-from vettorix.assistant.shapes import rules_schema
+from vettorix.assistant.schemas import rules_schema
+from vettorix.assistant.tool_definition import Effect, Tool, tool
 from vettorix.chain import Desk
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import RulesError
@@ -22,8 +22,8 @@ from vettorix.protocol import Rules
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.scores import Score, Scoreboard
 
-_MOST_DAYS: Final = 20
-_MOST_SCORES: Final = 10
+_MAX_DAYS: Final = 20
+_MAX_SCORES: Final = 10
 _LIMITS: Final = (
     "Buys each of 1 to 5 symbols once a session, when it has moved entry.pct from the open. "
     "Percentages run from 0.5 to 10 in steps of 0.1, and sizePct from 10 to 100."
@@ -41,7 +41,7 @@ def exam_tools(
 
     @tool(Effect.READ, keywords="backtest test try strategy dip buy fall rise money profit")
     def practice(
-        rules: _Rules, days: Annotated[list[str], Field(max_length=_MOST_DAYS)] | None = None
+        rules: _Rules, days: Annotated[list[str], Field(max_length=_MAX_DAYS)] | None = None
     ) -> dict[str, Any]:
         """Replay trading rules on days given as YYYY-MM-DD, or if null on the last session."""
         parsed = Rules.parse(rules)
@@ -85,7 +85,7 @@ def exam_tools(
         """The results of the best accounts and agents, or of one, named as account-1 or agent-0."""
         assert index is not None
         board = Scoreboard.read(index, only=[subject] if subject else [])
-        scores = [_score(each) for each in board.scores[:_MOST_SCORES]]
+        scores = [_score(each) for each in board.scores[:_MAX_SCORES]]
         return {"simulated": board.scope.simulated, "block": board.at.number, "scores": scores}
 
     return (

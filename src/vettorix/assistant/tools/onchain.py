@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from vettorix.assistant.registry.tool import Effect, Tool, tool
-from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices
+from vettorix.assistant.tool_definition import Effect, Tool, tool
+from vettorix.assistant.tools.formatting import amount, depth, multiplier, name, number, prices
 from vettorix.assistant.tools.stocks import ROWS
 from vettorix.infra.api_client import REPORT_SECONDS
 from vettorix.infra.formats import format_time

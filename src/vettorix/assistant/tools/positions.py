@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from vettorix.assistant.delegation import Delegations
-from vettorix.assistant.registry.tool import Arguments, Caller, Effect, EffectCheck, Tool, tool
+from vettorix.assistant.tool_definition import Arguments, Caller, Effect, EffectCheck, Tool, tool
 from vettorix.protocol.hashing import to_hex
 
 

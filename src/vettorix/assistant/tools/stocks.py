@@ -2,8 +2,16 @@
 
 from typing import Any, Final
 
-from vettorix.assistant.registry.tool import Effect, Tool, tool
-from vettorix.assistant.tools.briefs import amount, depth, multiplier, name, number, prices, rate
+from vettorix.assistant.tool_definition import Effect, Tool, tool
+from vettorix.assistant.tools.formatting import (
+    amount,
+    depth,
+    multiplier,
+    name,
+    number,
+    prices,
+    rate,
+)
 from vettorix.infra.formats import format_time
 from vettorix.market import Market, Missing
 

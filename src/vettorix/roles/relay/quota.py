@@ -28,7 +28,7 @@ _MIGRATIONS: Final = [
         )""",
     ]
 ]
-_SITTINGS: Final = "SELECT label, exam, rules, agent, payee, after FROM sittings WHERE desk = ?"
+_SELECT: Final = "SELECT label, exam, rules, agent, payee, after FROM sittings WHERE desk = ?"
 
 
 @frozen(kw_only=True)
@@ -70,15 +70,15 @@ class RelayQuota:
     """One Desk's share of a file that processes may share. It sees only its `world`'s sittings."""
 
     def __init__(
-        self, path: Path, desk: str, limits: RelayLimits, now: Callable[[], float], world: str = ""
+        self, path: Path, desk: str, limits: RelayLimits, now: Callable[[], float], prefix: str = ""
     ) -> None:
         self._database = Database(path, _MIGRATIONS)
         self._desk, self._limits, self._now = desk, limits, now
-        self._world = world
+        self._prefix = prefix
 
     def find(self, asked: Submission) -> RelayedExam | None:
         """The newest equal submission of the last 24 hours."""
-        found = self._sittings(
+        found = self._select(
             "AND at > ? AND (rules, agent, payee, after) = (?, ?, ?, ?) ORDER BY rowid DESC",
             *(self._now() - _DAY, asked.rules, asked.agent, asked.payee, asked.after),
         )
@@ -87,11 +87,11 @@ class RelayQuota:
     def unfinished(self) -> list[RelayedExam]:
         """Those that may have a step left, oldest first."""
         since = self._now() - DRAW_DEADLINE_SECONDS
-        return self._sittings("AND NOT finished AND at > ? ORDER BY rowid", since)
+        return self._select("AND NOT finished AND at > ? ORDER BY rowid", since)
 
-    def admit(self, asked: Submission, client: str, holds: Mapping[str, int]) -> RelayedExam:
+    def admit(self, asked: Submission, client: str, reserves: Mapping[str, int]) -> RelayedExam:
         """Count an exam and set wei aside for each of its steps, or raise `LimitError`."""
-        now, label, limits = int(self._now()), self._world + uuid.uuid4().hex, self._limits
+        now, label, limits = int(self._now()), self._prefix + uuid.uuid4().hex, self._limits
         with self._database.transaction(write=True) as db:
             for table in ("sittings", "charges"):
                 db.execute(f"DELETE FROM {table} WHERE at < ?", (now - DRAW_DEADLINE_SECONDS,))
@@ -120,18 +120,18 @@ class RelayQuota:
                     asked.after,
                 ),
             )
-            for step, wei in holds.items():
+            for step, wei in reserves.items():
                 self._charge(db, label, step, wei, tried=False)
             self._require_room(db, label)
         return RelayedExam(label, None, asked)
 
-    def hold(self, label: str, step: str, wei: int) -> None:
+    def reserve(self, label: str, step: str, wei: int) -> None:
         """Before a step is sent, set aside what it may cost now, or raise `LimitError`."""
         with self._database.transaction(write=True) as db:
             self._charge(db, label, step, wei, tried=True)
             self._require_room(db, label)
 
-    def paid(self, label: str, step: str, wei: int, exam_id: int) -> None:
+    def record_cost(self, label: str, step: str, wei: int, exam_id: int) -> None:
         """Put what a step cost in place of what was set aside."""
         with self._database.transaction(write=True) as db:
             self._charge(db, label, step, wei, tried=True)
@@ -143,7 +143,7 @@ class RelayQuota:
             db.execute("UPDATE sittings SET finished = 1 WHERE label = ?", (label,))
             db.execute("DELETE FROM charges WHERE label = ? AND NOT tried", (label,))
 
-    def forget(self, label: str) -> None:
+    def cancel(self, label: str) -> None:
         """Give back all that a submission took, since nothing was sent for it."""
         with self._database.transaction(write=True) as db:
             for table in ("sittings", "charges"):
@@ -160,11 +160,11 @@ class RelayQuota:
         self.spent()
         self.unfinished()
 
-    def _sittings(self, condition: str, *values: object) -> list[RelayedExam]:
+    def _select(self, condition: str, *values: object) -> list[RelayedExam]:
         with self._database.transaction() as db:
             rows = db.execute(
-                f"{_SITTINGS} AND label LIKE ? {condition}",
-                (self._desk, f"{self._world}%", *values),
+                f"{_SELECT} AND label LIKE ? {condition}",
+                (self._desk, f"{self._prefix}%", *values),
             )
             return [RelayedExam(label, exam, Submission(*asked)) for label, exam, *asked in rows]
 

@@ -36,8 +36,8 @@ from vettorix.rounds import Rounds
 
 # Set aside for each step until its receipt says better. The dearest worked grade takes 2.2 million.
 _GAS: Final = {"commit": 300_000, "reveal": 300_000, "draw": 150_000, "grade": 3_000_000}
-_REST_SECONDS: Final = 30
-_EXAMS_OF_GAS: Final = 10
+_RETRY_SECONDS: Final = 30
+_LOW_ETHER_EXAMS: Final = 10
 
 _events = EventLogger(__name__)
 
@@ -65,12 +65,12 @@ class Relay:
         self._desk, self._node, self._signer = desk, desk.node, desk.signer
         self._path = path or data_folder() / "relay.sqlite"
         # All in-process sandboxes have one Desk address. They share limits, but not exams.
-        self._world = desk.node.folder.name if isinstance(desk.node.playback, Rounds) else ""
+        self._sandbox_id = desk.node.folder.name if isinstance(desk.node.playback, Rounds) else ""
         name = f"{desk.node.chain_id}-{desk.address}"
-        self._ledger = RelayQuota(self._path, name, self.limits, now, self._world)
+        self._quota = RelayQuota(self._path, name, self.limits, now, self._sandbox_id)
         self._now = now
-        self._resting: dict[str, float] = {}
-        self._knows_ether = False
+        self._retry_at: dict[str, float] = {}
+        self._has_checked_ether = False
 
     def submit(
         self, rules: Rules, *, agent: AddressLike, payee: AddressLike, client: str, after: int = 0
@@ -82,14 +82,14 @@ class Relay:
         """
         expect(Rules, rules=rules)
         expect(str, client=client)
-        agent, payee = self._outsider(agent, "agent"), self._outsider(payee, "payee")
+        agent, payee = self._require_address(agent, "agent"), self._require_address(payee, "payee")
         asked = Submission(rules.canonical, agent, payee, str(after))
-        with self._turn(asked):
-            sitting, exam = self._commit_once(asked, rules, client)
+        with self._lock(asked):
+            relayed, exam = self._commit_once(asked, rules, client)
             if not exam.revealed:
                 # At once, or a keeper's draw would make it look abandoned. `poll` can try again.
                 with suppress(VettorixError):
-                    exam = self._pay(sitting, exam, "reveal", self._desk.reveal, rules)
+                    exam = self._send_step(relayed, exam, "reveal", self._desk.reveal, rules)
             return exam
 
     def poll(self, on_wait: Callable[[], None] = lambda: None) -> None:
@@ -97,38 +97,38 @@ class Relay:
 
         The first poll that reaches the node warns if the relay is low on ether.
         """
-        if not self._knows_ether:
+        if not self._has_checked_ether:
             with suppress(NodeError):
                 self._check_ether()
-                self._knows_ether = True
+                self._has_checked_ether = True
         now = self._now()
-        self._resting = {label: end for label, end in self._resting.items() if end > now}
-        for sitting in self._ledger.unfinished():
-            if sitting.label in self._resting:
+        self._retry_at = {label: end for label, end in self._retry_at.items() if end > now}
+        for relayed in self._quota.unfinished():
+            if relayed.label in self._retry_at:
                 continue
             try:
-                if self._see_through(sitting, on_wait):
-                    self._ledger.finish(sitting.label)
+                if self._advance(relayed, on_wait):
+                    self._quota.finish(relayed.label)
             except (AlreadyRevealed, WrongStatus):
-                _events.log(logging.INFO, "done_by_another", exam=sitting.exam_id)
+                _events.log(logging.INFO, "done_by_another", exam=relayed.exam_id)
             except VettorixError as error:
-                _events.log(logging.ERROR, "relay_failed", exam=sitting.exam_id, why=str(error))
+                _events.log(logging.ERROR, "relay_failed", exam=relayed.exam_id, why=str(error))
                 if isinstance(error, ContractError | UngradableError):
-                    self._ledger.finish(sitting.label)
-                self._resting[sitting.label] = now + _REST_SECONDS
+                    self._quota.finish(relayed.label)
+                self._retry_at[relayed.label] = now + _RETRY_SECONDS
 
     def spent(self) -> int:
         """The wei that it has paid today, or set aside for exams under way."""
-        return self._ledger.spent()
+        return self._quota.spent()
 
     def check_storage(self) -> None:
         """Raise `StorageError` if the file of its limits, or of its transactions, is unusable."""
-        self._ledger.check_storage()
+        self._quota.check_storage()
         check_file(self._node.folder / "outbox.sqlite")
 
     # Letting in
 
-    def _outsider(self, given: AddressLike, role: str) -> Address:
+    def _require_address(self, given: AddressLike, role: str) -> Address:
         address = to_address(given, role)
         if address in (ZERO_ADDRESS, self._desk.address):
             raise InputError(f"The {role} cannot be the zero address, or the Desk.")
@@ -151,7 +151,7 @@ class Relay:
     def _check_ether(self) -> None:
         address = to_address(self._signer)
         exams = self._node.balance(address) // max(sum(_GAS.values()) * self._gas_price(), 1)
-        if exams < _EXAMS_OF_GAS:
+        if exams < _LOW_ETHER_EXAMS:
             why = f"The relay {address} is sure of the gas for only {exams} exams. Send it ether."
             _events.log(logging.WARNING, "low_on_ether", why=why)
 
@@ -161,97 +161,97 @@ class Relay:
 
     # Sending
 
-    def _turn(self, asked: Submission) -> AbstractContextManager[None]:
+    def _lock(self, asked: Submission) -> AbstractContextManager[None]:
         """Equal submissions take turns, in any process. A byte of the hash keeps the files few."""
         return lock(self._path.parent / "locks" / f"relay-{keccak256(repr(asked).encode())[0]}")
 
     def _commit_once(
         self, asked: Submission, rules: Rules, client: str
     ) -> tuple[RelayedExam, Exam]:
-        sitting = self._ledger.find(asked)
-        if sitting and sitting.exam_id is None:
-            return sitting, self._commit_again(sitting)
-        if sitting and (exam := self._exam_of(sitting)):
-            return sitting, exam
+        relayed = self._quota.find(asked)
+        if relayed and relayed.exam_id is None:
+            return relayed, self._commit_again(relayed)
+        if relayed and (exam := self._exam_of(relayed)):
+            return relayed, exam
 
         self._desk.require_payable(asked.payee)
         self._check_gate(to_address(asked.payee))
         self._check_gradable(rules)
         price, grades = self._gas_price(), can_grade(self._desk)
-        holds = {step: gas * price for step, gas in _GAS.items() if grades or step != "grade"}
-        sitting = self._ledger.admit(asked, client, holds)
+        reserves = {step: gas * price for step, gas in _GAS.items() if grades or step != "grade"}
+        relayed = self._quota.admit(asked, client, reserves)
         try:
-            return sitting, self._commit(sitting)
+            return relayed, self._commit(relayed)
         except NodeError as error:
-            if not (isinstance(error, UnconfirmedError) or self._recall(sitting, "commit")):
-                self._ledger.forget(sitting.label)
+            if not (isinstance(error, UnconfirmedError) or self._receipt(relayed, "commit")):
+                self._quota.cancel(relayed.label)
             raise
 
-    def _commit_again(self, sitting: RelayedExam) -> Exam:
-        if receipt := self._recall(sitting, "commit"):
-            return self._committed(sitting, receipt)
-        self._hold(sitting, "commit")
-        return self._commit(sitting)
+    def _commit_again(self, relayed: RelayedExam) -> Exam:
+        if receipt := self._receipt(relayed, "commit"):
+            return self._committed(relayed, receipt)
+        self._reserve(relayed, "commit")
+        return self._commit(relayed)
 
-    def _commit(self, sitting: RelayedExam) -> Exam:
-        asked = sitting.submission
+    def _commit(self, relayed: RelayedExam) -> Exam:
+        asked = relayed.submission
         call = self._desk.contract.commit(Rules.parse(asked.rules).hash, asked.agent, asked.payee)
-        with self._node.once(f"{sitting.label} commit"):
-            return self._committed(sitting, call.send(self._signer))
+        with self._node.once(f"{relayed.label} commit"):
+            return self._committed(relayed, call.send(self._signer))
 
-    def _committed(self, sitting: RelayedExam, receipt: Receipt) -> Exam:
+    def _committed(self, relayed: RelayedExam, receipt: Receipt) -> Exam:
         (event,) = self._desk.contract.events_in(receipt, Committed)
-        self._ledger.paid(sitting.label, "commit", receipt.gas_cost, event.id)
+        self._quota.record_cost(relayed.label, "commit", receipt.gas_cost, event.id)
         _events.log(logging.INFO, "relayed", exam=event.id, payee=event.payee)
         return self._desk.exam(event.id)
 
-    def _exam_of(self, sitting: RelayedExam) -> Exam | None:
+    def _exam_of(self, relayed: RelayedExam) -> Exam | None:
         """None if the exam is gone, as when a sandbox was rewound or a block replaced."""
-        asked = sitting.submission
+        asked = relayed.submission
         wanted = keccak256(asked.rules.encode()), asked.agent, asked.payee
-        page = self._desk.page(sitting.exam_id, 1) if sitting.exam_id else []
-        if not page and not self._world:
-            raise LaggingError(f"The node does not show exam {sitting.exam_id} yet.")
+        page = self._desk.page(relayed.exam_id, 1) if relayed.exam_id else []
+        if not page and not self._sandbox_id:
+            raise LaggingError(f"The node does not show exam {relayed.exam_id} yet.")
         return next((e for e in page if (e.rules_hash, e.agent, e.payee) == wanted), None)
 
-    def _see_through(self, sitting: RelayedExam, on_wait: Callable[[], None]) -> bool:
+    def _advance(self, relayed: RelayedExam, on_wait: Callable[[], None]) -> bool:
         """Returns whether nothing is left for the relay to do."""
         desk = self._desk
-        with self._turn(sitting.submission):
-            if sitting.exam_id is None:
+        with self._lock(relayed.submission):
+            if relayed.exam_id is None:
                 # Its commit's outcome was never learnt, unless that happened just now.
-                if sitting in self._ledger.unfinished():
-                    self._commit_again(sitting)
+                if relayed in self._quota.unfinished():
+                    self._commit_again(relayed)
                 return False
-            if (exam := self._exam_of(sitting)) is None:
+            if (exam := self._exam_of(relayed)) is None:
                 return True
             if not exam.revealed:
-                rules = Rules.parse(sitting.submission.rules)
-                exam = self._pay(sitting, exam, "reveal", desk.reveal, rules)
+                rules = Rules.parse(relayed.submission.rules)
+                exam = self._send_step(relayed, exam, "reveal", desk.reveal, rules)
         if exam.status is Status.COMMITTED:
             if desk.block_number() <= exam.draw_block:
                 on_wait()
             if desk.block_number() > exam.draw_block:
-                exam = self._pay(
-                    sitting, exam, f"draw {exam.rearms}" if exam.rearms else "draw", desk.draw
+                exam = self._send_step(
+                    relayed, exam, f"draw {exam.rearms}" if exam.rearms else "draw", desk.draw
                 )
         if exam.status is Status.DRAWN and can_grade(desk):
-            exam = self._pay(sitting, exam, "grade", lambda exam_id: grade(desk, exam_id))
+            exam = self._send_step(relayed, exam, "grade", lambda exam_id: grade(desk, exam_id))
         return exam.status is not Status.COMMITTED
 
-    def _pay(
-        self, sitting: RelayedExam, exam: Exam, step: str, send: Callable[..., Exam], *more: Any
+    def _send_step(
+        self, relayed: RelayedExam, exam: Exam, step: str, send: Callable[..., Exam], *more: Any
     ) -> Exam:
         """A step that fails stays charged at what was set aside, since it may have been mined."""
-        self._hold(sitting, step)
-        with self._node.once(f"{sitting.label} {step}"):
+        self._reserve(relayed, step)
+        with self._node.once(f"{relayed.label} {step}"):
             exam = send(exam.id, *more)
-        if receipt := self._recall(sitting, step):
-            self._ledger.paid(sitting.label, step, receipt.gas_cost, exam.id)
+        if receipt := self._receipt(relayed, step):
+            self._quota.record_cost(relayed.label, step, receipt.gas_cost, exam.id)
         return exam
 
-    def _hold(self, sitting: RelayedExam, step: str) -> None:
-        self._ledger.hold(sitting.label, step, _GAS[step.split()[0]] * self._gas_price())
+    def _reserve(self, relayed: RelayedExam, step: str) -> None:
+        self._quota.reserve(relayed.label, step, _GAS[step.split()[0]] * self._gas_price())
 
-    def _recall(self, sitting: RelayedExam, step: str) -> Receipt | None:
-        return self._node.recall(self._signer, f"{sitting.label} {step}")
+    def _receipt(self, relayed: RelayedExam, step: str) -> Receipt | None:
+        return self._node.recall(self._signer, f"{relayed.label} {step}")

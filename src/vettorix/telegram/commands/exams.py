@@ -18,14 +18,14 @@ from vettorix.telegram.commands.command import Command, CommandGroup, CommandInp
 from vettorix.telegram.messages import Reply
 
 _SHORT_FORM: Final = "NVDA,TSLA drop 1 1.5 1 50"
-_HOW: Final = (
+_RULES_HELP: Final = (
     f"Write the rules as {_SHORT_FORM}: symbols, drop or rise, then the entry, take-profit, stop "
     "and size in percent. Their JSON serves too."
 )
 _NUMBER: Final = r"\s+([0-9]{0,3}\.?[0-9]{1,3})%?"
 _SHORT: Final = re.compile(rf"([A-Za-z$, ]{{1,80}}?)\s+(drop|rise){_NUMBER * 4}", re.IGNORECASE)
 # Phones curl the quotes of what is typed.
-_STRAIGHT: Final = str.maketrans("\u201c\u201d\u201e", '"""')
+_STRAIGHT_QUOTES: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 
 
 def exam_commands(market: Market, model: Model | None) -> CommandGroup:
@@ -96,7 +96,7 @@ def _read_rules(
 ) -> tuple[Rules, list[str]]:
     text = request.text
     if text.startswith(("{", "`")):
-        return Rules.parse(text.translate(_STRAIGHT)), []
+        return Rules.parse(text.translate(_STRAIGHT_QUOTES)), []
     if found := _SHORT.fullmatch(text):
         entry, take, stop, size = map(float, found.groups()[2:])
         document = {
@@ -107,7 +107,7 @@ def _read_rules(
         }
         return Rules.parse(document), []
     if model is None or not model.is_ready:
-        raise InputError(_HOW)
+        raise InputError(_RULES_HELP)
     reading = parse_english(text, model, symbols=symbols, client=request.user)
     notes = [f"Dropped: {each}" for each in reading.dropped]
     return reading.rules, notes + [f"Assumed: {each}" for each in reading.assumed]

@@ -8,7 +8,7 @@ from attrs import evolve
 from vettorix.assistant.missions.mission import Mission, MissionState, ProposedAction
 from vettorix.assistant.missions.run import MissionContext, MissionRun
 from vettorix.assistant.missions.store import MissionStore
-from vettorix.assistant.registry.tool import Tool
+from vettorix.assistant.tool_definition import Tool
 from vettorix.errors import BusyError, InputError, LimitError, ModelError
 
 APPROVAL_SECONDS: Final = 86_400
@@ -17,16 +17,16 @@ APPROVAL_SECONDS: Final = 86_400
 class MissionManager:
     """An owner runs one mission at a time, so one that runs while none has the turn has died."""
 
-    def __init__(self, setting: MissionContext, store: MissionStore) -> None:
-        self._setting, self._store = setting, store
+    def __init__(self, context: MissionContext, store: MissionStore) -> None:
+        self._context, self._store = context, store
 
     def start(self, owner: str, objective: str, *, only_reads: bool = False) -> Mission:
         """Run a new mission until it ends or must ask."""
-        with self._store.turn(owner):
+        with self._store.lock(owner):
             self._recover(owner)
             mission = self._store.add(Mission(owner=owner, objective=objective))
             try:
-                mission = self._run(mission).pursue(only_reads=only_reads)
+                mission = self._new_run(mission).run(only_reads=only_reads)
             except (LimitError, ModelError):
                 self._store.prune(owner, unstarted=mission.id)
                 raise
@@ -35,47 +35,47 @@ class MissionManager:
 
     def approve(self, owner: str, mission_id: int, code: str) -> Mission:
         """Do the action that waits, and go on."""
-        with self._store.turn(owner):
+        with self._store.lock(owner):
             self._recover(owner)
             mission = self._store.get(owner, mission_id)
             if not (action := mission.pending):
                 raise InputError(f"Mission {mission_id} is {mission.state}: nothing waits.")
             if code.strip().lower() != action.code:
                 raise InputError(f"That is not the code of what mission {mission_id} waits for.")
-            if self._setting.now() - action.asked_at > APPROVAL_SECONDS:
+            if self._context.now() - action.asked_at > APPROVAL_SECONDS:
                 why = "It was not approved within a day."
                 return self._store.stop(owner, mission_id, why, only_waiting=True)
             tool = self._tool(action)
-            if not tool or tool.effect not in self._setting.effects(owner):
+            if not tool or tool.effect not in self._context.effects(owner):
                 raise InputError(
                     f"Nothing was done: {action} is not available here. "
                     "Approve it with the options that the mission began with."
                 )
-            run = self._run(mission)
+            run = self._new_run(mission)
             run.act(tool)
-            return run.pursue()
+            return run.run()
 
     def all(self, owner: str) -> list[Mission]:
         """An owner's missions, newest first."""
-        if self._under_way(owner):
-            with suppress(BusyError), self._store.turn(owner):
+        if self._running(owner):
+            with suppress(BusyError), self._store.lock(owner):
                 self._recover(owner)
         return self._store.all(owner)
 
     def _recover(self, owner: str) -> None:
-        for mission in self._under_way(owner):
-            run = self._run(mission)
+        for mission in self._running(owner):
+            run = self._new_run(mission)
             if mission.state is MissionState.ACTING and (tool := self._tool(mission.actions[-1])):
                 run.verify(tool)
             why = "It was interrupted. Nothing is tried again."
             self._store.save(evolve(run.mission, state=MissionState.FAILED, conclusion=why))
 
-    def _under_way(self, owner: str) -> list[Mission]:
+    def _running(self, owner: str) -> list[Mission]:
         return [each for each in self._store.all(owner) if each.state.is_open and not each.pending]
 
     def _tool(self, action: ProposedAction) -> Tool | None:
-        tool = self._setting.tools.get(action.tool)
+        tool = self._context.tools.get(action.tool)
         return tool if tool and tool.target == action.target else None
 
-    def _run(self, mission: Mission) -> MissionRun:
-        return MissionRun(self._setting, mission, self._store.save)
+    def _new_run(self, mission: Mission) -> MissionRun:
+        return MissionRun(self._context, mission, self._store.save)

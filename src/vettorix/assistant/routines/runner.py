@@ -6,13 +6,12 @@ from typing import Any, Final
 
 from attrs import evolve
 
-from vettorix.assistant.missions.evidence import SIMULATED_PREFIX
-from vettorix.assistant.missions.mission import Mission
-from vettorix.assistant.registry.registry import Registry
-from vettorix.assistant.registry.tool import Caller, Effect
-from vettorix.assistant.routines.figures import changed_paths, extract_figures
+from vettorix.assistant.missions.mission import SIMULATED_PREFIX, Mission
+from vettorix.assistant.registry import Registry
+from vettorix.assistant.routines.changes import changed_paths, extract_figures
 from vettorix.assistant.routines.pages import PageReader
 from vettorix.assistant.routines.store import MAX_FAILURES, Routine
+from vettorix.assistant.tool_definition import Caller, Effect
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.text import printable, quote
 
@@ -20,8 +19,8 @@ MIN_INTERVAL_SECONDS: Final = 15 * 60
 MAX_INTERVAL_SECONDS: Final = 30 * 86_400
 
 _UNITS: Final = {"m": 60, "h": 3_600, "d": 86_400}
-_MOST_FIGURES: Final = 2_000
-_MOST_LINES: Final = 10
+_MAX_FIGURES: Final = 2_000
+_MAX_LINES: Final = 10
 
 
 def parse_interval(text: str) -> int:
@@ -39,7 +38,7 @@ class RoutineRunner:
     def __init__(self, tools: Registry, pages: PageReader) -> None:
         self._tools, self._pages = tools, pages
 
-    def first_of_schedule(self, mission: Mission) -> dict[str, Any]:
+    def start_schedule(self, mission: Mission) -> dict[str, Any]:
         """A new schedule's memory."""
         targets = {each.name: each.target for each in self._tools}
         cited = (each for each in mission.evidence if each.id in mission.citations)
@@ -48,18 +47,18 @@ class RoutineRunner:
             raise VettorixError(f"Nothing was scheduled: no figure was found to follow.\n{mission}")
         return {"calls": calls, "figures": seen}
 
-    def first_of_track(self, url: str) -> dict[str, Any]:
+    def start_track(self, url: str) -> dict[str, Any]:
         """A new track's memory."""
         return {"mark": self._pages.read(url).mark}
 
-    def take(self, routine: Routine) -> tuple[Routine, str | None]:
+    def run(self, routine: Routine) -> tuple[Routine, str | None]:
         """The routine after a turn, and its report if there is one."""
         try:
             memory, news = (self._track if routine.kind == "track" else self._schedule)(routine)
         except VettorixError as error:
             routine = evolve(routine, failures=routine.failures + 1)
             why = f"It failed {MAX_FAILURES} times in a row. {printable(str(error)[:500])}"
-            return routine, f"{routine}\n{why}" if routine.is_paused else None
+            return routine, f"{routine}\n{why}" if routine.paused else None
         report = "\n".join([str(routine), *news]) if news else None
         return evolve(routine, failures=0, memory=memory), report
 
@@ -74,11 +73,11 @@ class RoutineRunner:
         if not after:
             raise VettorixError("None of its figures could be read.")
         changed = changed_paths(before, after)
-        news = [f"{printable(p[:200])}: {before[p]} -> {after[p]}" for p in changed[:_MOST_LINES]]
-        news += [f"and {len(changed) - _MOST_LINES} more"] * (len(changed) > _MOST_LINES)
+        news = [f"{printable(p[:200])}: {before[p]} -> {after[p]}" for p in changed[:_MAX_LINES]]
+        news += [f"and {len(changed) - _MAX_LINES} more"] * (len(changed) > _MAX_LINES)
         # A figure is measured from when it was last reported, so that a slow drift shows too.
         kept = after | before | {path: after[path] for path in changed}
-        return routine.memory | {"figures": dict(list(kept.items())[: 2 * _MOST_FIGURES])}, news
+        return routine.memory | {"figures": dict(list(kept.items())[: 2 * _MAX_FIGURES])}, news
 
     def _observe(self, owner: str, calls: list[Any]) -> dict[str, str]:
         seen: dict[str, str] = {}
@@ -92,4 +91,4 @@ class RoutineRunner:
             label = " ".join([f"({place})"] * (len(calls) > 1) + [name, *symbols])
             label += " (SIMULATED)" * result.startswith(SIMULATED_PREFIX)
             seen.update(extract_figures(json.loads(result), label))
-        return dict(list(seen.items())[:_MOST_FIGURES])
+        return dict(list(seen.items())[:_MAX_FIGURES])

@@ -10,8 +10,8 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from vettorix.assistant.registry.registry import Registry
-from vettorix.assistant.registry.tool import Caller, Effect, Tool
+from vettorix.assistant.registry import Registry
+from vettorix.assistant.tool_definition import Caller, Effect, Tool
 from vettorix.errors import VettorixError
 from vettorix.infra.text import quote
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from vettorix.assistant.chat import Chat, ChatAnswer
-from vettorix.assistant.missions.control import MissionManager
+from vettorix.assistant.missions.manager import MissionManager
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.missions.run import MissionContext
 from vettorix.assistant.missions.store import MissionStore
 from vettorix.assistant.model import Model
-from vettorix.assistant.registry.registry import Registry
-from vettorix.assistant.registry.tool import Tool
+from vettorix.assistant.registry import Registry
 from vettorix.assistant.routines.pages import PageReader, source_url
+from vettorix.assistant.routines.runner import MIN_INTERVAL_SECONDS, RoutineRunner, parse_interval
 from vettorix.assistant.routines.store import Routine, RoutineStore
-from vettorix.assistant.routines.turns import MIN_INTERVAL_SECONDS, RoutineRunner, parse_interval
 from vettorix.assistant.storage import open_database
+from vettorix.assistant.tool_definition import Tool
 from vettorix.errors import InputError
 from vettorix.infra.database import check_database
 from vettorix.infra.events import EventLogger
@@ -57,7 +57,7 @@ class Assistant:
     ) -> None:
         self.model = model
         registry = Registry(tools, secrets=secrets)
-        setting = MissionContext(
+        context = MissionContext(
             model=model,
             tools=registry,
             operators=frozenset(map(_owner, operators)),
@@ -66,11 +66,11 @@ class Assistant:
         )
         self._database = database = open_database(path)
         self._missions, self._routines = MissionStore(database), RoutineStore(database)
-        self._chat, self._control = (
-            Chat(setting, self._missions),
-            MissionManager(setting, self._missions),
+        self._chat, self._manager = (
+            Chat(context, self._missions),
+            MissionManager(context, self._missions),
         )
-        self._turns, self._watches, self._now = (
+        self._runner, self._watches, self._now = (
             RoutineRunner(registry, PageReader(hosts)),
             watches,
             now,
@@ -82,11 +82,11 @@ class Assistant:
 
     def start(self, owner: str, objective: str) -> Mission:
         """Run a mission until it ends or must ask. Raises `BusyError` if one of theirs runs."""
-        return self._control.start(_owner(owner), _request(objective, "objective", MIN_OBJECTIVE))
+        return self._manager.start(_owner(owner), _request(objective, "objective", MIN_OBJECTIVE))
 
     def missions(self, owner: str) -> list[Mission]:
         """Newest first."""
-        return self._control.all(_owner(owner))
+        return self._manager.all(_owner(owner))
 
     def mission(self, owner: str, mission_id: int) -> Mission:
         """One of them."""
@@ -95,7 +95,7 @@ class Assistant:
 
     def approve(self, owner: str, mission_id: int, code: str) -> Mission:
         """Do the action whose code is `mission.pending.code`, verify it, and go on."""
-        return self._control.approve(_owner(owner), mission_id, code)
+        return self._manager.approve(_owner(owner), mission_id, code)
 
     def decline(self, owner: str, mission_id: int) -> Mission:
         """End a mission that waits, without its action."""
@@ -118,8 +118,8 @@ class Assistant:
         owner, objective = _owner(owner), _request(objective, "objective", MIN_OBJECTIVE)
         seconds = parse_interval(interval)
         self._routines.require_room("schedule", owner, objective)
-        first = self._control.start(owner, objective, only_reads=True)
-        memory, now = self._turns.first_of_schedule(first), int(self._now())
+        first = self._manager.start(owner, objective, only_reads=True)
+        memory, now = self._runner.start_schedule(first), int(self._now())
         return self._routines.add("schedule", owner, objective, seconds, now, memory), first
 
     def schedules(self, owner: str) -> list[Routine]:
@@ -134,7 +134,7 @@ class Assistant:
         """Follow a page, an Atom feed, or a GitHub repository given as `owner/name`."""
         owner, url = _owner(owner), source_url(_request(source, "page", 1))
         self._routines.require_room("track", owner, url)
-        memory = self._turns.first_of_track(url)
+        memory = self._runner.start_track(url)
         return self._routines.add(
             "track", owner, url, MIN_INTERVAL_SECONDS, int(self._now()), memory
         )
@@ -155,17 +155,17 @@ class Assistant:
         if self._watches is None:
             raise InputError("Reports need an outbox. Give the assistant `watches`.")
         began, turns, post = int(self._now()), 0, self._watches.mailbox.post
-        self._routines.hand_over(prefix, post)
+        self._routines.post_reports(prefix, post)
         while not (stop and stop.is_set()):
-            if not (due := self._routines.take_due(prefix, began, int(self._now()))):
+            if not (due := self._routines.claim_due(prefix, began, int(self._now()))):
                 break
-            routine, report = self._turns.take(due)
+            routine, report = self._runner.run(due)
             if routine.failures:
                 _events.log(
                     logging.WARNING, f"{due.kind}_failed", id=due.id, times=routine.failures
                 )
             self._routines.record(routine, report)
-            self._routines.hand_over(prefix, post)
+            self._routines.post_reports(prefix, post)
             turns += 1
         return turns
 

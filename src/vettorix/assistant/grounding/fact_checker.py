@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Final
 from urllib.parse import unquote
 
-from vettorix.assistant.grounding.claims import StatedFact, find_facts, normalise
+from vettorix.assistant.grounding.facts import StatedFact, find_facts, normalise
 from vettorix.assistant.grounding.numerals import WrittenNumber
 from vettorix.infra.text import printable
 
@@ -29,37 +29,39 @@ class FactChecker:
     """
 
     def __init__(self, request: str) -> None:
-        self._asked = set(map(_key, _read(request)))
-        self._planted: set[Decimal | str] = set()
+        self._from_user = set(map(_key, _read(request)))
+        self._from_model: set[Decimal | str] = set()
         self._returned: set[Decimal | str] = set()
         self._numbers: set[Decimal] = set()
         self._percents: set[Decimal] = set()
         self._in_keys: set[str] = set()
 
-    def sent(self, arguments: str) -> None:
+    def add_arguments(self, arguments: str) -> None:
         """Learn what the model gave a tool."""
         # An error spells out what is invisible, and so parts the digits on either side.
         for claim in _read(arguments) + _read(printable(arguments)):
-            if _key(claim) not in self._asked:
-                self._planted |= set(map(_loosely, {_key(claim), *claim.implies} - self._returned))
+            if _key(claim) not in self._from_user:
+                self._from_model |= set(
+                    map(_loose_key, {_key(claim), *claim.implies} - self._returned)
+                )
 
-    def returned(self, result: str) -> None:
+    def add_result(self, result: str) -> None:
         """Learn what a tool gave back."""
         # The key change24h bears out "24 hours", but no price of 24.
         self._in_keys |= set(re.findall(r"\d+", " ".join(_KEY.findall(result))))
         for claim in _read(_CUT_SHORT.sub(" ", _KEY.sub(" ", result))):
             if self._is_echo(claim):
                 continue
-            shorter = (each for each in claim.implies if _loosely(each) not in self._planted)
+            shorter = (each for each in claim.implies if _loose_key(each) not in self._from_model)
             self._returned |= {_key(claim), *shorter}
             if isinstance(figure := claim.states, WrittenNumber):
                 self._numbers.add(figure.value)
                 if not figure.is_percent and figure.value != figure.value.to_integral_value():
                     self._percents.add(figure.value * 100)
         points = map(Decimal, _WHOLE.findall(" ".join(_BPS.findall(result))))
-        self._percents |= {each / 100 for each in points if abs(each) not in self._planted}
+        self._percents |= {each / 100 for each in points if abs(each) not in self._from_model}
 
-    def hold(self, text: str) -> tuple[str, int]:
+    def redact(self, text: str) -> tuple[str, int]:
         """The text with each unsupported claim withheld, and how many were."""
         text, withheld = _LIST_NUMBER.sub(r"\1- ", normalise(text)), 0
         for claim in reversed(list(find_facts(text))):
@@ -70,13 +72,13 @@ class FactChecker:
         return text.replace("](", "] (").strip(), withheld
 
     def _is_echo(self, claim: StatedFact) -> bool:
-        if self._planted & set(map(_loosely, (_key(claim), *claim.implies[:1]))):
+        if self._from_model & set(map(_loose_key, (_key(claim), *claim.implies[:1]))):
             return True
         # It may be rounded, or made a percentage. Under three digits, a likeness is only chance.
         if not isinstance(figure := claim.states, WrittenNumber) or figure.digits < 3:
             return False
         unsigned = WrittenNumber(abs(figure.value), is_signed=False, is_percent=False)
-        numbers = (each for each in self._planted if isinstance(each, Decimal))
+        numbers = (each for each in self._from_model if isinstance(each, Decimal))
         scales = (1, 100) if figure.is_percent else (1,)
         return any(unsigned.rounds(each * scale) for each in numbers for scale in scales)
 
@@ -95,6 +97,6 @@ def _key(claim: StatedFact) -> Decimal | str:
     return abs(claim.states.value) if isinstance(claim.states, WrittenNumber) else claim.states
 
 
-def _loosely(key: Decimal | str) -> Decimal | str:
+def _loose_key(key: Decimal | str) -> Decimal | str:
     """An echo may be tidied."""
     return unquote(key).casefold().rstrip("/") if isinstance(key, str) else key

@@ -2,13 +2,13 @@
 
 from typing import Any, Literal
 
-from vettorix.assistant.registry.tool import Arguments, Caller, Effect, EffectCheck, Tool, tool
+from vettorix.assistant.tool_definition import Arguments, Caller, Effect, EffectCheck, Tool, tool
 from vettorix.errors import ProviderError
 from vettorix.market import Missing, Watches, to_sheet
 from vettorix.market.watches.targets import identify
 
 
-def own_tools(watches: Watches) -> list[Tool]:
+def watch_tools(watches: Watches) -> list[Tool]:
     """None takes a user's name, so none can reach another's."""
     market = watches.market
 

@@ -9,7 +9,7 @@ from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE
 from vettorix.assistant.delegation.grant import Grant, GrantMethod, GrantScope
 from vettorix.assistant.delegation.status import (
     DelegationStatus,
-    describe_power,
+    describe_scope,
     read_disabled,
     read_nonce,
     read_status,
@@ -23,7 +23,7 @@ from vettorix.errors import ChainError, InputError
 
 _DAY: Final = 86_400
 # A grant holds only after its start, and many blocks share a second.
-_HEAD_START: Final = 60
+_BACKDATE_SECONDS: Final = 60
 
 
 @frozen
@@ -41,7 +41,7 @@ class DelegationPlan:
         return "\n".join(f"{place}. {step}" for place, step in enumerate(self.steps, start=1))
 
 
-def require_free(status: DelegationStatus) -> None:
+def require_no_grant(status: DelegationStatus) -> None:
     """Refuse a new grant that would undo another wallet's work, or lose track of an old grant."""
     if status.is_contract or (status.delegate and not status.is_expected):
         advice = " Clear that first, in the wallet that set it." * (not status.is_contract)
@@ -60,7 +60,7 @@ def plan_grant(
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
     steps.append(
-        f"Let a session key {describe_power(positions)}. "
+        f"Let a session key {describe_scope(positions)}. "
         f"Days: {scope.days}; calls of each method on each position: {scope.calls}."
     )
     return DelegationPlan(status.owner, tuple(steps))
@@ -87,7 +87,7 @@ def give_grant(
         owner=owner,
         session=session,
         positions=positions,
-        start=block.timestamp - _HEAD_START,
+        start=block.timestamp - _BACKDATE_SECONDS,
         expiry=block.timestamp + scope.days * _DAY,
         calls=scope.calls,
         nonce=nonce,

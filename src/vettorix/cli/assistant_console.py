@@ -1,4 +1,4 @@
-"""What `chat` and `mission` share: whose they are, showing a result, and asking for approval."""
+"""What `chat` and `mission` share: their options, showing a result, and asking for approval."""
 
 import functools
 import logging
@@ -30,8 +30,8 @@ _Command = Callable[..., None]
 
 
 @frozen
-class Front:
-    """The assistant, for one user of this machine."""
+class AssistantConsole:
+    """The assistant at a terminal, for one user of this machine."""
 
     assistant: Assistant
     watches: Watches
@@ -39,7 +39,7 @@ class Front:
     as_json: bool
 
     def show(self, document: dict[str, Any], text: str, charts: Iterable[Chart] = ()) -> None:
-        """Show a result."""
+        """Print `document` with --json; otherwise `text`, and then the charts."""
         if self.as_json:
             print_json(document)
             return
@@ -47,14 +47,14 @@ class Front:
         for each in charts:
             show_sheet(to_sheet(each))
 
-    def report(self, mission: Mission) -> None:
-        """Show a mission, and see to what it waits for. One that failed exits with 1."""
+    def show_mission(self, mission: Mission) -> None:
+        """Show a mission, and ask about its actions. Exit with 1 if it failed."""
         self.show(mission.to_dict(), str(mission), mission.charts)
-        if (self.settle(mission) or mission).state == "failed":
+        if (self.ask_for_approval(mission) or mission).state == "failed":
             raise SystemExit(1)
 
-    def settle(self, mission: Mission | None) -> Mission | None:
-        """On a terminal, ask about each action. Without a yes, it is left waiting."""
+    def ask_for_approval(self, mission: Mission | None) -> Mission | None:
+        """On a terminal, ask about each action in turn. Without a yes, it is left waiting."""
         while mission and (action := mission.pending):
             if self.as_json or not sys.stdin.isatty() or not click.confirm("Approve?", err=True):
                 say(
@@ -67,17 +67,20 @@ class Front:
         return mission
 
 
-def at_the_front(*, tools: bool) -> Callable[[_Command], _Command]:
-    """Add the options, and pass a `Front` first. Without `tools`, no attached server is reached."""
+def with_assistant(*, tools: bool) -> Callable[[_Command], _Command]:
+    """Add the assistant's options to a command, and pass it an `AssistantConsole` first.
+
+    Without `tools`, the command calls no tool, so the servers of --servers are not started.
+    """
 
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
         def wrapped(user: str, as_json: bool, **flags: Any) -> None:
             with logging_to(TextFormatter(), logging.WARNING):
-                ours, watches = open_tools(flags)
+                own_tools, watches = open_tools(flags)
                 flags |= {} if tools else {"servers": None}
-                assistant = open_assistant(flags, open_model(flags), ours, watches)
-                command(Front(assistant, watches, user, as_json), **flags)
+                assistant = open_assistant(flags, open_model(flags), own_tools, watches)
+                command(AssistantConsole(assistant, watches, user, as_json), **flags)
 
         return source_options(assistant_options(user_option(json_option(wrapped))))
 

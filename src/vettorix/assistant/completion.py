@@ -11,9 +11,9 @@ from vettorix.errors import FileError, ModelError
 from vettorix.infra.json_input import parse_json
 from vettorix.infra.text import normalize_text, printable
 
-_MOST_QUOTED: Final = 200
+_MAX_QUOTED: Final = 200
 _TIMED_OUT, _DOWN = "The model timed out", "The model is down or overloaded"
-_PASSING: Final = {
+_TRANSIENT: Final = {
     408: _TIMED_OUT,
     429: "The model's provider is limiting requests",
     500: _DOWN,
@@ -22,7 +22,7 @@ _PASSING: Final = {
     524: _TIMED_OUT,
     529: _DOWN,
 }
-_LASTING: Final = {
+_PERMANENT: Final = {
     401: "The model's key was refused",
     402: "The model's account is out of credit",
     403: "The model's provider blocked the request",
@@ -58,7 +58,7 @@ class Completion:
     @property
     def is_worth_retrying(self) -> bool:
         """Whether it is a fault of the kind that passes."""
-        return self._code in _PASSING
+        return self._code in _TRANSIENT
 
     @property
     def ran_out_while_reasoning(self) -> bool:
@@ -77,7 +77,7 @@ class Completion:
         if self.status == 200 and not self._error:
             return None
         code = self._code
-        cause = (_PASSING | _LASTING).get(code, "The request to the model failed")
+        cause = (_TRANSIENT | _PERMANENT).get(code, "The request to the model failed")
         # A refused key is often quoted back, in part.
         said = _at(self._error, "message") or self._error if quoting and code != 401 else None
         return f"{cause}{f' ({code})' * (code != 200)}.{_quoted(said)}"
@@ -114,14 +114,14 @@ class Completion:
         return code if self.status == 200 and type(code) is int and 0 < code < 600 else self.status
 
 
-def as_text(said: str) -> str:
+def one_line(said: str) -> str:
     """A model's words on one short line, with nothing that a terminal would act on."""
     line = " ".join(said.split())
-    return printable(line[:_MOST_QUOTED] + "..." * (len(line) > _MOST_QUOTED))
+    return printable(line[:_MAX_QUOTED] + "..." * (len(line) > _MAX_QUOTED))
 
 
 def _quoted(said: object) -> str:
-    return f' It said: "{as_text(said)}"' if isinstance(said, str) else ""
+    return f' It said: "{one_line(said)}"' if isinstance(said, str) else ""
 
 
 def _parse(text: str) -> Any:

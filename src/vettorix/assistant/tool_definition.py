@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from attrs import field, frozen
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from vettorix.assistant.shapes import Schema, to_strict
+from vettorix.assistant.schemas import Schema, to_strict
 from vettorix.errors import InputError
 from vettorix.infra.text import shorten
 

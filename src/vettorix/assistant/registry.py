@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, Final
 
-from vettorix.assistant.registry.tool import Arguments, Caller, Effect, Tool
+from vettorix.assistant.tool_definition import Arguments, Caller, Effect, Tool
 from vettorix.errors import (
     FileError,
     IncompleteRoundsError,
@@ -27,10 +27,10 @@ MAX_OFFERED: Final = 8
 CALL_SECONDS: Final = 45
 
 _SECRET_NAME: Final = re.compile("KEY$|TOKEN|SECRET|PASSWORD|^VETTORIX_(RPC|WEBHOOK)$")
-_SHORTEST_SECRET: Final = 12
-_FILLER: Final = "and any are for from get has how its one that the this was what which with"
+_MIN_SECRET_LENGTH: Final = 12
+_STOP_WORDS: Final = "and any are for from get has how its one that the this was what which with"
 # Without the space, the list [1,234] would read as one number.
-_MARKS: Final = (", ", ":")
+_JSON_SEPARATORS: Final = (", ", ":")
 _events = EventLogger(__name__)
 
 
@@ -48,7 +48,7 @@ class Registry:
         words = {word for each in (*secrets, *ours) for word in (each, *split_list(each))}
         words |= {json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
         # What is short is no secret, and may be any word.
-        self._secrets = sorted((w for w in words if len(w) >= _SHORTEST_SECRET), key=len)[::-1]
+        self._secrets = sorted((w for w in words if len(w) >= _MIN_SECRET_LENGTH), key=len)[::-1]
         self._seconds = seconds
 
     def __iter__(self) -> Iterator[Tool]:
@@ -95,11 +95,13 @@ class Registry:
         def run() -> None:
             try:
                 result = work(caller, arguments)
-                outcome.set_result(json.dumps(result, ensure_ascii=False, separators=_MARKS))
+                outcome.set_result(
+                    json.dumps(result, ensure_ascii=False, separators=_JSON_SEPARATORS)
+                )
             except VettorixError as error:
                 kind = InputError if isinstance(error, InputError) else VettorixError
                 whole = self._hide(str(error))
-                told = whole if caller.is_local else self._hide(_for_a_stranger(error))
+                told = whole if caller.is_local else self._hide(_public_message(error))
                 if told != whole:
                     _events.log(logging.WARNING, "tool_failed", tool=name, why=whole)
                 outcome.set_exception(kind(told))
@@ -123,7 +125,7 @@ class Registry:
         return text.encode(errors="replace").decode()
 
 
-def _for_a_stranger(error: VettorixError) -> str:
+def _public_message(error: VettorixError) -> str:
     """Some errors' own texts name the operator's node and files."""
     if isinstance(error, NodeError):
         return "The chain did not answer."
@@ -138,5 +140,5 @@ def _for_a_stranger(error: VettorixError) -> str:
 
 def _stems(text: str) -> set[str]:
     text = re.sub("0x[0-9a-f]+", "address", text.lower())
-    words = set(re.findall("[a-z]{3,}", text)).difference(_FILLER.split())
+    words = set(re.findall("[a-z]{3,}", text)).difference(_STOP_WORDS.split())
     return {re.sub("(?<=...)(?:ing|ed|e)?s?$", "", word)[:5] for word in words}

@@ -1,11 +1,11 @@
-"""A result's figures by name, and which of them have moved."""
+"""What counts as a change: figures that moved enough, and text apart from its dates and times."""
 
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Final
 
-from vettorix.assistant.routines.clocks import strip_times
+from vettorix.assistant.grounding.facts import MONTH
 
 MIN_RELATIVE_MOVE: Final = Decimal("0.02")
 MIN_RATE_MOVE: Final = Decimal("0.25")
@@ -20,6 +20,25 @@ _CLOCK_KEY: Final = re.compile(
 _PROSE_KEYS: Final = ("missing", "notes")
 _RATE_KEY: Final = re.compile("pct|percent|premium|change", re.IGNORECASE)
 _NAMING_KEYS: Final = ("token", "address", "symbol", "subject", "id", "day", "condition", "name")
+_UNIT: Final = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?)"
+_CLOCK: Final = re.compile(
+    rf"""
+    \b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,?\ )?(?:
+        \d{{4}}-\d\d-\d\dT?
+        | \d\d?/\d\d?/\d{{2,4}}\b
+        | (?:{MONTH}\.?\ \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\ {MONTH}),?\ \d{{4}}\b
+    )
+    | (?<!\d)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?!\d)(?:\ ?[ap]m\b|Z|[-+]\d\d:\d\d)?
+    | \b(?:\d{{1,4}}\ ?|an?\ ){_UNIT}\ ago\b
+    | \bjust\ now\b
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def strip_times(text: str) -> str:
+    """The text on one line, without dates, times of day or "5 minutes ago"."""
+    return " ".join(_CLOCK.sub(" ", " ".join(text.split())).split())
 
 
 def extract_figures(node: Any, path: str) -> Iterator[tuple[str, str]]:

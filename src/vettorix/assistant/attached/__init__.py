@@ -1,1 +1,0 @@
-"""Other people's MCP servers, as tools. This package needs the extra `mcp`."""
