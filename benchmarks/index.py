@@ -22,6 +22,7 @@ from typing import Any, Final, NamedTuple
 from eth_abi import abi
 
 from vettorix.chain import Node
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.infra.network import LOCAL_CHAIN_ID, Network, Stock
 from vettorix.protocol.hashing import keccak256, to_hex
@@ -75,7 +76,7 @@ class Chain:
         return '"0x00"'
 
     def _call(self, call: dict[str, str], _: object) -> str:
-        pool = POOL if call["data"] == self._get_pool else rows.ZERO_ADDRESS
+        pool = POOL if call["data"] == self._get_pool else ZERO_ADDRESS
         return f'"{rows.address_to_topic(pool)}"'
 
     def _getblockbynumber(self, tag: str, _: object) -> str:

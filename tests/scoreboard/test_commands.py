@@ -100,7 +100,7 @@ def test_confirmations_keep_the_index_under_the_head(board, season):
         (["score", "--block", 10**9, "--index", "INDEX"], "--to-block 1000000000"),
         (["export", "sandbox.json", "--index", "INDEX"], "is a file, not a folder"),
         (["sync", "--follow", "--to-block", 5], "Give one"),
-        (["sync", "--from-block", 10**9], "where the index starts"),
+        (["sync", "--from-block", 10**9], "lower --from-block"),
         (["sync", "--to-block", 10**9], "The chain is at block"),
         (["sync", "--ether-price", "0"], "above 0"),
         (["sync", "--desk", "0x12"], "not an address"),

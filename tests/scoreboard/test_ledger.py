@@ -189,7 +189,7 @@ def test_a_flaw_does_not_erase_the_loss_before_it(paper, write, flaw, minute):
         "netReturn": -0.5,
         "profit": str(-500 * 10**8),
     }
-    assert str(score.standing).endswith("made -50.00% (-$500.00).")
+    assert str(score.partial_result).endswith("made -50.00% (-$500.00).")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,12 @@ from vettorix.infra.text import printable
 from vettorix.protocol.amounts import to_units
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard import default_index, pages
-from vettorix.scoreboard.index.indexer import CONFIRMATIONS, RANGE_BLOCKS, Indexer
+from vettorix.scoreboard.index.indexer import (
+    CONFIRMATIONS,
+    RANGE_BLOCKS,
+    Indexer,
+    default_confirmations,
+)
 from vettorix.scoreboard.index.rows import BlockRow
 from vettorix.scoreboard.index.scope import DOLLAR, IndexScope
 from vettorix.scoreboard.scores import Scoreboard, TrackRecord
@@ -97,7 +102,7 @@ def sync(
         chosen, desk=desk, roster=roster, first_block=from_block, ether_price=price
     )
     path = index or default_index(chosen, desk)
-    depth = (0 if chosen.sandbox else CONFIRMATIONS) if confirmations is None else confirmations
+    depth = default_confirmations(chosen) if confirmations is None else confirmations
     tip: BlockRow | None = None
     with Indexer.open(node, scope, path, range_blocks=range_blocks) as indexer, service() as stop:
 
@@ -145,7 +150,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
     for each in board.scores:
         key = each.subject.key
         if each.reason:
-            said = f"{key} is unscoreable. {each.reason} {each.standing or ''}"
+            said = f"{key} is unscoreable. {each.reason} {each.partial_result or ''}"
             click.echo(printable(said.rstrip()))
         if subjects:
             details = [*_details(each.record)] if each.record else []
@@ -189,7 +194,7 @@ def _print_table(board: Scoreboard) -> None:
         cells = [subject.key, subject.status, "" if exam is None else format_bps(exam)]
         if record:
             cells += map(format_percent, (record.net_return, record.gross_return, record.alpha))
-            cells += format_number(record.sharpe), str(len(record.fills))
+            cells += format_number(record.sharpe), str(record.trades)
             cells.append(format_usd(record.profit))
         table.add_row(*(cell.replace(NO_VALUE, "-") for cell in cells))
     console().print(table)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Final
 
 from attrs import evolve, frozen
+from cachetools import LRUCache, cached
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from vettorix.chain.abi.address import to_address
@@ -33,8 +34,8 @@ from vettorix.scoreboard.index.view import IndexView
 from vettorix.scoreboard.return_chart import return_chart
 from vettorix.scoreboard.scores import ROSTER_FILE, Score, Scoreboard
 
-_FRONT: Final = "index.html"
-_MARK: Final = "Vettorix scoreboard"
+_FRONT_PAGE: Final = "index.html"
+_GENERATOR: Final = "Vettorix scoreboard"
 _SUBJECT_FILE = re.compile(r"(account|agent)-\d+\.(html|json)")
 _TYPES: Final = {".html": "text/html", ".css": "text/css", ".json": "application/json"}
 _ROWS_SHOWN: Final = 50
@@ -48,19 +49,19 @@ class Page:
     text: str
 
 
-class _Site:
+class _ScoreboardSite:
     def __init__(self, board: Scoreboard) -> None:
         self._board = board
         self._scores = {each.subject.key: each for each in board.scores}
 
     def paths(self) -> Iterator[str]:
         """The front page comes first, since it marks a folder as ours."""
-        yield from (_FRONT, "style.css", "scores.json", ROSTER_FILE)
+        yield from (_FRONT_PAGE, "style.css", "scores.json", ROSTER_FILE)
         yield from (f"{key}.{kind}" for key in self._scores for kind in ("html", "json"))
 
     def text(self, path: str, header: str = "") -> str | None:
         board = self._board
-        if path == _FRONT:
+        if path == _FRONT_PAGE:
             return _templates().get_template("board.html").render(board=board, header=header)
         if path == "style.css":
             own = resources.files(__package__).joinpath("templates/board.css")
@@ -81,8 +82,12 @@ class _Site:
         return template.render(board=self._board, score=score, chart=chart, header=header)
 
 
-_latest: dict[object, _Site] = {}
 _scoring = threading.Lock()
+
+
+@cached(LRUCache(1), key=lambda view: (view.at, view.scope.to_json(), view.unread_wallets()))
+def _site_of(view: IndexView) -> _ScoreboardSite:
+    return _ScoreboardSite(Scoreboard.of(view))
 
 
 def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = "") -> Page | None:
@@ -93,23 +98,19 @@ def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = 
     `header` goes at the top of a page of HTML, escaped unless it is `Markup`.
     """
     with _scoring, IndexView.open(to_path(index)) as view:
-        state = view.at, view.scope.to_json(), view.unread_wallets()
-        if (site := _latest.get(state)) is None:
-            site = _Site(Scoreboard.of(view))
-            _latest.clear()
-            _latest[state] = site
-    text = site.text(path or _FRONT, header)
-    return None if text is None else Page(_TYPES[Path(path or _FRONT).suffix], text)
+        site = _site_of(view)
+    text = site.text(path or _FRONT_PAGE, header)
+    return None if text is None else Page(_TYPES[Path(path or _FRONT_PAGE).suffix], text)
 
 
 def export(board: Scoreboard, folder: Path) -> int:
     """Write every page into a new or empty folder, or over an earlier export. Returns how many."""
     folder = to_path(folder)
-    site, front = _Site(board), folder / _FRONT
-    require_replaceable(front, _MARK, "a scoreboard")
+    site, front = _ScoreboardSite(board), folder / _FRONT_PAGE
+    require_replaceable(front, _GENERATOR, "a scoreboard")
     try:
         present = {each.name for each in folder.iterdir()} if folder.exists() else set()
-        if _FRONT not in present and any(not name.startswith(".") for name in present):
+        if _FRONT_PAGE not in present and any(not name.startswith(".") for name in present):
             raise FileError(str(folder), "it holds other files. Give a new or empty folder.")
         paths = list(site.paths())
         for path in paths:
@@ -150,7 +151,7 @@ def _templates() -> Environment:
     }
     environment.globals = {
         **environment.globals,
-        "mark": _MARK,
+        "mark": _GENERATOR,
         "none_sign": NO_VALUE,
         "rows_shown": _ROWS_SHOWN,
         "fills_for_ratio": metrics.MIN_FILLS_FOR_RATIO,

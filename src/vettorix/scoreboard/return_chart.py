@@ -25,7 +25,9 @@ def return_chart(record: TrackRecord) -> Markup | None:
     if record.benchmark_return is not None:
         series = {"price": [each.benchmark or 0 for each in periods]} | series
     lines = {
-        kind: _thinned([(at, 100 * (v - 1)) for at, v in zip(times, wealth(returns), strict=True)])
+        kind: _downsample(
+            [(at, 100 * (v - 1)) for at, v in zip(times, wealth(returns), strict=True)]
+        )
         for kind, returns in series.items()
     }
     heights = padded(y for line in lines.values() for _, y in line)
@@ -43,7 +45,7 @@ def return_chart(record: TrackRecord) -> Markup | None:
     return plot.svg()
 
 
-def _thinned(points: list[Point]) -> list[Point]:
+def _downsample(points: list[Point]) -> list[Point]:
     """Each run of points keeps its lowest and highest, so that no fall is smoothed away."""
     size, kept = -(-2 * len(points) // _MAX_POINTS), {0, len(points) - 1}
     for start in range(0, len(points), size):

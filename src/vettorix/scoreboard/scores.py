@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final, Self
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, field, frozen
 
 from vettorix import erc8056
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings import vault
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_units
-from vettorix.infra.text import camel, quote
+from vettorix.infra.serialization import INLINE, BigInt, Serializable, to_plain
+from vettorix.infra.text import quote
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard.accounting import metrics
 from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
@@ -38,19 +39,20 @@ class ScoredHolding:
     """What a subject held of a token at the end of its record."""
 
     symbol: str
-    raw: int
-    shares: int | None
+    raw: BigInt
+    shares: BigInt | None
     """None for cash."""
-    value: int | None
+    value: BigInt | None
     """None for a stock with no feed, or a gift with no price."""
 
 
-@frozen
-class TrackRecord:
+@frozen(kw_only=True)
+class TrackRecord(Serializable, properties=["trades"]):
     """A subject's figures. Returns are fractions, and money is dollars with eight decimals."""
 
-    nav: int
-    profit: int
+    totals: Totals = field(metadata=INLINE)
+    nav: BigInt
+    profit: BigInt
     net_return: float
     gross_return: float
     benchmark_return: float | None
@@ -61,8 +63,7 @@ class TrackRecord:
     turnover: float | None
     time_in_market: float | None
     capacity_decay: float | None
-    slippage: int
-    totals: Totals
+    slippage: BigInt
     holdings: Sequence[ScoredHolding]
     periods: Sequence[Period]
     fills: Sequence[PortfolioFill]
@@ -104,6 +105,11 @@ class TrackRecord:
         )
 
     @property
+    def trades(self) -> int:
+        """How many trades it made in stocks that have a feed."""
+        return len(self.fills)
+
+    @property
     def ranked_return(self) -> float:
         """Its net return; but a gain on cents does not outrank a loss of real money."""
         if self.profit < 0 < self.net_return:
@@ -119,7 +125,7 @@ class Score:
     record: TrackRecord | None
     flaw: Flaw | None = None
     reason: str | None = None
-    standing: PartialResult | None = None
+    partial_result: PartialResult | None = None
     """How far a flawed record could be followed, so that a flaw erases no loss."""
 
 
@@ -141,19 +147,19 @@ class Scoreboard:
     @classmethod
     def of(cls, view: IndexView, only: Sequence[str] = ()) -> Self:
         """Score every subject, or `only` some by their keys."""
-        population, prices = IndexedSubjects(view), PriceHistory(view)
-        keys = [each.key for each in population.subjects]
-        for key in set(only).difference(keys):
+        indexed, prices = IndexedSubjects(view), PriceHistory(view)
+        keys = [each.key for each in indexed.subjects]
+        if unknown := [each for each in only if each not in keys]:
             raise InputError(
-                f"{quote(key)} is not a subject at block {view.at.number}. "
+                f"{quote(unknown[0])} is not a subject at block {view.at.number}. "
                 "Subjects are named like account-1 and agent-0."
             )
-        chosen = [each for each in population.subjects if not only or each.key in only]
+        chosen = [each for each in indexed.subjects if not only or each.key in only]
         unread = view.unread_wallets()
-        scores = [_score(view, prices, population, unread, each) for each in chosen]
+        scores = [_score(view, prices, indexed, unread, each) for each in chosen]
         # The sort is stable, so ties stay in order of id.
         scores.sort(key=lambda each: (0, -each.record.ranked_return) if each.record else (1, 0))
-        return cls(view.scope, view.at, population.exams, scores)
+        return cls(view.scope, view.at, indexed.exams, scores)
 
     @property
     def network_file(self) -> str | None:
@@ -186,13 +192,16 @@ class Scoreboard:
             "block": self.at.number,
             "blockHash": self.at.hash,
             "time": self.at.time,
-            "assumedEtherPrice": _text(self.scope.ether_price),
+            "assumedEtherPrice": str(self.scope.ether_price) if self.scope.ether_price else None,
             "exams": self.exams,
             "scores": [self._score_to_dict(each, detail) for each in self.scores],
         }
 
     def _score_to_dict(self, score: Score, detail: bool) -> dict[str, Any]:
         subject, exam, settled = score.subject, score.subject.exam, score.subject.settled
+        record = to_plain(score.record)
+        if record and not detail:
+            del record["periods"], record["fills"]
         return {
             "subject": subject.key,
             "status": subject.status,
@@ -200,16 +209,16 @@ class Scoreboard:
             "wallets": [to_address(each.wallet) for each in subject.tenures],
             "owner": subject.owner and to_address(subject.owner),
             "uri": subject.uri,
-            "exam": exam and _plain(asdict(exam)),
+            "exam": to_plain(exam),
             "settlement": settled
             and {"balance": str(settled.balance), "payeeShare": str(settled.share)},
             "unscoreable": score.flaw
             and {
                 "flaw": score.flaw.value,
                 "reason": score.reason,
-                "standing": score.standing and _plain(asdict(score.standing)),
+                "standing": to_plain(score.partial_result),
             },
-            "record": score.record and _record_to_dict(score.record, detail),
+            "record": record,
             "block": self.at.number,
             "recompute": self.recompute(subject.key),
         }
@@ -218,11 +227,11 @@ class Scoreboard:
 def _score(
     view: IndexView,
     prices: PriceHistory,
-    population: IndexedSubjects,
+    indexed: IndexedSubjects,
     unread: frozenset[str],
     subject: Subject,
 ) -> Score:
-    portfolio = Portfolio(view, prices, population.multipliers)
+    portfolio = Portfolio(view, prices, indexed.multipliers)
     if any(each.wallet in unread for each in subject.tenures):
         reason = "Its wallet's earlier transfers are still being read."
         return Score(subject, None, Flaw.SYNCING, reason)
@@ -239,9 +248,9 @@ def _score(
             raise UnscoreableError(Flaw.NO_CAPITAL, "It has never held a cent of capital.")
     except UnscoreableError as error:
         # Balances that go below nothing were wrong from the start.
-        standing = None if error.flaw is Flaw.NEGATIVE_BALANCE else portfolio.standing
-        return Score(subject, None, error.flaw, str(error), standing)
-    histories, gifts = population.multipliers, portfolio.gifts.held
+        partial = None if error.flaw is Flaw.NEGATIVE_BALANCE else portfolio.partial_result
+        return Score(subject, None, error.flaw, str(error), partial)
+    histories, gifts = indexed.multipliers, portfolio.gifts.held
     given = sum(
         prices.value_if_known(token, raw, portfolio.time) or 0 for token, raw in gifts.items()
     )
@@ -275,26 +284,3 @@ def _known_flaw(scope: IndexScope, subject: Subject) -> tuple[LogPosition, Unsco
                 "which is not on the index's roster.",
             )
     return NEVER, None
-
-
-_AMOUNTS: Final = frozenset(
-    "nav profit slippage paid_in paid_out gas unassigned_gas uncovered_volume "  # noqa: SIM905
-    "gifts over_feed fees raw shares value cash at_feed".split()
-)
-
-
-def _record_to_dict(record: TrackRecord, detail: bool) -> dict[str, Any]:
-    lists = () if detail else ("periods", "fills")
-    fields = asdict(record, filter=lambda each, _: each.name not in (*lists, "capital_seconds"))
-    return dict(_plain(fields.pop("totals") | fields | {"trades": len(record.fills)}))
-
-
-def _plain(value: Any) -> Any:
-    """Keys in camel case, and amounts as text since they can pass 2^53."""
-    if isinstance(value, dict):
-        return {camel(k): _text(v) if k in _AMOUNTS else _plain(v) for k, v in value.items()}
-    return [*map(_plain, value)] if isinstance(value, list) else value
-
-
-def _text(amount: int | None) -> str | None:
-    return None if amount is None else str(amount)

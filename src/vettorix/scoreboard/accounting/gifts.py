@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, define
 
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.scoreboard.accounting.trade_matching import WalletTrade
-from vettorix.scoreboard.index.rows import ZERO_ADDRESS, TransferRow
+from vettorix.scoreboard.index.rows import TransferRow
 from vettorix.scoreboard.index.scope import IndexScope
 
 
@@ -19,21 +20,21 @@ class TransactionEffects:
     """What one transaction did to a wallet's capital, with the gifts taken out."""
 
     trades: list[WalletTrade] = Factory(list)
-    alone: list[TransferRow] = Factory(list)
+    unmatched: list[TransferRow] = Factory(list)
     """Cash that came or went outside a trade, and stock that left outside one."""
     paid_in: list[TransferRow] = Factory(list)
     """What gifts were sold for, and gifts of cash that were put to use."""
     stock_received: list[TransferRow] = Factory(list)
     """What arrived outside a trade, and was added to the gifts."""
 
-    def only_brings(self) -> bool:
+    def only_receives(self) -> bool:
         """Whether it neither traded nor gave up any capital."""
-        return not self.trades and all(each.change > 0 for each in self.alone)
+        return not self.trades and all(each.change > 0 for each in self.unmatched)
 
     def transfers(self) -> list[TransferRow]:
         """Every change to the capital."""
         legs = (leg for each in self.trades for leg in (each.stock, each.cash))
-        return [*legs, *self.alone, *self.paid_in]
+        return [*legs, *self.unmatched, *self.paid_in]
 
 
 class Gifts:
@@ -51,7 +52,7 @@ class Gifts:
     def separate(
         self,
         trades: Sequence[WalletTrade],
-        alone: Sequence[TransferRow],
+        unmatched: Sequence[TransferRow],
         capital: Mapping[str, int],
     ) -> TransactionEffects:
         """Take the gifts out of a transaction. `capital` is the wallet's other balances before it.
@@ -60,7 +61,9 @@ class Gifts:
         transfer out takes gifts before capital.
         """
         roster, found, balances = self._scope.roster, TransactionEffects(), Counter(capital)
-        found.stock_received = [each for each in alone if each.token in roster and each.change > 0]
+        found.stock_received = [
+            each for each in unmatched if each.token in roster and each.change > 0
+        ]
         self.add(found.stock_received)
         for trade in trades:
             stock, cash = trade.stock, trade.cash
@@ -76,12 +79,12 @@ class Gifts:
                 own = WalletTrade(stock.part(sold - gifted), cash.part(cash.change - proceeds))
                 found.trades.append(own)
 
-        cash_came = any(each.token not in roster and each.change > 0 for each in alone)
-        for each in alone:
+        cash_came = any(each.token not in roster and each.change > 0 for each in unmatched)
+        for each in unmatched:
             if each.token not in roster and (trades or cash_came):
-                found.alone.append(each)
+                found.unmatched.append(each)
             elif each.change < 0 and (rest := -each.change - self._take(each.token, -each.change)):
-                found.alone.append(each.part(rest))
+                found.unmatched.append(each.part(rest))
 
         for token in self._scope.cash:
             moved = [each for each in found.transfers() if each.token == token]

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 from typing import Final
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 from vettorix import erc8056
 from vettorix.infra.formats import (
@@ -19,13 +19,18 @@ from vettorix.infra.formats import (
     format_time,
     format_usd,
 )
+from vettorix.infra.serialization import HIDDEN, BigInt
 from vettorix.protocol.units import BPS
 from vettorix.scoreboard.accounting.feed_gains import FeedGains
 from vettorix.scoreboard.accounting.flaws import Flaw, UnscoreableError
 from vettorix.scoreboard.accounting.gifts import Gifts, TransactionEffects
 from vettorix.scoreboard.accounting.metrics import Period
 from vettorix.scoreboard.accounting.prices import PriceHistory
-from vettorix.scoreboard.accounting.trade_matching import WalletTrade, attribute, unexplained
+from vettorix.scoreboard.accounting.trade_matching import (
+    WalletTrade,
+    match_trades,
+    unmatched_stock_error,
+)
 from vettorix.scoreboard.index.rows import EventRow, ReceiptRow, SwapRow, TransferRow
 from vettorix.scoreboard.index.scope import DOLLAR
 from vettorix.scoreboard.index.view import IndexView
@@ -49,10 +54,10 @@ class PortfolioFill:
     tx: str
     symbol: str
     side: str
-    raw: int
-    shares: int
-    cash: int
-    at_feed: int
+    raw: BigInt
+    shares: BigInt
+    cash: BigInt
+    at_feed: BigInt
     """What the stock was worth at its feed."""
 
     @property
@@ -70,22 +75,22 @@ class PortfolioFill:
 class Totals:
     """Sums over a record. Money is in dollars with eight decimals."""
 
-    paid_in: int = 0
+    paid_in: BigInt = 0
     """With what a wallet already held when it was bound."""
-    paid_out: int = 0
-    gifts: int = 0
+    paid_out: BigInt = 0
+    gifts: BigInt = 0
     """The part of `paid_in` that is gifts still unused, at their worth when the record ends."""
-    over_feed: int = 0
+    over_feed: BigInt = 0
     """The part of `paid_in` that trades gained over the feed."""
-    fees: int = 0
+    fees: BigInt = 0
     """Paid to routers, or lost in exchanging USDG and WETH."""
-    gas: int = 0
-    unassigned_gas: int = 0
+    gas: BigInt = 0
+    unassigned_gas: BigInt = 0
     """Of trades that another key sent."""
-    uncovered_volume: int = 0
+    uncovered_volume: BigInt = 0
     seconds: int = 0
     seconds_in_market: int = 0
-    capital_seconds: int = 0
+    capital_seconds: int = field(default=0, metadata=HIDDEN)
 
     def profit(self, nav: int) -> int:
         """What has been made after gas, by one who now holds `nav`."""
@@ -98,7 +103,7 @@ class PartialResult:
 
     time: int
     net_return: float
-    profit: int
+    profit: BigInt
 
     def __str__(self) -> str:
         made = f"{format_percent(self.net_return)} ({format_usd(self.profit)})"
@@ -145,7 +150,7 @@ class Portfolio:
         self.nav = 0
         self.time = 0
         """How far the replay has come."""
-        self.standing: PartialResult | None = None
+        self.partial_result: PartialResult | None = None
         """At the last moment that could be accounted for. None until it has had capital."""
         self._wealth, self._peak = 1.0, 0
         self._leg = _Leg(0, 0)
@@ -164,8 +169,8 @@ class Portfolio:
         self.totals.paid_in += self.nav
         self._leg = _Leg(self.time, self.nav, self._leg.gas)
 
-        merged: Iterable[TransferRow | EventRow] = heapq.merge(transfers, orders, key=_place)
-        within = (each for each in merged if tenure.start <= _place(each) < tenure.end)
+        merged: Iterable[TransferRow | EventRow] = heapq.merge(transfers, orders, key=_position)
+        within = (each for each in merged if tenure.start <= _position(each) < tenure.end)
         for (block, tx), items in groupby(within, lambda each: (each.block, each.tx)):
             time = view.time_of(block)
             if tenure.expiry and time >= tenure.expiry:
@@ -180,7 +185,7 @@ class Portfolio:
         self.gifts, self._feed_gains = Gifts(self._view.scope), FeedGains()
         past: list[TransferRow] = []
         for each in transfers:
-            if _place(each) >= tenure.start:
+            if _position(each) >= tenure.start:
                 transfers = chain([each], transfers)
                 break
             if past and past[-1].tx != each.tx:
@@ -200,29 +205,31 @@ class Portfolio:
         """Add one transaction, from its transfers and orders. One of gifts alone leaves no mark."""
         moved = [each for each in rows if isinstance(each, TransferRow)]
         swaps, receipt = self._view.swaps(block, tx), self._view.receipt(block, tx)
-        dealt = self.gifts.separate(*attribute(moved, swaps), self.balances)
+        effects = self.gifts.separate(*match_trades(moved, swaps), self.balances)
         is_own = len(moved) < len(rows) or receipt.sender == tenure.payer
         # A stranger's transaction, or one that only gets rid of a gift, is not the subject's work.
-        is_work = not dealt.only_brings() or (is_own and all(each.change >= 0 for each in moved))
-        if not is_work and not self._keep_deposits(dealt, time):
+        is_work = not effects.only_receives() or (
+            is_own and all(each.change >= 0 for each in moved)
+        )
+        if not is_work and not self._keep_deposits(effects, time):
             return
         self._advance(time)
-        self._mark(self._value())
-        self._require_explained(dealt, swaps, sent_by_wallet=receipt.sender == tenure.wallet)
-        self._transact(dealt, receipt if is_work else None, tenure.payer, is_order=not moved)
+        self._update_partial_result(self._value())
+        self._require_explained(effects, swaps, sent_by_wallet=receipt.sender == tenure.wallet)
+        self._transact(effects, receipt if is_work else None, tenure.payer, is_order=not moved)
 
-    def _keep_deposits(self, dealt: TransactionEffects, time: int) -> bool:
-        """Move what `dealt` brings to the gifts, but for a deposit. True if there is one.
+    def _keep_deposits(self, effects: TransactionEffects, time: int) -> bool:
+        """Move what `effects` brings to the gifts, but for a deposit. True if there is one.
 
         USDG is taken for a deposit, which looks just like a gift, unless it is small change.
         """
-        scope, came = self._view.scope, dealt.transfers()
+        scope, came = self._view.scope, effects.transfers()
         usdg = [each for each in came if each.token == scope.usdg]
         is_stake = any(each.sender == scope.desk for each in usdg)
         if not is_stake and self._is_small_change(sum(each.change for each in usdg), time):
             usdg = []
         self.gifts.add([each for each in came if each not in usdg])
-        dealt.alone, dealt.paid_in = [], usdg
+        effects.unmatched, effects.paid_in = [], usdg
         return bool(usdg)
 
     def _is_small_change(self, raw_usdg: int, time: int) -> bool:
@@ -249,18 +256,18 @@ class Portfolio:
         return self._leg.start < self.time or bool(self._growth and self._growth.seconds)
 
     def _transact(
-        self, dealt: TransactionEffects, gas: ReceiptRow | None, payer: str, *, is_order: bool
+        self, effects: TransactionEffects, gas: ReceiptRow | None, payer: str, *, is_order: bool
     ) -> None:
-        fills, flow = [], sum(map(self._worth, dealt.paid_in))
-        for trade in dealt.trades:
+        fills, flow = [], sum(map(self._worth, effects.paid_in))
+        for trade in effects.trades:
             if self._prices.covers(trade.stock.token):
                 fills.append(self._fill(trade))
             else:
                 # A stock with no feed is outside the portfolio, so its cash is a flow.
                 flow += self._worth(trade.cash)
                 self.totals.uncovered_volume += abs(self._worth(trade.cash))
-        fee = self._fee(dealt.alone, fills)
-        flow += sum(map(self._worth, dealt.alone)) + fee
+        fee = self._fee(effects.unmatched, fills)
+        flow += sum(map(self._worth, effects.unmatched)) + fee
         before = self._value()
         capital = before + max(flow, 0)
         over_feed = sum(self._feed_gains.exclude(f.slippage, f.at_feed, capital) for f in fills)
@@ -271,30 +278,30 @@ class Portfolio:
         # A deposit opens a leg and a withdrawal closes one, so costs fall on the capital at work.
         if flow > 0:
             self._end_leg(before, flow)
-        for each in dealt.transfers():
+        for each in effects.transfers():
             self.balances[each.token] += each.change
         self.fills += fills
         self._leg.slippage += sum(each.slippage for each in fills) + over_feed + fee
         self.totals.fees += fee
         if gas:
-            self._charge_gas(gas, payer, traded=bool(dealt.trades) or is_order)
+            self._charge_gas(gas, payer, traded=bool(effects.trades) or is_order)
         if closing_flow := min(flow, 0) + over_feed:
             self._end_leg(self._value() - closing_flow, closing_flow)
 
     def _require_explained(
-        self, dealt: TransactionEffects, swaps: Sequence[SwapRow], *, sent_by_wallet: bool
+        self, effects: TransactionEffects, swaps: Sequence[SwapRow], *, sent_by_wallet: bool
     ) -> None:
         """Raise if it gave up stock, or paid for some, where no swap shows the price."""
         scope = self._view.scope
-        cash = [each for each in dealt.alone if each.token in scope.cash]
-        sent = [each for each in dealt.alone if each.token in scope.roster]
-        bought = [each for each in dealt.stock_received if self._was_paid_for(each, cash)]
-        if sent_by_wallet and not dealt.trades:
+        cash = [each for each in effects.unmatched if each.token in scope.cash]
+        sent = [each for each in effects.unmatched if each.token in scope.roster]
+        bought = [each for each in effects.stock_received if self._was_paid_for(each, cash)]
+        if sent_by_wallet and not effects.trades:
             # What its own swap brought was paid for, in ether or a token that the index cannot see.
             outputs = {(each.stock, -int(each.stock_amount)) for each in swaps}
-            bought += (e for e in dealt.stock_received if (e.token, e.change) in outputs)
+            bought += (e for e in effects.stock_received if (e.token, e.change) in outputs)
         if found := sent + bought:
-            raise unexplained(scope, found[0], swaps)
+            raise unmatched_stock_error(scope, found[0], swaps)
 
     def _was_paid_for(self, stock: TransferRow, cash: Sequence[TransferRow]) -> bool:
         """Whether cash that left beside a stock's arrival looks like its price."""
@@ -305,10 +312,10 @@ class Portfolio:
             return any(each.recipient == stock.sender for each in cash)
         return paid <= 2 * worth and worth <= 2 * paid
 
-    def _fee(self, alone: Sequence[TransferRow], fills: Sequence[PortfolioFill]) -> int:
+    def _fee(self, unmatched: Sequence[TransferRow], fills: Sequence[PortfolioFill]) -> int:
         """What left in cash as a cost, where it could pass for a withdrawal."""
         by_token = Counter[str]()
-        for each in alone:
+        for each in unmatched:
             by_token[each.token] += self._worth(each)
         left, came = -sum(by_token.values()), max(by_token.values(), default=0)
         is_routers = left * BPS <= _MAX_FEE_BPS * sum(each.cash for each in fills)
@@ -360,14 +367,14 @@ class Portfolio:
         base = max(leg.opening, self._peak * _MIN_BASE_BPS // BPS)
         return max(closing - leg.gas * leg.opening // base, 0) / leg.opening
 
-    def _mark(self, value: int) -> None:
+    def _update_partial_result(self, value: int) -> None:
         at_work = self._leg.opening >= DUST
         if at_work or self._peak:
             wealth = self._wealth * (self._net(self._leg, value) if at_work else 1)
-            self.standing = PartialResult(self.time, wealth - 1, self.totals.profit(value))
+            self.partial_result = PartialResult(self.time, wealth - 1, self.totals.profit(value))
 
     def _end_period(self) -> None:
-        self._mark(value := self._value())
+        self._update_partial_result(value := self._value())
         self._end_leg(value)
         if growth := self._growth:
             market = growth.benchmark and growth.benchmark - 1
@@ -394,5 +401,5 @@ class Portfolio:
         return total
 
 
-def _place(row: TransferRow | EventRow) -> tuple[int, int]:
+def _position(row: TransferRow | EventRow) -> tuple[int, int]:
     return row.block, row.log_index

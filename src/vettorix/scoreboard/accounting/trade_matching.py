@@ -18,7 +18,7 @@ class WalletTrade:
     cash: TransferRow
 
 
-def attribute(
+def match_trades(
     transfers: Sequence[TransferRow], swaps: Sequence[SwapRow]
 ) -> tuple[list[WalletTrade], list[TransferRow]]:
     """Split one wallet's transfers in one transaction into trades, and what moved alone.
@@ -27,22 +27,22 @@ def attribute(
     a router hands on whatever a stranger left in it. What arrives beyond the swap moved alone.
     """
     # Anyone can make a transfer of nothing appear in any wallet.
-    alone, unused, trades = [each for each in transfers if each.change], list(swaps), []
+    unmatched, unused, trades = [each for each in transfers if each.change], list(swaps), []
     for exact_legs in (2, 1):
         for swap in tuple(unused):
-            if found := _legs_of(swap, alone, exact_legs):
+            if found := _legs_of(swap, unmatched, exact_legs):
                 unused.remove(swap)
                 legs = []
                 for leg, due in zip(found, _changes(swap), strict=True):
-                    alone.remove(leg)
+                    unmatched.remove(leg)
                     if leg.change > due > 0:
-                        alone.append(leg.part(leg.change - due))
+                        unmatched.append(leg.part(leg.change - due))
                     legs.append(leg.part(due) if due > 0 else leg)
                 trades.append(WalletTrade(*legs))
-    return sorted(trades, key=lambda each: each.stock.log_index), alone
+    return sorted(trades, key=lambda each: each.stock.log_index), unmatched
 
 
-def unexplained(
+def unmatched_stock_error(
     scope: IndexScope, stock: TransferRow, swaps: Sequence[SwapRow]
 ) -> UnscoreableError:
     """The flaw of a wallet that bought or gave up stock in none of a transaction's `swaps`."""

@@ -8,11 +8,12 @@ from vettorix.chain.rpc.provider import RpcProvider
 from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.errors import InputError, LaggingError, TooLargeError
 from vettorix.scoreboard.index.rows import BlockRow, Json
-from vettorix.scoreboard.index.stride import MAX_LOGS
 
 T = TypeVar("T")
 
 WALLETS_PER_QUERY: Final = 50
+MAX_LOGS: Final = 10_000
+"""The index halves a range with more, to bound memory and the work that a kill can cost."""
 
 _CONTRACTS_PER_QUERY: Final = 100
 _MAX_REQUESTS_PER_STEP: Final = 32

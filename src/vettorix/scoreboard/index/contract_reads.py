@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, TypeAlias, TypeVar
 
 from vettorix.chain import Node
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.contracts.multicall import batch_size, read_after
 from vettorix.protocol.tape import Round, round_id
 from vettorix.rounds.archive import Archive
-from vettorix.scoreboard.index.rows import ZERO_ADDRESS, RoundRow
+from vettorix.scoreboard.index.rows import RoundRow
 from vettorix.scoreboard.index.scope import IndexScope
 
 T = TypeVar("T")

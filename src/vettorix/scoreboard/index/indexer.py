@@ -2,24 +2,29 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Final, Self
+from typing import Final, Self, TypeVar
 
 from attrs import Factory, define, evolve
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from vettorix.chain import Desk, Node
 from vettorix.chain.contracts.desk import require_desk
+from vettorix.chain.rpc.size_limit import SizeLimit
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
+from vettorix.infra import Network
 from vettorix.infra.events import EventLogger
 from vettorix.infra.files import lock
-from vettorix.scoreboard.index.bulk_reader import WALLETS_PER_QUERY, BulkReader
+from vettorix.scoreboard.index.bulk_reader import MAX_LOGS, WALLETS_PER_QUERY, BulkReader
 from vettorix.scoreboard.index.range_reader import ForkedError, RangeReader
 from vettorix.scoreboard.index.rows import BlockRow, EventRow
 from vettorix.scoreboard.index.scope import IndexScope
 from vettorix.scoreboard.index.store import IndexStore
-from vettorix.scoreboard.index.stride import Stride
+
+T = TypeVar("T")
 
 CONFIRMATIONS: Final = 64
 RANGE_BLOCKS: Final = 100_000
@@ -30,8 +35,13 @@ _MAX_FORKS: Final = 8
 _events = EventLogger(__name__)
 
 
+def default_confirmations(network: Network) -> int:
+    """Return how many blocks under the head to stay on a `network`. A sandbox needs none."""
+    return 0 if network.sandbox else CONFIRMATIONS
+
+
 @define
-class _Earlier:
+class _EarlierEvents:
     """Events from before the first block. They are stored with the first range."""
 
     last: BlockRow
@@ -46,8 +56,10 @@ class Indexer:
     def __init__(self, node: Node, scope: IndexScope, store: IndexStore, range_blocks: int) -> None:
         self._source, self._scope, self._store = BulkReader(node), scope, store
         self._reader = RangeReader(self._source, scope)
-        self._stride, self._past_stride = Stride(range_blocks), Stride(range_blocks)
-        self._earlier: _Earlier | None = None
+        self._range_blocks = range_blocks
+        # New blocks and past ones are asked for different logs, so each kind has its own limit.
+        self._limit, self._past_limit = SizeLimit(), SizeLimit()
+        self._earlier: _EarlierEvents | None = None
 
     @classmethod
     @contextmanager
@@ -73,28 +85,39 @@ class Indexer:
         stop, target = stop or threading.Event(), self._target(to_block, confirmations)
         if self._store.tip() is None:
             self._require_contracts()
-        forks = 0
-        while not stop.is_set():
-            try:
-                if not (self._advance(target, stop) or self._read_a_past()):
-                    break
-                forks = 0
-            except ForkedError:
-                if (forks := forks + 1) == _MAX_FORKS:
-                    raise ChainError(
-                        f"{self._source.node.name} keeps answering from different forks. "
-                        "Try again, with more --confirmations or another endpoint."
-                    ) from None
+        with_retries = Retrying(
+            retry=retry_if_exception_type(ForkedError),
+            stop=stop_after_attempt(_MAX_FORKS),
+            reraise=True,
+        )
+        try:
+            while with_retries(self._step, target, stop):
+                pass
+        except ForkedError:
+            raise ChainError(
+                f"{self._source.node.name} keeps answering from different forks of the chain. "
+                "Try again, with more --confirmations or another endpoint."
+            ) from None
         return self._store.tip()
+
+    def _step(self, target: int, stop: threading.Event) -> bool:
+        """Do one range's work. False if there is none left, or `stop` is set."""
+        return not stop.is_set() and (self._advance(target, stop) or self._backfill_wallets())
 
     def _target(self, to_block: int | None, confirmations: int) -> int:
         head, first = self._source.node.block().number, self._scope.first_block
         if first > (head if to_block is None else to_block):
-            raise InputError(f"Block {first}, where the index starts, is after where it would end.")
+            raise InputError(
+                f"The index would start at block {first}, which is after its last block. Give a "
+                "lower --from-block."
+            )
         if to_block is None:
             return head - confirmations
         if to_block > head:
-            raise InputError(f"The chain is at block {head}, and has not reached {to_block}.")
+            raise InputError(
+                f"The chain is at block {head}, and has not reached {to_block}. "
+                "Give a lower --to-block."
+            )
         if (tip := self._store.tip()) and tip.number > to_block:
             raise InputError(
                 f"The index is already at block {tip.number}, past {to_block}. "
@@ -108,7 +131,10 @@ class Indexer:
         if desk:
             require_desk(Desk(node, desk))
         if registry and not node.code(registry):
-            raise InputError(f"There is no contract at {registry}, given as the registry.")
+            raise InputError(
+                f"There is no contract at {registry}, "
+                "which the network names as its identityRegistry. Check that address."
+            )
 
     def _advance(self, target: int, stop: threading.Event) -> bool:
         """Add or undo one range. False if there is nothing to do."""
@@ -118,7 +144,9 @@ class Indexer:
         if earlier and earlier.read_to < first:
             return False
         # The end is read before the old tip and again after the logs, so all are of one fork.
-        end = self._source.header(self._stride.end(first, target)) if first <= target else None
+        end = None
+        if first <= target:
+            end = self._source.header(self._range_end(self._limit, first, target))
         if tip and self._source.header(tip.number) != tip:
             self._undo(tip)
             return True
@@ -130,39 +158,31 @@ class Indexer:
         try:
             found = self._reader.range(first, end, self._store)
         except TooLargeError as error:
-            self._stride.refused(first, end.number, error)
+            _narrow(self._limit, first, end.number, error)
             return True
         except LaggingError:
             # A transaction that a reorganisation dropped has no receipt either.
-            self._require_standing(end)
+            self._require_canonical(end)
             raise
-        self._require_standing(end)
+        self._require_canonical(end)
         self._store.add(evolve(found, events=earlier.events + found.events) if earlier else found)
-        self._stride.served(len(found.events) + len(found.transfers))
+        _widen(self._limit, first, end.number, len(found.events) + len(found.transfers))
         logs = len(found.events) + len(found.transfers) + len(found.swaps)
         _events.log(logging.INFO, "indexed", first=first, last=end.number, target=target, logs=logs)
         return True
 
-    def _read_earlier(self, stop: threading.Event) -> _Earlier:
+    def _read_earlier(self, stop: threading.Event) -> _EarlierEvents:
         """Read from block 0 up to the first block, or until `stop`. A later call goes on."""
         target = self._scope.first_block - 1
-        earlier = self._earlier = self._earlier or _Earlier(self._source.header(target))
+        earlier = self._earlier = self._earlier or _EarlierEvents(self._source.header(target))
         while (first := earlier.read_to) <= target and not stop.is_set():
-            end = self._past_stride.end(first, target)
-            try:
-                events = self._reader.earlier(first, end)
-            except TooLargeError as error:
-                self._past_stride.refused(first, end, error)
-                continue
-            earlier.events += events
-            earlier.read_to = end + 1
-            self._past_stride.served(logs := len(events))
-            _events.log(
-                logging.INFO, "read_earlier", first=first, last=end, target=target, logs=logs
-            )
+            if found := self._read_past("read_earlier", first, target, self._reader.earlier):
+                end, events = found
+                earlier.events += events
+                earlier.read_to = end + 1
         return earlier
 
-    def _require_standing(self, block: BlockRow) -> None:
+    def _require_canonical(self, block: BlockRow) -> None:
         if self._source.header(block.number) != block:
             raise ForkedError
 
@@ -180,19 +200,42 @@ class Indexer:
         kept = ancestor.number if ancestor else None
         _events.log(logging.WARNING, "reorganised", tip=tip.number, back_to=kept)
 
-    def _read_a_past(self) -> bool:
+    def _backfill_wallets(self) -> bool:
         """Add one range of new wallets' earlier transfers. False if there are none to read."""
         first, wallets = self._store.unread_pasts(WALLETS_PER_QUERY)
         if not wallets:
             return False
-        target = max(wallets.values()) - 1
-        end = self._past_stride.end(first, target)
-        try:
-            transfers = self._reader.past(wallets, first, end)
-        except TooLargeError as error:
-            self._past_stride.refused(first, end, error)
-            return True
-        self._store.add_past(wallets, end, transfers)
-        self._past_stride.served(logs := len(transfers))
-        _events.log(logging.INFO, "read_past", first=first, last=end, target=target, logs=logs)
+        read = partial(self._reader.past, wallets)
+        if found := self._read_past("read_past", first, max(wallets.values()) - 1, read):
+            self._store.add_past(wallets, *found)
         return True
+
+    def _read_past(
+        self, event: str, first: int, target: int, read: Callable[[int, int], list[T]]
+    ) -> tuple[int, list[T]] | None:
+        """Read one range from `first`, and give its end and rows. None if it must be narrower."""
+        end = self._range_end(self._past_limit, first, target)
+        try:
+            rows = read(first, end)
+        except TooLargeError as error:
+            _narrow(self._past_limit, first, end, error)
+            return None
+        _widen(self._past_limit, first, end, len(rows))
+        _events.log(logging.INFO, event, first=first, last=end, target=target, logs=len(rows))
+        return end, rows
+
+    def _range_end(self, limit: SizeLimit, first: int, target: int) -> int:
+        return first + limit.cut(min(target - first + 1, self._range_blocks)) - 1
+
+
+def _narrow(limit: SizeLimit, first: int, end: int, error: TooLargeError) -> None:
+    """Learn that a range was too large, or raise if it was a single block."""
+    if first == end:
+        raise error
+    limit.shrink(end - first + 1, error)
+
+
+def _widen(limit: SizeLimit, first: int, end: int, logs: int) -> None:
+    """Count a range towards a try at twice the size, if twice its logs would fit."""
+    if 2 * logs <= MAX_LOGS:
+        limit.served(end - first + 1)

@@ -7,13 +7,12 @@ from vettorix.chain.bindings.desk import Committed, Funded, Graded, Rearmed
 from vettorix.errors import TooLargeError
 from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index import rows
-from vettorix.scoreboard.index.bulk_reader import WALLETS_PER_QUERY, BulkReader, chunks
+from vettorix.scoreboard.index.bulk_reader import MAX_LOGS, WALLETS_PER_QUERY, BulkReader, chunks
 from vettorix.scoreboard.index.contract_reads import PoolFinder, RoundReader
 from vettorix.scoreboard.index.registry import read_change
 from vettorix.scoreboard.index.rows import BlockRow, EventRow, Json, TransferRow
 from vettorix.scoreboard.index.scope import IndexScope
 from vettorix.scoreboard.index.store import IndexStore, RangeRows
-from vettorix.scoreboard.index.stride import MAX_LOGS
 
 # Without `Funded`, which would open an account whose first trades the index does not hold.
 _EXAM_TOPICS: Final = [to_hex(kind.topics()[0] or b"") for kind in (Committed, Rearmed, Graded)]

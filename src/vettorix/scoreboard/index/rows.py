@@ -27,7 +27,6 @@ REGISTERED: Final = topic("Registered(uint256,string,address)")
 METADATA_SET: Final = topic("MetadataSet(uint256,string,string,bytes)")
 URI_UPDATED: Final = topic("URIUpdated(uint256,string,address)")
 AGENT_WALLET: Final = topic("agentWallet")
-ZERO_ADDRESS: Final = "0x" + "0" * 40
 
 
 class BlockRow(NamedTuple):

@@ -23,7 +23,7 @@ TRANSACTION_BLOCKS: Final = 100
 COLLAPSE_PCT: Final = -70
 
 _MAX_BYTES: Final = 1 << 20
-_LADDER: Final = (3, 5, 8, 10, 12)
+_WINDOW_THRESHOLDS: Final = (3, 5, 8, 10, 12)
 # Each measure, and whether its collapse says that the activity was only there while gas was free.
 _MEASURES: Final = {
     "stockTokenMovements.estimatedPerDay": False,
@@ -106,7 +106,7 @@ def _measure_activity(
             "sustainedNonPool": len(sample.traders),
             "ladderByMinWindows": {
                 str(least): sum(count >= least for count in shown_in)
-                for least in _LADDER
+                for least in _WINDOW_THRESHOLDS
                 if sampling.needed <= least <= sampling.windows
             },
         },
@@ -176,8 +176,8 @@ def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
         "changes": changes,
         "collapsed": [
             name
-            for name, is_telling in _MEASURES.items()
-            if is_telling and (changes[name]["changePct"] or 0) < COLLAPSE_PCT
+            for name, is_signal in _MEASURES.items()
+            if is_signal and (changes[name]["changePct"] or 0) < COLLAPSE_PCT
         ],
     }
 

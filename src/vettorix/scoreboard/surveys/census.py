@@ -16,7 +16,7 @@ from vettorix.scoreboard.checked_database import CheckedDatabase
 from vettorix.scoreboard.index.bulk_reader import BulkReader, chunks
 from vettorix.scoreboard.index.scope import DOLLAR, RosterStock
 from vettorix.scoreboard.surveys.address_kinds import KNOWN_VENUES, classify
-from vettorix.scoreboard.surveys.holder_totals import addresses, tally
+from vettorix.scoreboard.surveys.holder_totals import sum_holdings, totals_by_address
 
 # A token's `state` is unread, reading, whole, short or missing. A `depth` of 0 is every holder.
 _MIGRATIONS: Final = [
@@ -36,7 +36,7 @@ _MIGRATIONS: Final = [
         "CREATE TABLE kinds (address TEXT PRIMARY KEY, kind TEXT NOT NULL) WITHOUT ROWID",
     ]
 ]
-_ALWAYS_LOOKED_AT: Final = 1_000 * DOLLAR
+_LARGE_HOLDING: Final = 1_000 * DOLLAR
 _ADDRESSES_PER_COMMIT: Final = 100
 
 _events = EventLogger(__name__)
@@ -54,7 +54,7 @@ class Census:
     def run(self, explorer: Blockscout) -> dict[str, Any]:
         """Read what is left. Unless all of it could be read, the result has no `totals`."""
         path = self._database.path
-        with lock(Path(f"{path}.lock"), busy=f"Another process is writing {path}."):
+        with lock(Path(f"{path}.lock"), busy=f"Another process is writing {path}. Wait for it."):
             self._begin()
             gaps = []
             try:
@@ -84,8 +84,11 @@ class Census:
         with node.pinned() as block:
             calls = [FeedContract(node, feed).latest_round_data() for feed in feeds.values()]
             answers = dict(zip(feeds, (each[1] for each in read_all(node, calls)[0]), strict=True))
-        for token in (token for token, answer in answers.items() if answer <= 0):
-            raise ChainError(f"The feed of {self._roster[token].symbol} has no price.")
+        if unpriced := [self._roster[t].symbol for t, answer in answers.items() if answer <= 0]:
+            raise ChainError(
+                f"The feed of {unpriced[0]} has no price, so its holdings cannot be valued. "
+                "Check the feed's address in the roster."
+            )
         with self._database.transaction(write=True) as db:
             db.execute(
                 "INSERT INTO census VALUES (?, ?, ?)", [node.chain_id, self._depth, block.number]
@@ -107,7 +110,7 @@ class Census:
             with self._database.transaction(write=True) as db:
                 db.execute("DELETE FROM holdings WHERE token = ?", [token])
                 db.execute("DELETE FROM cursors WHERE token = ?", [token])
-                _note(db, token, state, counted, cursor)
+                _save_progress(db, token, state, counted, cursor)
         held = self._database.select("SELECT count(*) FROM holdings WHERE token = ?", token)[0][0]
         while state == "reading":
             is_promised = cursor is not None or counted > 0
@@ -125,9 +128,9 @@ class Census:
                 elif cursor is None:
                     # The counter lags, so a few rows fewer than it says are still all.
                     state = "whole" if held >= 0.97 * counted - 5 else "short"
-                elif not holders or not _is_new(db, token, cursor):
+                elif not holders or not _remember_cursor(db, token, cursor):
                     state = "short"
-                _note(db, token, state, counted, cursor)
+                _save_progress(db, token, state, counted, cursor)
         _events.log(logging.INFO, "token_read", token=token, state=state, holders=held)
 
     def _classify(self) -> None:
@@ -135,11 +138,11 @@ class Census:
         with self._database.transaction() as db:
             names = {
                 each.address: each.name
-                for each in addresses(db)
+                for each in totals_by_address(db)
                 if each.kind is None
                 and (
                     each.looks_like_contract
-                    or each.value > _ALWAYS_LOOKED_AT
+                    or each.value > _LARGE_HOLDING
                     or each.address in KNOWN_VENUES
                 )
             }
@@ -175,15 +178,15 @@ class Census:
             "tokensValued": sum(bool(each[2]) for each in tokens),
             "missing": [each[0] for each in tokens if each[1] == "missing"],
             "positionsRead": sum(each[4] for each in tokens),
-            "totals": None if gaps else tally(db),
+            "totals": None if gaps else sum_holdings(db),
         }
 
 
-def _is_new(db: sqlite3.Connection, token: str, cursor: str) -> bool:
+def _remember_cursor(db: sqlite3.Connection, token: str, cursor: str) -> bool:
     return db.execute("INSERT OR IGNORE INTO cursors VALUES (?, ?)", [token, cursor]).rowcount > 0
 
 
-def _note(
+def _save_progress(
     db: sqlite3.Connection, token: str, state: str, counted: int | None, cursor: str | None
 ) -> None:
     query = "UPDATE tokens SET state = ?, counted = ?, cursor = ? WHERE token = ?"

@@ -64,9 +64,9 @@ class Funnel:
     @classmethod
     def from_index(cls, view: IndexView) -> Self:
         """Registering binds the sender's wallet, so an index has watched every owner since."""
-        population, roster = IndexedSubjects(view), view.scope.roster
-        agents = (each for each in population.subjects if each.kind == "agent")
-        registered = [(population.first_owners[each.number], each.since) for each in agents]
+        indexed, roster = IndexedSubjects(view), view.scope.roster
+        agents = (each for each in indexed.subjects if each.kind == "agent")
+        registered = [(indexed.first_owners[each.number], each.since) for each in agents]
         movements = (
             Movement(owner, t.block, bool(roster[t.token].feed), bool(view.swaps(t.block, t.tx)))
             for owner in {owner for owner, _ in registered}

@@ -25,7 +25,7 @@ class HolderTotals(NamedTuple):
     value: int
 
 
-def addresses(db: sqlite3.Connection) -> Iterator[HolderTotals]:
+def totals_by_address(db: sqlite3.Connection) -> Iterator[HolderTotals]:
     """Every address that holds anything."""
     query = """SELECT address, name, looks_like_contract, kind, amount, price
         FROM holdings JOIN tokens USING (token) LEFT JOIN kinds USING (address) ORDER BY address"""
@@ -36,13 +36,13 @@ def addresses(db: sqlite3.Connection) -> Iterator[HolderTotals]:
         yield HolderTotals(address, name, looks_like_contract, kind, len(rows), value)
 
 
-def tally(db: sqlite3.Connection) -> dict[str, Any]:
+def sum_holdings(db: sqlite3.Connection) -> dict[str, Any]:
     """The totals. Vaults are shown apart, and stay among the customers."""
     customers: list[int] = []
     venues: list[int] = []
     vaults: list[int] = []
     positions = 0
-    for each in addresses(db):
+    for each in totals_by_address(db):
         positions += each.positions
         (venues if each.kind == AddressKind.VENUE else customers).append(each.value)
         if each.kind == AddressKind.VAULT:

@@ -8,6 +8,7 @@ from typing import Final, Self
 
 from attrs import frozen
 
+from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
 from vettorix.infra.serialization import Serializable
@@ -69,7 +70,7 @@ class Sample:
         for window, span in enumerate(sampling.ranges(head)):
             for log in source.all_logs(tokens, [rows.TRANSFER], span[0], span[-1]):
                 movements += 1
-                for party in {*map(rows.topic_to_address, log["topics"][1:])} - {rows.ZERO_ADDRESS}:
+                for party in {*map(rows.topic_to_address, log["topics"][1:])} - {ZERO_ADDRESS}:
                     blocks[party][window].add(rows.place(log)[0])
         sustained = sorted(each for each in blocks if len(blocks[each]) >= sampling.needed)
         return cls(movements, blocks, [*classify(source, dict.fromkeys(sustained))])
