@@ -64,7 +64,7 @@ def test_on_a_sandbox_every_figure_says_that_it_is_simulated(on_stage, tmp_path)
         (("radar", "--provider", "yahoo"), 2, "NAME=URL"),
         (("radar", "--provider", "google=off"), 2, "no provider"),
         (("radar", "--provider", "yahoo=query1.example"), 2, "URL of Yahoo"),
-        (("watch", "add", "NVDA", "--user", "a b"), 2, "no user"),
+        (("watch", "add", "NVDA", "--user", "a b"), 2, "is not a user"),
         (("watch", "settings", "price-up"), 2, "name and its value"),
         (("watch", "run", "--once", "--webhook", "hook"), 2, "webhook's URL"),
     ],

@@ -102,9 +102,9 @@ def test_no_run_of_prices_and_outages_fires_twice_without_rearming(case, steps, 
         if number and level.figure == "premium":
             number = (number - 100) / 2_000
         figures = {} if number is None else {level.figure: Figure(number, source, now)}
-        trigger, fired = trigger.read([level], figures, now, cooldown, quietly=kind != "read")
+        trigger, fired = trigger.read([level], figures, now, cooldown, silent=kind != "read")
         # A restart at every step.
-        trigger = tables.to_trigger(tables.from_trigger(trigger))
+        trigger = tables.load_token_state(tables.dump_token_state(trigger))
 
         is_plain &= (source, kind) == ("A", "read") or value is None
         is_cool = last_fired is None or now - last_fired >= cooldown

@@ -143,7 +143,7 @@ def test_a_node_that_lags_undoes_no_action_and_no_caution(scene, process):
     assert process.alerts() == []
 
     state = {"told": ["paused NVDA"], "trades": 0, "block": 9}
-    assert ExamProgress(8, {}, {"paused NVDA": None}, (), 0, is_over=False).news(state) == (
+    assert ExamProgress(8, {}, {"paused NVDA": None}, (), 0, is_over=False).find_news(state) == (
         state,
         [],
     )
@@ -258,7 +258,7 @@ def test_a_user_has_fifty_watches_and_ten_alerts_a_cycle(process):
         watches.add(ME, "CRWD")
     assert [each.user for each in process.alerts()] == [ME, YOU] + [ME] * 9
     assert [len(process.alerts()) for _ in range(3)] == [10, 5, 0]
-    with pytest.raises(InputError, match="no user"):
+    with pytest.raises(InputError, match="is not a user"):
         watches.for_user("me")
 
 
@@ -416,6 +416,14 @@ def test_one_watcher_a_channel(process):
     with process.watcher.exclusive(), Watcher(watches, "telegram").exclusive():  # noqa: SIM117
         with pytest.raises(BusyError), Watcher(watches, "local").exclusive():
             pass
+
+
+@pytest.mark.parametrize("channel", ["local:me", "Local", "a/b", ""])
+def test_a_channel_that_can_have_no_users_is_refused(process, channel):
+    with pytest.raises(InputError, match="is not a channel"):
+        Watcher(process.watches, channel)
+    with pytest.raises(InputError, match="is not a channel"):
+        process.watches.mailbox.deliver(channel, print)
 
 
 def test_the_first_format_still_opens(scene, tmp_path):

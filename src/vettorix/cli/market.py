@@ -8,9 +8,7 @@ from vettorix.cli.market_options import on_the_market, show_report
 from vettorix.cli.market_watch import watch
 from vettorix.cli.options import F, json_option, number_option, require_extra
 from vettorix.cli.output import say, show
-from vettorix.errors import ProviderError
 from vettorix.infra.environment import to_path
-from vettorix.infra.files import require_replaceable, write_file
 from vettorix.market import Market, Span
 from vettorix.market.display.daily_brief import write_brief
 from vettorix.market.market import MAX_ROWS
@@ -116,14 +114,12 @@ def chart(market: Market, token: str, span: str, picture: str | None, as_json: b
     if picture is None:
         return show_report(market.chart(token, span), as_json)
     require_extra("A picture", "bot", "PIL")
-    from vettorix.market.display.chart_image import MARK, draw_chart
+    from vettorix.market.display.chart_image import require_image_path, save_chart
 
-    require_replaceable(to_path(picture), MARK, "a chart")
+    require_image_path(to_path(picture))
     found = market.chart(token, span)
     show_report(found, as_json)
-    if (drawn := draw_chart(found)) is None:
-        raise ProviderError("There are no candles to draw, so no picture was written.")
-    write_file(to_path(picture), drawn)
+    save_chart(found, to_path(picture))
     return say(f"Wrote {picture}.")
 
 

@@ -101,8 +101,8 @@ def remove(market: Market, target: str, user: str, as_json: bool) -> None:
 @on_the_market
 def settings(market: Market, change: tuple[str, ...], user: str, as_json: bool) -> None:
     """Show the levels and timings; or set one, as in `price-up 5%` or `cap-above 250k`."""
-    for word in (each for each in change if each.startswith("--")):
-        raise click.NoSuchOption(word)
+    if flags := [each for each in change if each.startswith("--")]:
+        raise click.NoSuchOption(flags[0])
     if len(change) == 1:
         raise InputError("Give a setting's name and its value, as in: price-up 5%.")
     watches = Watches(market)
@@ -125,13 +125,7 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
     watches, sink = Watches(market), open_sink(webhook, as_json)
     watcher = Watcher(watches, CHANNEL)
     with watcher.exclusive(), service() as stop:
-
-        def cycle() -> bool:
-            try:
-                return watcher.cycle()
-            finally:
-                watches.mailbox.deliver(CHANNEL, sink, stop, only="watches")
-
+        cycle = partial(watcher.cycle_and_deliver, sink, stop)
         if not once:
             repeat(lambda: cycle() or True, seconds, stop)
         elif not cycle():

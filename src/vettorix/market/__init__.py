@@ -1,6 +1,7 @@
 """True positions, premiums and alerts. Every figure carries its source and its time."""
 
 from vettorix.market.display.layouts import to_sheet
+from vettorix.market.display.sheet import Sheet
 from vettorix.market.market import Market
 from vettorix.market.measures import Figure, Missing
 from vettorix.market.pricing import premium
@@ -20,7 +21,8 @@ from vettorix.market.reports import (
     to_json,
 )
 from vettorix.market.tickers import Ticker
-from vettorix.market.watches.mailbox import Alert
+from vettorix.market.watches.mailbox import Alert, Mailbox
+from vettorix.market.watches.preferences import Preferences
 from vettorix.market.watches.store import Watches
 from vettorix.market.watches.tables import Watch
 from vettorix.market.watches.watcher import Watcher
@@ -37,12 +39,15 @@ __all__ = [
     "Figure",
     "Flow",
     "History",
+    "Mailbox",
     "Market",
     "Missing",
     "News",
+    "Preferences",
     "PremiumTable",
     "Profile",
     "Radar",
+    "Sheet",
     "Span",
     "Ticker",
     "TokenTable",

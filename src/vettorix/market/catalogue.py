@@ -25,7 +25,7 @@ MAX_LOOKALIKES: Final = 300
 _PROBE_SECONDS: Final = 1_800
 _MAX_PROBED: Final = 2_000
 # Each of the issuer's names ends in "Robinhood Token".
-_ISSUERS_MARK: Final = "ROBINHOODTOKEN"
+_ISSUER_NAME_SUFFIX: Final = "ROBINHOODTOKEN"
 _NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is no stock token.")
 _UNANSWERED: Final = Missing("The token did not answer.")
 
@@ -37,13 +37,15 @@ class Roster:
     entries: Mapping[Address, RosterEntry]
     fault: Missing | None
 
-    def judge(
+    def classify(
         self, address: Address, symbol: str, name: str, has_interface: bool | None
     ) -> Authenticity:
         """`has_interface` is None if the chain could not be asked."""
         if address in self.entries:
             return Authenticity.LISTED
-        if _skeleton(symbol) in self._skeletons or _ISSUERS_MARK in _skeleton(name):
+        if _normalize(symbol) in self._normalized_symbols or _ISSUER_NAME_SUFFIX in _normalize(
+            name
+        ):
             return Authenticity.LOOKALIKE
         if has_interface is False:
             return Authenticity.OTHER
@@ -57,15 +59,17 @@ class Roster:
             address=token.address,
             symbol=token.symbol,
             name=token.name,
-            authenticity=self.judge(token.address, token.symbol, token.name, has_interface=False),
+            authenticity=self.classify(
+                token.address, token.symbol, token.name, has_interface=False
+            ),
             decimals=token.decimals,
             supply=token.supply,
             multiplier=_NO_MULTIPLIER,
         )
 
     @cached_property
-    def _skeletons(self) -> set[str]:
-        return {_skeleton(each.symbol) for each in self.entries.values()}
+    def _normalized_symbols(self) -> set[str]:
+        return {_normalize(each.symbol) for each in self.entries.values()}
 
 
 @frozen
@@ -87,7 +91,7 @@ class Catalogue:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         unread = Missing("The multiplier could not be read.")
-        self._filed = {
+        self._in_network = {
             to_address(stock.token): RosterEntry(symbol, symbol, unread)
             for symbol, stock in sources.chain.network.symbols.items()
         }
@@ -104,7 +108,7 @@ class Catalogue:
                 self._issued = issued
         elif self._sources.chain.network.sandbox is None:
             fault = Missing("The issuer's roster is turned off.")
-        return Roster({**self._filed, **self._issued}, fault)
+        return Roster({**self._in_network, **self._issued}, fault)
 
     def resolve(self, token: str) -> Address:
         """An address, or a listed symbol. No other token is reached by its own name for itself."""
@@ -135,14 +139,14 @@ class Catalogue:
         found = attempt(partial(self._sources.tokens.probe, candidates, _PROBE_SECONDS))
         self._found |= dict.fromkeys(found or ())
         # A copy, since another thread may be adding to it.
-        strangers = [each for each in self._found.copy() if each not in roster.entries]
+        unlisted = [each for each in self._found.copy() if each not in roster.entries]
 
         notes = [each.why for each in (unindexed, roster.fault, found) if isinstance(each, Missing)]
         if isinstance(emitters, Missing):
             notes.append(f"Look-alikes were not sought in the chain's logs. {emitters.why}")
-        if len(strangers) > MAX_LOOKALIKES:
-            notes.append(f"Only {MAX_LOOKALIKES} of {len(strangers):,} look-alikes were read.")
-        stocks = listed + self.assets(strangers[:MAX_LOOKALIKES], max_age)
+        if len(unlisted) > MAX_LOOKALIKES:
+            notes.append(f"Only {MAX_LOOKALIKES} of {len(unlisted):,} look-alikes were read.")
+        stocks = listed + self.assets(unlisted[:MAX_LOOKALIKES], max_age)
         return KnownTokens(roster, stocks, indexed, tuple(notes))
 
     def assets(self, tokens: Sequence[Address], max_age: float) -> list[Asset]:
@@ -182,7 +186,7 @@ class Catalogue:
             address=address,
             symbol=symbol or f"{address[:6]}…{address[-4:]}",
             name=name,
-            authenticity=roster.judge(address, symbol, name, has_interface),
+            authenticity=roster.classify(address, symbol, name, has_interface),
             decimals=state.decimals if state else None,
             supply=absent,
             multiplier=_NO_MULTIPLIER if has_interface is False and not entry else absent,
@@ -213,13 +217,15 @@ def _with_multiplier(asset: Asset, state: TokenState, source: str) -> Asset:
 
 
 # Cyrillic and Greek capitals that pass for Latin ones.
-_TWINS: Final = str.maketrans(
+_HOMOGLYPHS: Final = str.maketrans(
     "\u0410\u0412\u0415\u041a\u041c\u041d\u041e\u0420\u0421\u0422\u0425\u0405\u0406\u0408"
     "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7",
     "ABEKMHOPCTXSIJABEZHIKMNOPTYX",
 )
 
 
-def _skeleton(symbol: str) -> str:
+def _normalize(symbol: str) -> str:
     """What a symbol passes for, at a glance."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", symbol).upper().translate(_TWINS))
+    return re.sub(
+        r"[\W_]", "", unicodedata.normalize("NFKD", symbol).upper().translate(_HOMOGLYPHS)
+    )

@@ -12,7 +12,7 @@ from vettorix.market.pricing import EXACT, from_units
 from vettorix.market.providers.sources import Sources
 from vettorix.market.records import Asset, Authenticity
 from vettorix.market.reports import Exposure, TokenHolding
-from vettorix.market.tickers import Ticker, in_step, product, trusted_price
+from vettorix.market.tickers import Ticker, consistent_share_price, product, trusted_price
 from vettorix.protocol.units import CASH_DECIMALS
 
 _UNREAD = Missing("The token did not give the balance.")
@@ -78,5 +78,5 @@ def _value(ticker: Ticker | None, balance: Measure, shares: Measure) -> Measure:
         return Missing("It is not known to be the issuer's, so it is given no value.")
     if in_pool := product(balance, trusted_price(ticker)):
         return in_pool
-    on_exchange = product(shares, in_step(ticker.asset, ticker.share_price))
+    on_exchange = product(shares, consistent_share_price(ticker.asset, ticker.share_price))
     return on_exchange or all_missing(in_pool, on_exchange)

@@ -72,7 +72,9 @@ def list_actions(
     return tuple(actions), len(found)
 
 
-def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]]) -> list[str]:
+def note_unread(
+    assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]]
+) -> list[str]:
     """A note of those whose scan stopped before the latest block."""
     names = [each.label for each in assets if each.address not in updates]
     note = (
@@ -82,7 +84,7 @@ def unread(assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEve
     return [note] if names else []
 
 
-def unexplained(
+def note_unexplained(
     assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]], source: str
 ) -> list[str]:
     """A note of those whose events do not lead to their multiplier, as when a node lacks logs."""

@@ -16,7 +16,7 @@ from vettorix.infra.text import quote
 from vettorix.market.agenda import read_agenda
 from vettorix.market.catalogue import Catalogue
 from vettorix.market.exposure import read_exposure
-from vettorix.market.history import list_actions, unexplained, unread
+from vettorix.market.history import list_actions, note_unexplained, note_unread
 from vettorix.market.measures import Missing, all_missing, attempt
 from vettorix.market.providers.finnhub import Finnhub
 from vettorix.market.providers.sources import Sources
@@ -100,10 +100,10 @@ class Market:
         of_share: Series | Missing = Missing("No share is known to stand behind it.")
         if pool:
             reads = [partial(s.pool_candles, asset, pool, span) for s in sources.pool_histories]
-            of_pool = _first(reads, none)
+            of_pool = _first_answer(reads, none)
         if asset.authenticity is Authenticity.LISTED:
             reads = [partial(s.share_candles, asset, span) for s in sources.share_histories]
-            of_share = _first(reads, none)
+            of_share = _first_answer(reads, none)
         return Chart(asset=asset, span=span, pool=of_pool, share=of_share)
 
     def flow(self, token: str | Ticker, count: int = 15) -> Flow:
@@ -112,14 +112,14 @@ class Market:
         if (pool := ticker.pool) is None:
             return Flow(ticker, _no_pool(ticker))
         reads = (partial(s.swaps, ticker.asset, pool, count) for s in self._sources.pool_histories)
-        swaps = _first(reads, Missing("No provider has this pool's swaps."))
+        swaps = _first_answer(reads, Missing("No provider has this pool's swaps."))
         return Flow(ticker, swaps if isinstance(swaps, Missing) else tuple(swaps))
 
     def news(self, token: str, count: int = 8) -> News:
         """Its company's headlines. This needs a Finnhub key."""
         finnhub, asset = self._finnhub(), self._company(token)
         found = finnhub.news(asset.symbol, utc_day(self.now()))
-        return News(asset, tuple(found[: _rows(count)]))
+        return News(asset, tuple(found[: _require_count(count)]))
 
     def advice(self, token: str) -> Advice:
         """What analysts say of its company. This needs a Finnhub key."""
@@ -131,19 +131,19 @@ class Market:
     def wall(self) -> PremiumTable:
         """Every listed token's premium, the widest first."""
         tickers = self._all_tickers(self._catalogue.listed(ALL_TOKENS_MAX_AGE))
-        return PremiumTable.of(tickers, is_open(self.now()), self._roster_notes())
+        return PremiumTable._of(tickers, is_open(self.now()), self._roster_notes())
 
     def explorer(
         self, search: str = "", count: int = 50, *, only_stocks: bool = False
     ) -> TokenTable:
         """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
-        count, known = _rows(count), self._catalogue.discover(ALL_TOKENS_MAX_AGE)
+        count, known = _require_count(count), self._catalogue.discover(ALL_TOKENS_MAX_AGE)
         return read_token_table(known, self._all_tickers, search, count, only_stocks=only_stocks)
 
     def radar(self) -> Radar:
         """Where each multiplier stands."""
         known = self._catalogue.discover(ONE_TOKEN_MAX_AGE)
-        return Radar.of(known.stocks, known.notes)
+        return Radar._of(known.stocks, known.notes)
 
     def history(
         self, token: str | None = None, count: int = 30, *, seconds: int | None = None
@@ -154,7 +154,7 @@ class Market:
         ended. With `seconds` it stops scanning after that long. A note then names the tokens that
         are left out; if there is no action to show, it raises `ProviderError`.
         """
-        count, chain, source = _rows(count), self._sources.chain, self._sources.updates
+        count, chain, source = _require_count(count), self._sources.chain, self._sources.updates
         seconds = None if seconds is None else require_int(seconds, "The seconds", least=1)
         if token is None:
             max_age, notes = ALL_TOKENS_MAX_AGE, self._roster_notes()
@@ -166,11 +166,13 @@ class Market:
         if all(each.authenticity is Authenticity.LISTED for each in assets):
             updates = source.of_listed(tokens, max_age, seconds)
         else:
-            updates = {each: source.of_stranger(each, seconds) for each in tokens}
+            updates = {each: source.of_unlisted(each, seconds) for each in tokens}
         actions, in_all = list_actions(assets, updates, self.now(), count, chain)
-        if (gaps := unread(assets, updates)) and not actions:
+        if (gaps := note_unread(assets, updates)) and not actions:
             raise ProviderError(gaps[0])
-        return History(actions, in_all, (*notes, *gaps, *unexplained(assets, updates, chain.name)))
+        return History(
+            actions, in_all, (*notes, *gaps, *note_unexplained(assets, updates, chain.name))
+        )
 
     def agenda(self) -> Agenda:
         """Splits, dividends and other actions that are announced, and not yet on chain."""
@@ -218,7 +220,7 @@ class Market:
         return asset
 
 
-def _first(reads: Iterable[Callable[[], T | None]], none: Missing) -> T | Missing:
+def _first_answer(reads: Iterable[Callable[[], T | None]], none: Missing) -> T | Missing:
     """The first answer there is. An empty one counts only if no source before it has failed."""
     reasons = []
     for found in map(attempt, reads):
@@ -233,7 +235,7 @@ def _no_pool(ticker: Ticker) -> Missing:
     return Missing("No pool is known.") if ticker.price else ticker.price
 
 
-def _rows(count: int) -> int:
+def _require_count(count: int) -> int:
     return require_int(count, "The count", least=1, most=MAX_ROWS)
 
 

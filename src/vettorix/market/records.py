@@ -1,4 +1,4 @@
-"""What the sources tell. Names and headlines are strangers' text, cut to one printable line."""
+"""What the sources tell. Names and headlines are unlisted' text, cut to one printable line."""
 
 from datetime import date
 from decimal import Decimal

@@ -52,7 +52,7 @@ class PremiumTable:
     """Why the ranking is partial. With any, a token that is left out may be wider than `rows`."""
 
     @classmethod
-    def of(cls, tickers: Sequence[Ticker], is_open: bool, notes: Sequence[str]) -> Self:
+    def _of(cls, tickers: Sequence[Ticker], is_open: bool, notes: Sequence[str]) -> Self:
         """Rank them, and sum them up."""
         known = [(each.premium, each) for each in tickers if isinstance(each.premium, Figure)]
         known.sort(key=lambda pair: -abs(pair[0].value))
@@ -110,7 +110,7 @@ class RadarRow:
     """The multiplier less 1: the part by which the shares exceed `balanceOf`."""
 
     @classmethod
-    def of(cls, asset: Asset) -> Self:
+    def _of(cls, asset: Asset) -> Self:
         """Judge a token."""
         if not (multiplier := asset.multiplier):
             return cls(asset, Drift.UNKNOWN, multiplier)
@@ -127,9 +127,9 @@ class Radar:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, assets: Sequence[Asset], notes: Sequence[str]) -> Self:
+    def _of(cls, assets: Sequence[Asset], notes: Sequence[str]) -> Self:
         """Judge them, and rank them."""
-        return cls(tuple(sorted(map(RadarRow.of, assets), key=_urgency)), tuple(notes))
+        return cls(tuple(sorted(map(RadarRow._of, assets), key=_urgency)), tuple(notes))
 
 
 def _urgency(row: RadarRow) -> tuple[bool, int, Decimal, str]:

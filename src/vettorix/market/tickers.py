@@ -20,7 +20,7 @@ STALE_SECONDS: Final = 900
 
 # Shares trade at their new price from the evening before a split or a dividend in stock.
 # A cash dividend's step is smaller.
-_SPLIT_LEAD_SECONDS, _LEAST_SPLIT = 16 * 3_600, Decimal("0.03")
+_SPLIT_LEAD_SECONDS, _MIN_SPLIT = 16 * 3_600, Decimal("0.03")
 _NO_POOL: Final = Missing("No pool is known.")
 _SHALLOW: Final = Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
 _NO_SHARE: Final = {
@@ -62,9 +62,9 @@ def read_tickers(
     wants_share: Callable[[Asset], bool] = lambda _: True,
 ) -> list[Ticker]:
     """A source is asked only for what those before it lacked."""
-    pools = _seek([partial(each.pools, max_age=max_age) for each in sources.pools], assets)
+    pools = _first_answers([partial(each.pools, max_age=max_age) for each in sources.pools], assets)
     lacking = [each for each in assets if not _has_volume(pools[each.address])]
-    totals = _seek(
+    totals = _first_answers(
         [partial(each.summaries, max_age=max_age) for each in sources.summaries], lacking
     )
     stocks = [
@@ -72,13 +72,15 @@ def read_tickers(
     ]
     # If an allowance runs out, it has gone to the tokens that can have a premium.
     stocks.sort(key=lambda each: not any(map(is_deep, pools[each.address] or ())))
-    shares = _seek([partial(each.share_prices, max_age=max_age) for each in sources.shares], stocks)
+    shares = _first_answers(
+        [partial(each.share_prices, max_age=max_age) for each in sources.shares], stocks
+    )
     return [
         make_ticker(
             each,
             pools[each.address],
             totals.get(each.address) or None,
-            _aged(shares[each.address], now) if each.address in shares else None,
+            _mark_stale(shares[each.address], now) if each.address in shares else None,
         )
         for each in assets
     ]
@@ -99,7 +101,7 @@ def make_ticker(
     price = own.price or other.price or own.price
     if share is None:
         share = _NO_SHARE.get(asset.authenticity, Missing("The share's price was not asked for."))
-    is_unsound = asset.authenticity is Authenticity.LISTED and pool and not is_deep(pool)
+    is_shallow = asset.authenticity is Authenticity.LISTED and pool and not is_deep(pool)
     return Ticker(
         asset=asset,
         pool=pool,
@@ -107,7 +109,7 @@ def make_ticker(
         change=own.change or other.change or own.change,
         liquidity=own.liquidity or other.liquidity or own.liquidity,
         volume=own.volume or other.volume or own.volume,
-        cap=_SHALLOW if is_unsound else product(price, asset.supply),
+        cap=_SHALLOW if is_shallow else product(price, asset.supply),
         share_price=share,
         premium=_premium(asset, pool or own.price, share),
     )
@@ -137,7 +139,7 @@ def product(first: Measure, second: Measure) -> Measure:
     return first and second and first.derive(first.value * second.value, second)
 
 
-def in_step(asset: Asset, share: Measure) -> Measure:
+def consistent_share_price(asset: Asset, share: Measure) -> Measure:
     """The share's price, unless it and the multiplier may be from either side of a change.
 
     Across a 4:1 split, such a pair would make a token worth four times too much or too little.
@@ -146,7 +148,7 @@ def in_step(asset: Asset, share: Measure) -> Measure:
     if not (share and multiplier and due):
         return share
     if asset.pending:
-        is_split = abs(asset.pending.value / multiplier.value - 1) >= _LEAST_SPLIT
+        is_split = abs(asset.pending.value / multiplier.value - 1) >= _MIN_SPLIT
         if share.at >= (due - _SPLIT_LEAD_SECONDS if is_split else due):
             return Missing("The multiplier is changing, and the share's price may be ahead of it.")
     elif share.at < due:
@@ -161,7 +163,7 @@ def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
         return pool
     if not is_deep(pool):
         return _SHALLOW
-    if not (share := in_step(asset, share)):
+    if not (share := consistent_share_price(asset, share)):
         return share
     if not (multiplier := asset.multiplier):
         return multiplier
@@ -169,7 +171,7 @@ def _premium(asset: Asset, pool: Pool | Measure, share: Measure) -> Measure:
     return pool.price.derive(value, share, multiplier)
 
 
-def _seek(
+def _first_answers(
     sources: Iterable[Callable[[Sequence[Asset]], Mapping[Address, T | Missing]]],
     assets: Sequence[Asset],
 ) -> dict[Address, T | Missing]:
@@ -193,7 +195,7 @@ def _has_volume(pools: Sequence[Pool] | Missing) -> bool:
     return any(each.volume for each in pools or ())
 
 
-def _aged(share: Measure, now: int) -> Measure:
+def _mark_stale(share: Measure, now: int) -> Measure:
     if share and (not is_open(now) or now - share.at > STALE_SECONDS):
         return evolve(share, stale=True)
     return share

@@ -12,7 +12,9 @@ from vettorix.market.records import Asset, Authenticity, ExplorerToken
 from vettorix.market.reports import Profile, TokenTable
 from vettorix.market.tickers import Ticker, make_ticker
 
-_UNASKED: Final = Missing("Pools are read for listed tokens only. Ask for this one by its address.")
+_NOT_READ: Final = Missing(
+    "Pools are read for listed tokens only. Ask for this one by its address."
+)
 
 
 def read_token_table(
@@ -33,8 +35,8 @@ def read_token_table(
         and not (only_stocks and each.authenticity is Authenticity.OTHER)
     ]
     listed = [each for each in assets if each.authenticity is Authenticity.LISTED]
-    strangers = [each for each in assets if each.authenticity is not Authenticity.LISTED]
-    tickers = [*prices(listed), *(make_ticker(each, _UNASKED, None, None) for each in strangers)]
+    unlisted = [each for each in assets if each.authenticity is not Authenticity.LISTED]
+    tickers = [*prices(listed), *(make_ticker(each, _NOT_READ, None, None) for each in unlisted)]
     rows = [make_profile(each, known.indexed.get(each.asset.address)) for each in tickers]
     rows.sort(key=lambda row: -row.ticker.volume.value if row.ticker.volume else Decimal(1))
     return TokenTable(tuple(rows[:count]), len(rows), known.notes)

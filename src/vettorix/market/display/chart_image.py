@@ -3,11 +3,14 @@
 import io
 from datetime import UTC, datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Final
 
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
+from vettorix.errors import ProviderError
+from vettorix.infra.files import require_replaceable, write_file
 from vettorix.infra.formats import (
     format_usd_price,
 )
@@ -16,7 +19,7 @@ from vettorix.market.records import Series, Span
 from vettorix.market.reports import Chart
 from vettorix.render.plot import nice_ticks, padded
 
-MARK: Final = "Vettorix chart"
+_GENERATOR: Final = "Vettorix chart"
 
 _WIDTH, _PANEL = 1_080, 420
 _LEFT, _RIGHT, _TOP, _BOTTOM = 130, 30, 84, 44
@@ -33,9 +36,21 @@ def draw_chart(chart: Chart) -> bytes | None:
     for place, (title, series) in enumerate(drawn):
         image.paste(_panel(title, series, chart.span), (0, place * _PANEL))
     notes, file = PngInfo(), io.BytesIO()
-    notes.add_text("Software", MARK)
+    notes.add_text("Software", _GENERATOR)
     image.save(file, "PNG", pnginfo=notes)
     return file.getvalue()
+
+
+def require_image_path(path: Path) -> None:
+    """Raise `FileError` if `path` holds a file other than an earlier chart, which would be lost."""
+    require_replaceable(path, _GENERATOR, "a chart")
+
+
+def save_chart(chart: Chart, path: Path) -> None:
+    """Draw a `chart` into a PNG file at `path`. Raises `ProviderError` if it has no candles."""
+    if (image := draw_chart(chart)) is None:
+        raise ProviderError("There are no candles to draw, so no picture was written.")
+    write_file(path, image)
 
 
 def _panel(title: str, series: Series, span: Span) -> Image.Image:

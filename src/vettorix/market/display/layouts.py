@@ -48,7 +48,7 @@ def _ticker(ticker: Ticker) -> Sheet:
             ("Premium", Cell.of(ticker.premium, format_percent)),
         ]
     facts += [(f"Depth, {pool.name}", Cell.of(pool.depth, format_usd_compact))] if pool else []
-    notes = _cautions(asset)
+    notes = _warnings(asset)
     if ticker.price and not (trusted := trusted_price(ticker)):
         notes.append(f"The token's price is not to be relied on. {trusted.why}")
     return Sheet(title=_title(asset), facts=facts, notes=notes)
@@ -125,7 +125,7 @@ def _explorer(explorer: reports.TokenTable) -> Sheet:
             )
             for row in explorer.rows
         ],
-        notes=[*_extent(explorer.rows, explorer.count, "No token matches."), *explorer.notes],
+        notes=[*_count_note(explorer.rows, explorer.count, "No token matches."), *explorer.notes],
     )
 
 
@@ -172,7 +172,7 @@ def _history(history: reports.History) -> Sheet:
             for each in history.actions
         ],
         notes=[
-            *_extent(history.actions, history.count, "No change of a multiplier was found."),
+            *_count_note(history.actions, history.count, "No change of a multiplier was found."),
             *history.notes,
         ],
     )
@@ -238,7 +238,7 @@ def _chart(chart: reports.Chart) -> Sheet:
         return Cell(f"{text}; {span}", Figure(last, series.source, series.at))
 
     facts = [("A token, in its pool", summary(chart.pool)), ("A share", summary(chart.share))]
-    notes = _cautions(chart.asset)
+    notes = _warnings(chart.asset)
     if (multiplier := chart.asset.multiplier) and multiplier.value != 1:
         notes.append(f"A token is {format_amount(multiplier.value)} shares, so the scales differ.")
     return Sheet(title=f"{chart.asset.label}, the last {chart.span}", facts=facts, notes=notes)
@@ -303,7 +303,7 @@ def _due(asset: Asset) -> str:
     return format_time(asset.effective_at) if asset.pending and asset.effective_at else ""
 
 
-def _cautions(asset: Asset) -> list[str]:
+def _warnings(asset: Asset) -> list[str]:
     notes = [_WARNINGS[asset.authenticity]] if asset.authenticity in _WARNINGS else []
     if asset.pending:
         notes.append(
@@ -314,7 +314,7 @@ def _cautions(asset: Asset) -> list[str]:
     return notes
 
 
-def _extent(rows: Sequence[object], count: int, if_none: str) -> list[str]:
+def _count_note(rows: Sequence[object], count: int, if_none: str) -> list[str]:
     if not count:
         return [if_none]
     return [f"These are the first {len(rows)} of {count:,}."] if len(rows) < count else []

@@ -14,7 +14,7 @@ from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.http import read_key, require_url
 from vettorix.market.measures import Figure
 from vettorix.market.pricing import MAX_DECIMALS, from_units
-from vettorix.market.providers.parsing import FigureParser, address, label, readable
+from vettorix.market.providers.parsing import FigureParser, address, clean_text, parse_rows
 from vettorix.market.records import ExplorerToken, PoolTotals
 
 _KEY_VARIABLE: Final = "VETTORIX_EXPLORER_KEY"
@@ -119,7 +119,7 @@ def _to_query(next_page: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _read_tokens(reply: Any, at: int) -> tuple[list[ExplorerToken], dict[str, str] | None]:
-    tokens = readable(reply["items"], lambda row: _read_token(row, at))
+    tokens = parse_rows(reply["items"], lambda row: _read_token(row, at))
     return tokens, _to_query(reply["next_page_params"] or {}) or None
 
 
@@ -129,8 +129,8 @@ def _read_token(row: Any, at: int) -> ExplorerToken:
     decimals = None if decimals is None or decimals > MAX_DECIMALS else decimals
     return ExplorerToken(
         address=address(row["address_hash"]),
-        symbol=label(row.get("symbol"), 16),
-        name=label(row.get("name")),
+        symbol=clean_text(row.get("symbol"), 16),
+        name=clean_text(row.get("name")),
         decimals=decimals,
         supply=parser.lacks("supply")
         if decimals is None or raw is None

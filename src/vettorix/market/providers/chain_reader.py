@@ -39,7 +39,7 @@ class ChainReader:
         keep_if: Callable[[T], object] = bool,
     ) -> T:
         """What `read` gives, or gave at most so many seconds ago."""
-        return self._kept(key, max_age, partial(self.ask, read), keep_if)
+        return self._cached(key, max_age, partial(self.ask, read), keep_if)
 
     def recent_logs(
         self,
@@ -55,7 +55,7 @@ class ChainReader:
             with self._log_outage.asking():
                 return read()
 
-        return self._kept(key, max_age, ask, keep_if)
+        return self._cached(key, max_age, ask, keep_if)
 
     def ask(self, read: Callable[[], T]) -> T:
         """Use the node, unless it failed a moment ago."""
@@ -72,7 +72,7 @@ class ChainReader:
         """When it was emitted."""
         return self.ask(lambda: self._time(log.block_number, log.transaction_hash))
 
-    def _kept(
+    def _cached(
         self, key: Hashable, max_age: float, read: Callable[[], T], keep_if: Callable[[T], object]
     ) -> T:
         """A sandbox's clock jumps, so there an answer is kept for exactly as long as its block."""

@@ -12,16 +12,16 @@ from vettorix.market.providers.parsing import (
     FigureParser,
     address,
     batches,
+    clean_text,
+    get_path,
     hex_id,
-    label,
-    part,
-    readable,
+    parse_rows,
 )
 from vettorix.market.records import Asset, Pool
 
 SERVICE: Final = ApiService("DexScreener", "https://api.dexscreener.com", 280, 60, repeats=60)
 
-_MAX_HINTS: Final = 5_000
+_MAX_REMEMBERED: Final = 5_000
 
 
 class DexScreener:
@@ -55,7 +55,7 @@ class DexScreener:
         pairs = self._client.require(path, _read, max_age, keep_if=_any)
         if pairs:
             self._had_none.discard(token)
-        elif len(self._had_none) < _MAX_HINTS:
+        elif len(self._had_none) < _MAX_REMEMBERED:
             self._had_none.add(token)
         # The price is the base's, which may be any coin that is merely quoted in our token.
         return [pool for base, _, pool in pairs if base == token and pool]
@@ -77,18 +77,19 @@ def _read(reply: Any, at: int) -> list[_Pair]:
 
     def read(row: Any) -> _Pair:
         price = parser.price(row.get("priceUsd"))
-        depth = parser.price(part(row, "liquidity", "usd"), "depth")
+        depth = parser.price(get_path(row, "liquidity", "usd"), "depth")
         pool = None
         if price and depth and row["chainId"] == CHAIN_SLUG:
             kind = " ".join(map(str, [row.get("dexId"), *(row.get("labels") or ())]))
+            quoted_in = clean_text(row["quoteToken"].get("symbol"), 16)
             pool = Pool(
                 id=hex_id(row["pairAddress"]),
-                name=f"{label(kind, 24)} against {label(row['quoteToken'].get('symbol'), 16)}",
+                name=f"{clean_text(kind, 24)} against {quoted_in}",
                 price=price,
                 depth=depth,
-                volume=parser.amount(part(row, "volume", "h24"), "volume"),
-                change=parser.percent(part(row, "priceChange", "h24"), "change"),
+                volume=parser.amount(get_path(row, "volume", "h24"), "volume"),
+                change=parser.percent(get_path(row, "priceChange", "h24"), "change"),
             )
         return address(row["baseToken"]["address"]), address(row["quoteToken"]["address"]), pool
 
-    return readable(reply["pairs"] or [] if isinstance(reply, dict) else reply, read)
+    return parse_rows(reply["pairs"] or [] if isinstance(reply, dict) else reply, read)

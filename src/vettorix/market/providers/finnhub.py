@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any, Final
 
 from vettorix.infra.api_client import ApiClient, ApiService
-from vettorix.market.providers.parsing import label, moment, readable
+from vettorix.market.providers.parsing import clean_text, parse_rows, timestamp
 from vettorix.market.records import Headline, Ratings
 
 # The key goes in a header, so that no URL holds it.
@@ -45,14 +45,14 @@ class Finnhub:
 def _read_news(reply: Any, _: int) -> list[Headline]:
     def read(row: Any) -> Headline:
         return Headline(
-            title=label(row["headline"], 200),
-            publisher=label(row.get("source"), 40),
+            title=clean_text(row["headline"], 200),
+            publisher=clean_text(row.get("source"), 40),
             url=link if _LINK.fullmatch(link := str(row.get("url"))) else None,
-            at=moment(row["datetime"]),
+            at=timestamp(row["datetime"]),
             source=SERVICE.name,
         )
 
-    return sorted(readable(reply, read), key=lambda each: -each.at)
+    return sorted(parse_rows(reply, read), key=lambda each: -each.at)
 
 
 def _read_ratings(reply: Any, at: int) -> Ratings | None:
@@ -61,4 +61,4 @@ def _read_ratings(reply: Any, at: int) -> Ratings | None:
         month = date.fromisoformat(row["period"])
         return Ratings(month=month, counts=counts, source=SERVICE.name, at=at)
 
-    return max(readable(reply, read), key=lambda each: each.month, default=None)
+    return max(parse_rows(reply, read), key=lambda each: each.month, default=None)

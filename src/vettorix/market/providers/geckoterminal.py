@@ -11,12 +11,12 @@ from vettorix.market.providers.parsing import (
     CHAIN_SLUG,
     FigureParser,
     batches,
+    clean_text,
+    get_path,
     hex_id,
-    label,
-    moment,
-    part,
+    parse_rows,
     positive,
-    readable,
+    timestamp,
 )
 from vettorix.market.records import Asset, Pool, PoolSwap, PoolTotals, Series, Span
 
@@ -27,7 +27,7 @@ SERVICE: Final = ApiService(
 
 _NETWORK: Final = f"/networks/{CHAIN_SLUG}"
 # Pools take a call a token. For more, the allowance is better spent on totals.
-_MAX_ASKED_APART: Final = 2
+_MAX_SINGLE_TOKENS: Final = 2
 _FRAMES: Final = {900: ("minute", "15"), 3_600: ("hour", "1"), 86_400: ("day", "1")}
 _TOTALS: Final = dict.fromkeys(
     ["include_24hr_vol", "include_24hr_price_change", "include_total_reserve_in_usd"], "true"
@@ -50,13 +50,13 @@ class GeckoTerminal:
             path = f"{_NETWORK}/tokens/{token.lower()}/pools"
             return self._client.get(path, partial(_read_pools, token), max_age) or ()
 
-        asked = assets if len(assets) <= _MAX_ASKED_APART else ()
+        asked = assets if len(assets) <= _MAX_SINGLE_TOKENS else ()
         return attempt_each((each.address for each in asked), pools, self._client.start_deadline())
 
     def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, PoolTotals]:
         """Its liquidity counts every pool of a token, as base or as quote."""
         found: dict[Address, PoolTotals] = {}
-        get = partial(self._client.get, is_bulk=len(assets) > _MAX_ASKED_APART)
+        get = partial(self._client.get, is_bulk=len(assets) > _MAX_SINGLE_TOKENS)
         for batch in batches([each.address for each in assets]):
             path = f"/simple{_NETWORK}/token_price/{','.join(batch).lower()}"
             read = partial(_read_summaries, batch)
@@ -91,24 +91,24 @@ def _read_pools(token: Address, reply: Any, at: int) -> list[Pool]:
             return None
         return Pool(
             id=hex_id(fields["address"]),
-            name=label(fields.get("name"), 40),
+            name=clean_text(fields.get("name"), 40),
             price=price,
             depth=depth,
-            volume=parser.amount(part(fields, "volume_usd", "h24"), "volume"),
-            change=parser.percent(part(fields, "price_change_percentage", "h24"), "change"),
+            volume=parser.amount(get_path(fields, "volume_usd", "h24"), "volume"),
+            change=parser.percent(get_path(fields, "price_change_percentage", "h24"), "change"),
         )
 
-    return list(filter(None, readable(reply["data"], read)))
+    return list(filter(None, parse_rows(reply["data"], read)))
 
 
 def _read_summaries(tokens: Sequence[Address], reply: Any, at: int) -> dict[Address, PoolTotals]:
     parser, fields = FigureParser(SERVICE.name, at), reply["data"]["attributes"]
     found = {
         token: PoolTotals(
-            price=parser.price(part(fields, "token_prices", key)),
-            volume=parser.amount(part(fields, "h24_volume_usd", key), "volume"),
-            liquidity=parser.price(part(fields, "total_reserve_in_usd", key), "liquidity"),
-            change=parser.percent(part(fields, "h24_price_change_percentage", key), "change"),
+            price=parser.price(get_path(fields, "token_prices", key)),
+            volume=parser.amount(get_path(fields, "h24_volume_usd", key), "volume"),
+            liquidity=parser.price(get_path(fields, "total_reserve_in_usd", key), "liquidity"),
+            change=parser.percent(get_path(fields, "h24_price_change_percentage", key), "change"),
         )
         for token, key in zip(tokens, map(str.lower, tokens), strict=True)
     }
@@ -125,7 +125,7 @@ def _read_swaps(token: str, reply: Any, _: int) -> list[PoolSwap]:
         sides = {fields[f"{side}_token_address"].lower(): side for side in ("from", "to")}
         side = sides[token]
         return PoolSwap(
-            at=moment(fields["block_timestamp"]),
+            at=timestamp(fields["block_timestamp"]),
             is_buy=side == "to",
             tokens=positive(fields[f"{side}_token_amount"]),
             dollars=positive(fields["volume_in_usd"]),
@@ -134,4 +134,4 @@ def _read_swaps(token: str, reply: Any, _: int) -> list[PoolSwap]:
             source=SERVICE.name,
         )
 
-    return sorted(readable(reply["data"], read), key=lambda each: -each.at)
+    return sorted(parse_rows(reply["data"], read), key=lambda each: -each.at)

@@ -8,13 +8,13 @@ from typing import Any, Final
 from attrs import evolve
 
 from vettorix.infra.api_client import ApiClient, ApiService
-from vettorix.market.providers.parsing import label, optional, part, positive, readable
+from vettorix.market.providers.parsing import clean_text, get_path, parse_rows, positive, try_parse
 from vettorix.market.records import SPLIT, STOCK_DIVIDEND, Announcement
 
 SERVICE: Final = ApiService("Nasdaq", "https://api.nasdaq.com", 30, 60)
 
 # An answer reaches only some way past its date.
-_DATES, _APART = 7, timedelta(weeks=2)
+_DATES, _DATE_STEP = 7, timedelta(weeks=2)
 _KEEP_SECONDS: Final = 6 * 3_600
 
 
@@ -30,7 +30,7 @@ class Nasdaq:
         check_deadline = self._client.start_deadline()
         for step in range(_DATES):
             check_deadline()
-            query = {"date": (today + step * _APART).isoformat()}
+            query = {"date": (today + step * _DATE_STEP).isoformat()}
             for each in self._client.require("/api/calendar/splits", _read, _KEEP_SECONDS, query):
                 # The answers overlap, and each has its own time.
                 found[evolve(each, at=0)] = evolve(each, done=(each.day or today) < today)
@@ -39,19 +39,19 @@ class Nasdaq:
 
 def _read(reply: Any, at: int) -> list[Announcement]:
     def read(row: Any) -> Announcement:
-        ratio = label(part(row, "ratio"))
+        ratio = clean_text(get_path(row, "ratio"))
         return Announcement(
-            symbol=label(part(row, "symbol"), 16).replace("/", "."),
+            symbol=clean_text(get_path(row, "symbol"), 16).replace("/", "."),
             kind=STOCK_DIVIDEND if ratio.endswith("%") else SPLIT,
-            day=optional(_day, part(row, "executionDate")),
-            ratio=optional(_ratio, ratio),
+            day=try_parse(_day, get_path(row, "executionDate")),
+            ratio=try_parse(_ratio, ratio),
             source=SERVICE.name,
             at=at,
         )
 
     if reply["status"]["rCode"] != 200:
         raise ValueError
-    return readable(part(reply, "data", "rows") or [], read)
+    return parse_rows(get_path(reply, "data", "rows") or [], read)
 
 
 def _day(text: str) -> date:

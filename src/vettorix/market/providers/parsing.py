@@ -25,7 +25,7 @@ _MAX_DIGITS: Final = 40
 _HEX_ID: Final = re.compile(r"0x[0-9a-fA-F]{40}([0-9a-fA-F]{24})?")
 
 
-def label(text: object, most: int = 60) -> str:
+def clean_text(text: object, most: int = 60) -> str:
     """A stranger's text on one line, with nothing that hides or reorders what is around it."""
     visible = "".join(c if c.isprintable() else " " for c in str(text or "")[: 4 * most])
     line = " ".join(visible.split())
@@ -75,14 +75,14 @@ class FigureParser:
 
     def series(self, rows: Iterable[Sequence[object]]) -> Series | None:
         """From rows of time, open, high, low and close. One with a gap in it is dropped."""
-        candles = {each.at: each for each in readable(list(rows), _candle, strict=False)}
+        candles = {each.at: each for each in parse_rows(list(rows), _candle, strict=False)}
         return Series(tuple(sorted(candles.values())), self.source, self.at) if candles else None
 
     def _figure(self, value: Decimal | None, what: str) -> Measure:
         return self.lacks(what) if value is None else Figure(value, self.source, self.at)
 
 
-def readable(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> list[T]:
+def parse_rows(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> list[T]:
     """Each row that can be read. If `strict`, that none of them can be is a `ValueError`."""
     if not isinstance(rows, list):
         raise TypeError
@@ -95,12 +95,12 @@ def readable(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> 
     return found
 
 
-def optional(read: Callable[[Any], T], given: object) -> T | None:
+def try_parse(read: Callable[[Any], T], given: object) -> T | None:
     """What `read` makes of one value, or None if it cannot be read."""
-    return next(iter(readable([given], read, strict=False)), None)
+    return next(iter(parse_rows([given], read, strict=False)), None)
 
 
-def part(node: Any, *path: str) -> Any:
+def get_path(node: Any, *path: str) -> Any:
     """What is at a path of keys, or None."""
     for key in path:
         node = node.get(key) if isinstance(node, dict) else None
@@ -119,7 +119,7 @@ def hex_id(given: object) -> str:
     return given.lower()
 
 
-def moment(given: Any) -> int:
+def timestamp(given: Any) -> int:
     """Unix seconds, from those or from an ISO time of any precision."""
     return to_timestamp(datetime.fromisoformat(given) if isinstance(given, str) else given)
 
@@ -131,4 +131,4 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 def _candle(row: Any) -> Candle:
     first, high, low, last = map(positive, row[1:5])
-    return Candle(moment(row[0]), first, max(high, first, last), min(low, first, last), last)
+    return Candle(timestamp(row[0]), first, max(high, first, last), min(low, first, last), last)

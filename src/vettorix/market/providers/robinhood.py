@@ -14,12 +14,12 @@ from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.providers.parsing import (
     FigureParser,
     address,
-    label,
-    moment,
-    optional,
-    part,
+    clean_text,
+    get_path,
+    parse_rows,
     positive,
-    readable,
+    timestamp,
+    try_parse,
 )
 from vettorix.market.records import (
     CASH_DIVIDEND,
@@ -67,10 +67,10 @@ class Robinhood:
         def read(row: Any) -> list[tuple[Address, RosterEntry]]:
             if not _SYMBOL.fullmatch(row["tokenSymbol"]):
                 raise ValueError
-            due = optional(_effective_at, row)
+            due = try_parse(_effective_at, row)
             entry = RosterEntry(
                 row["tokenSymbol"],
-                label(row.get("tokenName")),
+                clean_text(row.get("tokenName")),
                 parser.price(row.get("currentMultiplier"), "multiplier"),
                 (parser.price(row.get("pendingMultiplier")) or None) if due else None,
                 due,
@@ -78,11 +78,11 @@ class Robinhood:
             here = (each for each in row["deployments"] if each["chainId"] == self._chain_id)
             return [(address(each["contractAddress"]), entry) for each in here]
 
-        return dict(pair for pairs in readable(reply["assets"], read) for pair in pairs)
+        return dict(pair for pairs in parse_rows(reply["assets"], read) for pair in pairs)
 
 
 def _effective_at(row: Any) -> int:
-    return moment(row["pendingMultiplierEffectiveTime"])
+    return timestamp(row["pendingMultiplierEffectiveTime"])
 
 
 def _read_prices(reply: Any, _: int) -> dict[str, Measure]:
@@ -90,10 +90,10 @@ def _read_prices(reply: Any, _: int) -> dict[str, Measure]:
         symbol, bid, ask = row["tokenSymbol"], positive(row["bid"]), positive(row["ask"])
         if row.get("currency", "USD") != "USD" or abs(ask - bid) > ask * _WIDEST_SPREAD:
             return symbol, Missing(f"{SERVICE.name}'s quote is too wide, or is not in dollars.")
-        at, is_halted = moment(row["generatedAt"]), bool(row.get("isTradingHalt"))
+        at, is_halted = timestamp(row["generatedAt"]), bool(row.get("isTradingHalt"))
         return symbol, Figure((bid + ask) / 2, SERVICE.name, at, is_halted)
 
-    return dict(readable(reply["quotes"], read, strict=False))
+    return dict(parse_rows(reply["quotes"], read, strict=False))
 
 
 def _read_actions(reply: Any, at: int) -> list[Announcement]:
@@ -102,27 +102,33 @@ def _read_actions(reply: Any, at: int) -> list[Announcement]:
     def read(row: Any) -> Announcement:
         kind, terms = _kind_and_terms(row)
         return Announcement(
-            symbol=label(part(row, "tokenSymbol"), 16),
+            symbol=clean_text(get_path(row, "tokenSymbol"), 16),
             kind=kind,
-            day=optional(_day, part(row, "processDate")),
-            ratio=optional(partial(_ratio, kind), terms),
-            dividend=optional(positive, part(terms, "rate")) if kind == CASH_DIVIDEND else None,
-            done=str(part(row, "status")).endswith("_COMPLETED"),
+            day=try_parse(_day, get_path(row, "processDate")),
+            ratio=try_parse(partial(_ratio, kind), terms),
+            dividend=try_parse(positive, get_path(terms, "rate"))
+            if kind == CASH_DIVIDEND
+            else None,
+            done=str(get_path(row, "status")).endswith("_COMPLETED"),
             source=SERVICE.name,
             at=at,
         )
 
     # Its `id` names the asset and not the action, so only what is alike in all is a repeat.
-    return list(dict.fromkeys(readable(reply["corpActions"], read)))
+    return list(dict.fromkeys(parse_rows(reply["corpActions"], read)))
 
 
 def _kind_and_terms(row: Any) -> tuple[str, Any]:
     """`details` has one key, such as `stockDividend`, which says what `type` does."""
-    details = part(row, "details")
+    details = get_path(row, "details")
     given = details.items() if isinstance(details, dict) else ()
     key, terms = next(((k, v) for k, v in given if isinstance(v, dict)), ("", None))
-    named = label(part(row, "type"), 80).removeprefix("CORPORATE_ACTION_TYPE_").replace("_", " ")
-    kind = label(re.sub(r"(?=[A-Z])", " ", key) or named, 40).lower() or "unnamed action"
+    named = (
+        clean_text(get_path(row, "type"), 80)
+        .removeprefix("CORPORATE_ACTION_TYPE_")
+        .replace("_", " ")
+    )
+    kind = clean_text(re.sub(r"(?=[A-Z])", " ", key) or named, 40).lower() or "unnamed action"
     return SPLIT if kind in ("forward split", "reverse split") else kind, terms
 
 

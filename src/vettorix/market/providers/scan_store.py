@@ -54,7 +54,7 @@ class ScanStore:
     def load(self, token: Address) -> Scan:
         """The token's scan, which is empty if none was saved."""
         if token not in self._scans and (database := self._database):
-            with self._tolerating(), database.transaction() as db:
+            with self._disable_on_error(), database.transaction() as db:
                 self._scans[token] = self._read(db, token)
         return self._scans.get(token, Scan())
 
@@ -83,11 +83,11 @@ class ScanStore:
 
     def _write(self, statement: str, values: tuple[object, ...]) -> None:
         if database := self._database:
-            with self._tolerating(), database.transaction(write=True) as db:
+            with self._disable_on_error(), database.transaction(write=True) as db:
                 db.execute(statement, values)
 
     @contextmanager
-    def _tolerating(self) -> Iterator[None]:
+    def _disable_on_error(self) -> Iterator[None]:
         try:
             yield
         except StorageError as error:

@@ -11,7 +11,7 @@ from vettorix.chain.bindings.stock import StockContract
 from vettorix.chain.bindings.token import TokenContract
 from vettorix.market.pricing import MAX_DECIMALS
 from vettorix.market.providers.chain_reader import ChainReader
-from vettorix.market.providers.parsing import label
+from vettorix.market.providers.parsing import clean_text
 
 MAX_TIMESTAMP: Final = 2**33
 """A token that names a later one is not believed."""
@@ -100,6 +100,6 @@ def _state(
         scheduled or None,
         effective_at if effective_at and effective_at < MAX_TIMESTAMP else None,
         paused,
-        label(symbol, 16),
-        label(name),
+        clean_text(symbol, 16),
+        clean_text(name),
     )

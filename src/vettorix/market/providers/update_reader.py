@@ -66,7 +66,7 @@ class UpdateReader:
                 found[token] = events
         return found
 
-    def of_stranger(self, token: Address, seconds: float | None) -> Sequence[UpdateEvent]:
+    def of_unlisted(self, token: Address, seconds: float | None) -> Sequence[UpdateEvent]:
         """The first events of a token that is not listed. Nothing of it is kept on disk.
 
         Raises `ProviderError` if they cannot be read in `seconds`, or in few enough queries.
@@ -80,7 +80,7 @@ class UpdateReader:
                 logs += found
                 if len(logs) >= MAX_UNLISTED_EVENTS:
                     break
-                if self._is_spent(count, deadline):
+                if self._must_stop(count, deadline):
                     raise ProviderError(
                         f"The node is slow, or gives logs in small ranges: only {last:,} blocks "
                         "were read. Use another endpoint."
@@ -116,9 +116,14 @@ class UpdateReader:
         scan = Scan() if self._is_sandbox else self._scans.load(token)
         events = _decode(scan.logs)
         is_recent = scan.next_block > head - _RECHECK_BLOCKS
-        if is_recent and events and _is_latest(events[-1][0], state) and _is_whole(events, state):
+        if (
+            is_recent
+            and events
+            and _is_latest(events[-1][0], state)
+            and _is_complete(events, state)
+        ):
             return events
-        if self._is_spent(0, deadline):
+        if self._must_stop(0, deadline):
             return None
         first = scan.next_block
         logs = tuple(each for each in scan.logs if each.block_number < first)
@@ -127,10 +132,10 @@ class UpdateReader:
             logs += found
             settled = max(min(last + 1, head - _UNSETTLED_BLOCKS), first)
             self._scans.save(token, Scan(settled, logs))
-            if last < head and self._is_spent(count, deadline):
+            if last < head and self._must_stop(count, deadline):
                 return None
         events = _decode(logs)
-        if state.effective_at and not _is_whole(events, state):
+        if state.effective_at and not _is_complete(events, state):
             # A node that has pruned its logs answers with none, and that must not last for good.
             self._scans.remove_from_disk(token)
         return events
@@ -138,7 +143,7 @@ class UpdateReader:
     def _deadline(self, seconds: float | None) -> float:
         return math.inf if seconds is None else self._clock.monotonic() + seconds
 
-    def _is_spent(self, ranges: int, deadline: float) -> bool:
+    def _must_stop(self, ranges: int, deadline: float) -> bool:
         return ranges >= _MAX_RANGES or self._clock.monotonic() > deadline
 
 
@@ -156,7 +161,7 @@ def _is_latest(update: Update, state: TokenState) -> bool:
     return (update.new, update.effective_at) == (state.scheduled, state.effective_at)
 
 
-def _is_whole(events: Sequence[UpdateEvent], state: TokenState) -> bool:
+def _is_complete(events: Sequence[UpdateEvent], state: TokenState) -> bool:
     """Whether they lead from a multiplier of 1, with no gap, through the token's latest update."""
     updates = [Update(ONE, ONE, 0), *(update for update, _ in events)]
     has_no_gap = all(after.old in (before.old, before.new) for before, after in pairwise(updates))

@@ -6,7 +6,7 @@ from typing import Any, Final
 from vettorix.chain import Address
 from vettorix.infra.api_client import ApiClient, ApiService
 from vettorix.market.measures import Measure, Missing, attempt_each
-from vettorix.market.providers.parsing import FigureParser, moment
+from vettorix.market.providers.parsing import FigureParser, timestamp
 from vettorix.market.records import Asset, Series, Span
 
 SERVICE: Final = ApiService("Yahoo", "https://query1.finance.yahoo.com", 60, 60, bulk=30)
@@ -52,7 +52,7 @@ def _read(reply: Any, at: int) -> tuple[Measure, Series | None]:
     meta = result["meta"]
     if meta["currency"] != "USD":
         return Missing(f"{SERVICE.name}'s price is not in dollars."), None
-    price = FigureParser(SERVICE.name, moment(meta["regularMarketTime"])).price(
+    price = FigureParser(SERVICE.name, timestamp(meta["regularMarketTime"])).price(
         meta["regularMarketPrice"]
     )
     if not (times := result.get("timestamp")):

@@ -1,12 +1,18 @@
 """A user's watches and settings, laid out for any front."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
-from vettorix.infra.formats import format_time
-from vettorix.market.display.sheet import Cell, Sheet
+from vettorix.infra.formats import format_percent, format_time, format_usd_compact, format_usd_price
+from vettorix.market.display.sheet import Cell, Sheet, cite
+from vettorix.market.measures import Figure
+from vettorix.market.tickers import Ticker
+from vettorix.market.watches.levels import Level
 from vettorix.market.watches.preferences import OFF, SETTINGS, Preferences
 from vettorix.market.watches.store import WATCHES_PER_USER
 from vettorix.market.watches.tables import Watch, WatchKind
+
+_NAMES = {"cap": "Market cap", "volume": "Volume in 24 hours"}
 
 
 def describe_watch(watch: Watch, chosen: Preferences) -> str:
@@ -55,3 +61,23 @@ def settings_sheet(chosen: Preferences) -> Sheet:
         labels=3,
         rows=[(Cell(n), Cell(chosen[n]), Cell(each.allowed)) for n, each in SETTINGS.items()],
     )
+
+
+def describe_move(
+    ticker: Ticker, baseline: Decimal | None, fired: Sequence[tuple[Level, Figure]]
+) -> str:
+    """One alert for all the levels that a reading crossed."""
+    lines = []
+    for level, figure in fired:
+        if level.figure == "price" and ticker.price and baseline:
+            fact = (
+                f"Price {format_percent(figure.value)} since you watched it: "
+                f"{format_usd_price(baseline)} to {format_usd_price(ticker.price.value)}"
+            )
+        else:
+            write = format_percent if level.figure == "premium" else format_usd_compact
+            side = "at or above" if level.is_upper else "at or below"
+            name = _NAMES.get(level.figure, level.figure.capitalize())
+            fact = f"{name} is {write(figure.value)}, {side} {write(level.threshold)}"
+        lines.append(f"{fact} ({cite(figure.source, figure.at)}).")
+    return "\n".join([f"{ticker.asset.label} {ticker.asset.address}", *lines])

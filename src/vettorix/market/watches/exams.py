@@ -17,7 +17,7 @@ from vettorix.infra.formats import (
 )
 from vettorix.market.measures import attempt
 from vettorix.market.pricing import from_units
-from vettorix.market.providers.parsing import label
+from vettorix.market.providers.parsing import clean_text
 from vettorix.trading.orders import Side
 
 NEAR_EXPIRY_SECONDS: Final = 86_400
@@ -33,7 +33,7 @@ class ExamProgress:
     block: int
     milestones: Mapping[str, str]
     """What has come to pass."""
-    cautions: Mapping[str, str | None]
+    warnings: Mapping[str, str | None]
     """What stands now, or with None has ended. What could not be read is absent."""
     trades: Sequence[Filed | Refused]
     trade_count: int
@@ -44,12 +44,12 @@ class ExamProgress:
         """For a new watch, to which the past is no news, but a standing caution is."""
         return {"told": list(self.milestones), "trades": self.trade_count, "block": self.block}
 
-    def news(self, state: Mapping[str, Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
+    def find_news(self, state: Mapping[str, Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
         """A watch's next state, and each kind and text that it has to tell, in their order."""
         if self.block < state["block"]:
             return dict(state), []
         trades = [each for each in self.trades if each.seq > state["trades"]]
-        standing = {**self.milestones, **self.cautions}
+        standing = {**self.milestones, **self.warnings}
         new = [(k, text) for k, text in standing.items() if text and k not in state["told"]]
         early = [each for each in new if each[0] in ("graded", "funded")]
         ordered = [*early, *map(_describe_trade, trades), *(e for e in new if e not in early)]
@@ -69,7 +69,7 @@ def read_progress(
 ) -> ExamProgress:
     """Read an exam once, with every trade that any of these watches has yet to tell."""
     with desk.node.pinned() as block:
-        exam, cautions, count = desk.exam(exam_id), dict[str, str | None](), 0
+        exam, warnings, count = desk.exam(exam_id), dict[str, str | None](), 0
         trades: Sequence[Filed | Refused] = ()
         unsold = None
         if account := exam.account:
@@ -79,14 +79,14 @@ def read_progress(
                 # A node that gives no logs must not also silence a warning of unsold stock.
                 trades = attempt(partial(vault.history, first_block=min(behind))) or ()
             if exam.status is Status.FUNDED:
-                cautions = dict(_cautions(desk, exam, vault, block.timestamp))
+                warnings = dict(_warnings(desk, exam, vault, block.timestamp))
             else:
-                cautions["unsold after settlement"] = unsold = describe_unsold(desk, exam_id)
+                warnings["unsold after settlement"] = unsold = describe_unsold(desk, exam_id)
                 if account.payee_share and (owed := desk.owed(exam.payee)):
                     claim = f"{exam.payee} has {format_usdg(owed)} to claim from the Desk."
-                    cautions["claim"] = claim
+                    warnings["claim"] = claim
     is_over = exam.status in (Status.FAILED, Status.SETTLED) and not unsold
-    return ExamProgress(block.number, dict(_milestones(exam)), cautions, trades, count, is_over)
+    return ExamProgress(block.number, dict(_milestones(exam)), warnings, trades, count, is_over)
 
 
 def _milestones(exam: Exam) -> Iterator[tuple[str, str]]:
@@ -102,7 +102,7 @@ def _milestones(exam: Exam) -> Iterator[tuple[str, str]]:
             yield "settled", f"It was settled at {balance}. The payee's share is {share}."
 
 
-def _cautions(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | None]]:
+def _warnings(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[str, str | None]]:
     assert exam.account is not None
     tokens, expiry = {"USDG": vault.usdg, **vault.stocks()}, exam.account.expiry
     paused, _ = try_all(vault.node, [each.contract.paused() for each in tokens.values()])
@@ -123,11 +123,11 @@ def _cautions(desk: Desk, exam: Exam, vault: Vault, now: int) -> Iterator[tuple[
 
 
 def _describe_trade(trade: Filed | Refused) -> tuple[str, str]:
-    said = f' The reason given: "{label(trade.reason, 200)}"' if trade.reason else ""
+    said = f' The reason given: "{clean_text(trade.reason, 200)}"' if trade.reason else ""
     is_buy = trade.side is Side.BUY
     if isinstance(trade, Refused):
         why, act = trade.refusal.name.lower().replace("_", " "), "buy" if is_buy else "sell"
-        return "refusal", f"The vault refused to {act} {label(trade.symbol)}: {why}.{said}"
+        return "refusal", f"The vault refused to {act} {clean_text(trade.symbol)}: {why}.{said}"
     tokens = format_amount(from_units(trade.amount_out if is_buy else trade.amount_in))
     cash = format_usdg(trade.amount_in if is_buy else trade.amount_out)
     return "fill", f"It {'bought' if is_buy else 'sold'} {tokens} {trade.symbol} for {cash}.{said}"

@@ -7,6 +7,7 @@ from typing import Final, Self
 from attrs import evolve, frozen
 
 from vettorix.market.measures import Figure
+from vettorix.market.tickers import Ticker
 
 SOURCE_SWITCH_SECONDS: Final = 3_600
 """The seconds for which a level ignores another source, and waits for its own to come back."""
@@ -53,7 +54,7 @@ class LevelState:
 
     armed: bool
     source: str
-    strange_since: int | None = None
+    other_source_since: int | None = None
     """Since when only another source has given the figure."""
 
 
@@ -72,12 +73,12 @@ class TokenWatchState:
         now: int,
         cooldown: int,
         *,
-        quietly: bool = False,
+        silent: bool = False,
     ) -> tuple[Self, list[tuple[Level, Figure]]]:
         """The state after a reading, and the levels that fire, each with its figure.
 
         A figure that is absent or stale changes nothing. A level's first figure, and any that is
-        read `quietly`, disarms it if it is crossed. A crossing in the cooldown stays armed.
+        read `silent`, disarms it if it is crossed. A crossing in the cooldown stays armed.
         """
         baseline, figures = self.baseline, {k: v for k, v in figures.items() if not v.stale}
         if price := figures.get("price"):
@@ -88,7 +89,7 @@ class TokenWatchState:
         for level in levels:
             latch = self.latches.get(level.name)
             if figure := figures.get(level.figure):
-                latch, fires = _step(latch, level, figure, now, quietly)
+                latch, fires = _step(latch, level, figure, now, silent)
                 if fires and may_fire:
                     latch = evolve(latch, armed=False)
                     fired.append((level, figure))
@@ -98,17 +99,23 @@ class TokenWatchState:
 
 
 def _step(
-    latch: LevelState | None, level: Level, figure: Figure, now: int, quietly: bool
+    latch: LevelState | None, level: Level, figure: Figure, now: int, silent: bool
 ) -> tuple[LevelState, bool]:
     """The latch, and whether it would fire."""
     source = figure.source if level.figure in _BY_SOURCE else ""
     if latch is None:
-        latch, quietly = LevelState(True, source), True
+        latch, silent = LevelState(True, source), True
     if latch.source != source:
-        since = now if latch.strange_since is None else latch.strange_since
+        since = now if latch.other_source_since is None else latch.other_source_since
         if now - since < SOURCE_SWITCH_SECONDS:
-            return evolve(latch, strange_since=since), False
-        quietly = True
+            return evolve(latch, other_source_since=since), False
+        silent = True
     is_crossed = level.is_crossed(figure.value)
-    armed = level.is_back(figure.value) or (latch.armed and not (is_crossed and quietly))
+    armed = level.is_back(figure.value) or (latch.armed and not (is_crossed and silent))
     return LevelState(armed, source), armed and is_crossed
+
+
+def figures_of(ticker: Ticker) -> dict[str, Figure]:
+    """Those that levels can be set on, and that are known."""
+    names = "price", "cap", "liquidity", "volume", "premium"
+    return {name: figure for name in names if (figure := getattr(ticker, name))}

@@ -12,7 +12,7 @@ from vettorix.errors import InputError, ProviderError
 from vettorix.infra.database import Database
 from vettorix.infra.events import EventLogger
 from vettorix.infra.files import lock
-from vettorix.market.watches.tables import IN_CHANNEL, require_user
+from vettorix.market.watches.tables import IN_CHANNEL, require_channel, require_user
 
 ALERTS_PER_CYCLE: Final = 10
 """For each user. The rest wait for the next cycle."""
@@ -28,7 +28,7 @@ _events = EventLogger(__name__)
 
 @frozen
 class Alert:
-    """Plain text for one user. It may quote strangers, so never let it be read as markup."""
+    """Plain text for one user. It may quote unlisted, so never let it be read as markup."""
 
     id: int
     user: str
@@ -86,6 +86,7 @@ class Mailbox:
         `only` takes just the watcher's alerts, or just the reports of schedules and tracks, and
         `users` just those users'. Whatever is left out keeps waiting.
         """
+        require_channel(channel)
         if only not in _SELECTIONS:
             raise InputError(f'`only` must be "watches", "reports" or None, not {only!r}.')
         sent, failures, failed = 0, 0, set()

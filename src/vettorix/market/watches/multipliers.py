@@ -79,7 +79,7 @@ class MultiplierChange:
         return "\n".join(lines)
 
 
-def load_slots(db: sqlite3.Connection, channel: str) -> dict[str, MultiplierState]:
+def load_multipliers(db: sqlite3.Connection, channel: str) -> dict[str, MultiplierState]:
     """What a channel's users have been told."""
     rows = db.execute("SELECT * FROM multipliers WHERE channel = ?", (channel,))
     return {
@@ -88,7 +88,7 @@ def load_slots(db: sqlite3.Connection, channel: str) -> dict[str, MultiplierStat
     }
 
 
-def save_slots(
+def save_multipliers(
     db: sqlite3.Connection, channel: str, slots: Mapping[Address, MultiplierState]
 ) -> None:
     """Replace some of it."""

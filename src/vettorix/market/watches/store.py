@@ -16,9 +16,8 @@ from vettorix.infra.text import quote
 from vettorix.market.market import Market
 from vettorix.market.watches import tables
 from vettorix.market.watches.exams import read_progress
-from vettorix.market.watches.levels import TokenWatchState
+from vettorix.market.watches.levels import TokenWatchState, figures_of
 from vettorix.market.watches.mailbox import Mailbox
-from vettorix.market.watches.moves import figures_of
 from vettorix.market.watches.preferences import OFF, Preferences
 from vettorix.market.watches.tables import Watch, WatchKind, require_user
 from vettorix.market.watches.targets import exam_of, identify
@@ -68,7 +67,7 @@ class Watches:
             now = int(self._now())
             if found is WatchKind.TOKEN:
                 levels = tables.preferences_of(db, user).levels
-                state = tables.from_trigger(TokenWatchState().read(levels, figures, now, 0)[0])
+                state = tables.dump_token_state(TokenWatchState().read(levels, figures, now, 0)[0])
                 tables.save_reading(db, subject, figures)
             db.execute("INSERT OR IGNORE INTO users VALUES (?, '{}')", (user,))
             row = user, found, subject, label, now, json.dumps(state)
@@ -113,10 +112,10 @@ class Watches:
                 db, "user = :user AND kind = 'token'", user=user
             ):
                 figures = tables.last_reading(db, watch.target)
-                trigger, _ = tables.to_trigger(state).read(
-                    chosen.levels, figures, now, 0, quietly=True
+                trigger, _ = tables.load_token_state(state).read(
+                    chosen.levels, figures, now, 0, silent=True
                 )
-                tables.save_state(db, watch, tables.from_trigger(trigger))
+                tables.save_state(db, watch, tables.dump_token_state(trigger))
         if chosen["alerts"] == OFF:
             self.mailbox.discard(user)
         return chosen

@@ -42,7 +42,8 @@ MIGRATIONS: Final = [
 IN_CHANNEL: Final = "substr(user, 1, length(:channel) + 1) = :channel || ':'"
 """SQL for the users of the channel `:channel`."""
 
-_USER: Final = re.compile(r"[a-z]{1,16}:[\w.@-]{1,64}")
+_CHANNEL: Final = re.compile(r"[a-z]{1,16}")
+_USER: Final = re.compile(rf"{_CHANNEL.pattern}:[\w.@-]{{1,64}}")
 
 
 class WatchKind(StrEnum):
@@ -71,10 +72,19 @@ def require_user(user: str) -> str:
     """A user is a channel and a name, as `telegram:42` or `local:me`."""
     if not (isinstance(user, str) and _USER.fullmatch(user)):
         raise InputError(
-            f"{quote(str(user))} is no user. Give a channel and a name, as local:me, in which the "
-            "name is up to 64 letters, digits, dots and dashes."
+            f"{quote(str(user))} is not a user. Give a channel and a name, as in local:me: up to "
+            "16 lower-case letters, then up to 64 letters, digits, dots and dashes."
         )
     return user
+
+
+def require_channel(channel: str) -> None:
+    """Raise `InputError` unless `channel` could have users. A mistyped one would serve no one."""
+    if not (isinstance(channel, str) and _CHANNEL.fullmatch(channel)):
+        raise InputError(
+            f"{quote(str(channel))} is not a channel. Give the part of a user before the colon, "
+            "as app in app:ann: 1 to 16 lower-case letters."
+        )
 
 
 def select_watches(
@@ -119,7 +129,7 @@ def last_reading(db: sqlite3.Connection, token: str) -> dict[str, Figure]:
     }
 
 
-def to_trigger(state: Mapping[str, Any]) -> TokenWatchState:
+def load_token_state(state: Mapping[str, Any]) -> TokenWatchState:
     """A token watch's state."""
     latches = {name: LevelState(*each) for name, each in state["latches"].items()}
     return TokenWatchState(
@@ -127,10 +137,12 @@ def to_trigger(state: Mapping[str, Any]) -> TokenWatchState:
     )
 
 
-def from_trigger(trigger: TokenWatchState) -> dict[str, Any]:
+def dump_token_state(trigger: TokenWatchState) -> dict[str, Any]:
     """Its stored form."""
     return {
         "baseline": trigger.baseline and str(trigger.baseline),
-        "latches": {k: [v.armed, v.source, v.strange_since] for k, v in trigger.latches.items()},
+        "latches": {
+            k: [v.armed, v.source, v.other_source_since] for k, v in trigger.latches.items()
+        },
         "firedAt": trigger.fired_at,
     }

@@ -1,6 +1,7 @@
 """The cycle: read each thing once, however many watch it, and record what each must be told."""
 
 import sqlite3
+import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,9 +17,16 @@ from vettorix.market.display.daily_brief import write_brief
 from vettorix.market.measures import attempt
 from vettorix.market.tickers import read_tickers
 from vettorix.market.watches import tables
+from vettorix.market.watches.display import describe_move
 from vettorix.market.watches.exams import ExamProgress, read_progress
-from vettorix.market.watches.moves import describe_move, figures_of
-from vettorix.market.watches.multipliers import alerts_of, find_changes, load_slots, save_slots
+from vettorix.market.watches.levels import figures_of
+from vettorix.market.watches.mailbox import Sink
+from vettorix.market.watches.multipliers import (
+    alerts_of,
+    find_changes,
+    load_multipliers,
+    save_multipliers,
+)
 from vettorix.market.watches.preferences import OFF, Preferences
 from vettorix.market.watches.store import Watches
 from vettorix.market.watches.tables import IN_CHANNEL, Watch, WatchKind
@@ -43,13 +51,14 @@ class Watcher:
     def __init__(self, watches: Watches, channel: str) -> None:
         self._market, self._database = watches.market, watches._database
         self._mailbox, self._now, self._channel = watches.mailbox, watches._now, channel
+        tables.require_channel(channel)
         self._periods: dict[str, tuple[int, int]] = {}
         self._priced_at: dict[Address, int] = {}
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Hold this while it runs. A second watcher would only double the calls."""
-        busy = f"Another process is already watching for the {self._channel} users."
+        busy = f"Another process is already checking the {self._channel} watches. Stop it first."
         with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
             yield
 
@@ -67,13 +76,20 @@ class Watcher:
         exams = [
             (w, state) for w, state in mine if w.kind is WatchKind.EXAM and not state.get("over")
         ]
-        chores = [partial(self._check_tokens, due, tokens, now), partial(self._check_exams, exams)]
+        checks = [partial(self._check_tokens, due, tokens, now), partial(self._check_exams, exams)]
         if users and self._is_due("actions", ACTIONS_SECONDS, now):
-            chores.append(partial(self._check_actions, users, [watch for watch, _ in rows]))
-        were_read = [attempt(each) for each in chores]
+            checks.append(partial(self._check_actions, users, [watch for watch, _ in rows]))
+        were_read = [attempt(each) for each in checks]
         if now % 86_400 // 3_600 in BRIEF_HOURS:
             attempt(partial(self._brief, users, f"brief {utc_day(now)}"))
         return all(were_read)
+
+    def cycle_and_deliver(self, sink: Sink, stop: threading.Event | None = None) -> bool:
+        """x"""
+        try:
+            return self.cycle()
+        finally:
+            self._mailbox.deliver(self._channel, sink, stop, only="watches")
 
     def _check_tokens(self, users: _Users, watches: Sequence[Watch], now: int) -> bool:
         if not watches:
@@ -97,10 +113,10 @@ class Watcher:
             for watch, state in self._rows(db, "kind = 'token'"):
                 if (chosen := current.get(watch.user)) is None or watch.target not in figures:
                     continue
-                before, cooldown = tables.to_trigger(state), chosen.seconds("cooldown")
+                before, cooldown = tables.load_token_state(state), chosen.seconds("cooldown")
                 after, fired = before.read(chosen.levels, figures[watch.target], now, cooldown)
                 if after != before:
-                    tables.save_state(db, watch, tables.from_trigger(after))
+                    tables.save_state(db, watch, tables.dump_token_state(after))
                 if fired:
                     text = describe_move(tickers[watch.target], after.baseline, fired)
                     self._post(db, watch.user, "move", text)
@@ -112,21 +128,21 @@ class Watcher:
         for watch, state in rows:
             watching[watch.target][watch.id] = state
         for target, states in watching.items():
-            if not (seen := attempt(partial(self._sight, target, list(states.values())))):
+            if not (seen := attempt(partial(self._read_exam, target, list(states.values())))):
                 were_read = False
                 continue
             with self._database.transaction(write=True) as db:
                 for watch, state in self._rows(db, "target = :target", target=target):
                     if states.get(watch.id) != state:
                         continue
-                    following, news = seen.news(state)
+                    following, news = seen.find_news(state)
                     if following != state:
                         tables.save_state(db, watch, following)
                     for kind, text in news:
                         self._post(db, watch.user, kind, f"{watch.label.capitalize()}: {text}")
         return were_read
 
-    def _sight(self, target: str, states: Sequence[Mapping[str, Any]]) -> ExamProgress | None:
+    def _read_exam(self, target: str, states: Sequence[Mapping[str, Any]]) -> ExamProgress | None:
         address, _, exam_id = target.partition("#")
         desk = Desk(self._market.node, address)
         try:
@@ -141,7 +157,7 @@ class Watcher:
         sources, assets = self._market._sources, self._market._catalogue.listed(0)
         source = sources.chain.name
         with self._database.transaction() as db:
-            slots, changes = find_changes(load_slots(db, self._channel), assets, source)
+            slots, changes = find_changes(load_multipliers(db, self._channel), assets, source)
         everyone = [user for user, chosen in users.items() if chosen["actions"] == "all"]
         alerts = [
             alert
@@ -149,7 +165,7 @@ class Watcher:
             for alert in alerts_of(change, watches, everyone, sources.tokens, source)
         ]
         with self._database.transaction(write=True) as db:
-            save_slots(db, self._channel, slots)
+            save_multipliers(db, self._channel, slots)
             for user, kind, text in alerts:
                 self._post(db, user, kind, text)
         return any(each.supply for each in assets)
@@ -168,10 +184,10 @@ class Watcher:
         if tables.preferences_of(db, user)["alerts"] != OFF:
             self._mailbox._post_within(db, user, key or uuid.uuid4().hex, kind, text)
 
-    def _is_due(self, chore: str, seconds: int, now: int) -> bool:
+    def _is_due(self, job: str, seconds: int, now: int) -> bool:
         """Once in each period of the clock, so that users with one interval share their reads."""
-        last, self._periods[chore] = self._periods.get(chore), (seconds, now // seconds)
-        return last != self._periods[chore]
+        last, self._periods[job] = self._periods.get(job), (seconds, now // seconds)
+        return last != self._periods[job]
 
     def _users(self, db: sqlite3.Connection) -> _Users:
         users = tables.select_users(db, IN_CHANNEL, channel=self._channel)
