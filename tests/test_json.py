@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vettorix.errors import FileError
-from vettorix.infra.json_input import _scan, find_too_deep, load_json
+from vettorix.infra.json_input import _scan, is_too_deep, load_json
 
 PIECES = ["[" * 120, "{", "]" * 50, "}", '"', '""', "\n", "\\", "a", "\N{EURO SIGN}", "\ud800"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_the_outline_of_a_text_nests_as_the_text_does(text):
-    assert find_too_deep(text) == _scan(text)
+    assert is_too_deep(text) == _scan(text)
 
 
 def test_a_key_that_a_file_gives_twice_is_refused(tmp_path):

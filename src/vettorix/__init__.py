@@ -1,4 +1,18 @@
-"""Checkable exams and funded accounts for trading agents on Robinhood Chain."""
+"""Checkable exams and funded accounts for trading agents on Robinhood Chain.
+
+Start with `Rules`, `Rounds` and `Engine` to replay an exam, and with `Sandbox` and `Desk` to sit
+one on a local chain. The packages, from the top layer down:
+
+- `cli`, `web`, `telegram`, `mcp`: the fronts, which only parse, call and show.
+- `assistant`, `scoreboard`, `market`: a language model's help, track records and market watch.
+- `roles`: those who act around a Desk, which are the candidate, keeper, verifier, relay and runner.
+- `sandbox`, `lab`: a local chain with everything deployed; practice, odds and search.
+- `chain`: the node, transactions, and typed handles on the contracts.
+- `trading`: the engine, for replays and for live trading.
+- `rounds`, `render`: prices from files or a simulation; tables and charts.
+- `protocol`: what an exam and an account compute, name for name with the Solidity libraries.
+- `infra`, `errors`: text, JSON, HTTP, storage and the clock; the tree of errors.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,7 +1,10 @@
 """Raw amounts and shares of ERC-8056 stock tokens. `Erc8056Lib` gives the same answers, to the wei.
 
-A balance is raw and never changes by itself. A split or a dividend changes the multiplier: how
-many shares one raw token stands for. Feeds and pools price a raw token, and exchanges a share.
+A balance is raw and never changes by itself. A split or a dividend changes the multiplier: how many
+shares one raw token stands for. Feeds and pools price a raw token, and exchanges a share.
+
+Amounts and multipliers have 18 decimals. Every function raises `InputError` for a negative amount,
+a multiplier or price that is not positive, or a result past 256 bits.
 """
 
 import operator
@@ -35,19 +38,27 @@ _PRODUCT_DECIMALS: Final = 26
 
 
 def to_shares(raw: int, multiplier: int) -> int:
-    """The shares that a raw amount stands for, rounded down as `balanceOfUI` does."""
+    """Convert `raw` tokens to shares at `multiplier`, rounded down as `balanceOfUI` does.
+
+    Example:
+        >>> to_shares(3 * ONE, multiplier=4 * ONE) // ONE
+        12
+    """
     return _fit(_amount(raw, "raw") * _positive(multiplier, "multiplier") // ONE)
 
 
 def to_raw(shares: int, multiplier: int) -> int:
-    """The raw amount behind some shares, rounded down."""
+    """Convert `shares` to raw tokens at `multiplier`, rounded down."""
     return _fit(_amount(shares, "shares") * ONE // _positive(multiplier, "multiplier"))
 
 
 def value(raw: int, answer: int, decimals: int = 8) -> int:
-    """What a raw amount is worth at a feed's answer, in dollars with `decimals`, rounded down.
+    """Work out what raw tokens are worth in dollars, rounded down.
 
-    It takes no multiplier, because the answer already holds it.
+    Args:
+        raw: The amount, with 18 decimals.
+        answer: The feed's price, with eight. It already holds the multiplier.
+        decimals: How many decimals the result has, at most 26.
     """
     product = _amount(raw, "raw") * _amount(answer, "answer", least=1, most=_MAX >> 1)
     places = _amount(decimals, "decimals", most=_PRODUCT_DECIMALS)
@@ -65,7 +76,11 @@ def step_cost(old: int, new: int) -> int:
 
 
 def impermanent_loss(old: int, new: int) -> int:
-    """The same loss as a part of what holding would have been worth, so never above `ONE`."""
+    """Work out what a pool loses when the fair price jumps from `old` to `new`, against holding.
+
+    It is `step_cost` as a part of what the pool's tokens would have been worth if held, so it is
+    never above `ONE`.
+    """
     root = _root(old, new)
     return (root - ONE) ** 2 * ONE // _fit(root * root + ONE * ONE)
 
@@ -78,15 +93,24 @@ class Update:
     """The multiplier in force when it was emitted."""
     new: int
     effective_at: int
+    """When `new` takes effect, in Unix seconds."""
     block: int = 0
     log_index: int = 0
 
 
 class MultiplierHistory:
-    """One token's multiplier at any time, from its events in any order.
+    """One token's multiplier at any time, from its `updates` in any order.
 
     A token has one slot for what is scheduled, so an event replaces a step that is still pending.
     The next event's `old` shows whether that happened, and no block times are needed.
+
+    Raises:
+        InputError: An update is missing between two others.
+
+    Example:
+        >>> history = MultiplierHistory([Update(old=ONE, new=2 * ONE, effective_at=500)])
+        >>> history.at(499) // ONE, history.at(500) // ONE
+        (1, 2)
     """
 
     def __init__(self, updates: Iterable[Update]) -> None:
@@ -108,18 +132,18 @@ class MultiplierHistory:
         """The updates that changed the multiplier or still will, oldest first."""
 
     def at(self, time: int) -> int:
-        """The multiplier in force at a Unix time."""
+        """Return the multiplier in force at `time`, in Unix seconds."""
         _require_number(time, "time")
         first = self._updates[0].old if self._updates else ONE
         return next((each.new for each in self.steps[::-1] if each.effective_at <= time), first)
 
     def pending(self, time: int) -> Update | None:
-        """The next step after a Unix time, if there is one."""
+        """Return the next step after `time`, in Unix seconds, or None if there is none."""
         _require_number(time, "time")
         return next((each for each in self.steps if each.effective_at > time), None)
 
     def known_at(self, block: int) -> Self:
-        """The history as it looked at a block, when a step since replaced was still expected."""
+        """Return the history as it looked at `block`, with any step that was later replaced."""
         _require_number(block, "block")
         return type(self)(each for each in self._updates if each.block <= block)
 

@@ -80,8 +80,9 @@ class Fault:
     field: str
     """The path in the JSON form, such as `exit.stopPct`, or the keyword."""
     value: str | None
-    """What was given, shortened and quoted for display; None when the field is missing."""
+    """What was given, in words fit to show; None when the field is missing."""
     allowed: str
+    """What the field allows, in words."""
 
     def __str__(self) -> str:
         found = "is missing" if self.value is None else f"is {self.value}"
@@ -89,7 +90,7 @@ class Fault:
 
 
 class RulesError(InputError):
-    """Rules are invalid. `faults` holds every reason, not only the first."""
+    """Rules are invalid. `faults` holds every reason, and `source` the file's name, if any."""
 
     def __init__(self, faults: Iterable[Fault], source: str | None = None) -> None:
         self.faults = tuple(faults)
@@ -99,7 +100,7 @@ class RulesError(InputError):
 
 
 class FileError(InputError):
-    """A file cannot be read, or one of its lines cannot."""
+    """The file `source` cannot be read. `cause` says why, and `line` where, if that is known."""
 
     def __init__(self, source: str, cause: str, line: int | None = None) -> None:
         self.source = source
@@ -109,7 +110,7 @@ class FileError(InputError):
 
 
 class UnknownSymbolError(InputError):
-    """A symbol is not among those on offer."""
+    """`symbol` is not among those on offer at the place `where`, which are `known`."""
 
     def __init__(self, symbol: str, where: str, known: Iterable[str]) -> None:
         self.symbol = symbol
@@ -123,7 +124,11 @@ class GateError(InputError):
 
 
 class IncompleteRoundsError(InputError):
-    """A source may lack rounds of a session, which is not the same as a feed having none."""
+    """Prices may lack rounds of a session, which is not the same as a feed having published none.
+
+    `symbol` and `day` name the session, and `gap` says what is missing. The message adds the
+    `source` and a `remedy`.
+    """
 
     def __init__(self, symbol: str, day: date, gap: str, source: str, remedy: str = "") -> None:
         self.symbol = symbol
@@ -142,7 +147,7 @@ class BusyError(VettorixError):
 
 
 class LimitError(VettorixError):
-    """An allowance is used up. There may be room again in `retry_after` seconds."""
+    """An allowance is used up, as `message` says. Try again in `retry_after` seconds."""
 
     def __init__(self, message: str, retry_after: int) -> None:
         self.retry_after = retry_after
@@ -150,7 +155,10 @@ class LimitError(VettorixError):
 
     @classmethod
     def until_midnight(cls, cause: str, now: float) -> Self:
-        """For an allowance of one UTC day."""
+        """Make the error for an allowance of one UTC day.
+
+        :meta private:
+        """
         return cls(f"{cause} It starts again at 00:00 UTC.", 86_400 - int(now) % 86_400)
 
 
@@ -207,7 +215,7 @@ class WrongChainError(NodeError):
 
 
 class ContractError(ChainError):
-    """A call reverted. `data` is what it reverted with."""
+    """A call reverted, as `message` says. `data` is the raw revert data."""
 
     data: bytes = b""
 

@@ -133,7 +133,7 @@ def test_the_token_gate(world, firm):
     with pytest.raises(errors.BelowMinimum, match=r"held=0\.00 TSLA, minimum=1\.50 TSLA") as caught:
         firm.fund(exam_id)
     assert (caught.value.held, caught.value.minimum) == (0, 15 * 10**17)
-    with pytest.raises(InputError, match="Exam 1 has no vault: it is PASSED"):
+    with pytest.raises(InputError, match=r"Exam 1 has no vault.*PASSED"):
         firm.vault(exam_id)
 
     firm.set_token(None)

@@ -135,7 +135,7 @@ def test_the_firm_lists_symbols_and_moves_its_roles(world):
         firm.set_allow("AMD", feed=world.usdg, token=nvda.token, fee=nvda.fee)
     with pytest.raises(errors.FeedIsFixed, match="symbol=NVDA"):
         firm.set_allow("NVDA", feed=world.desk.listings()[1].feed)
-    with pytest.raises(InputError, match="The token given for TSLA is NVDA's"):
+    with pytest.raises(InputError, match="The token given for TSLA is already listed as NVDA"):
         firm.set_allow("TSLA", token=nvda.token, fee=nvda.fee)
 
     firm.set_grader(world.stranger)
@@ -150,7 +150,7 @@ def test_the_firm_lists_symbols_and_moves_its_roles(world):
 
 
 def test_mistakes_are_named(world):
-    with pytest.raises(InputError, match="There is no exam 7: the Desk has 0"):
+    with pytest.raises(InputError, match=r"There is no exam 7\. This Desk has none"):
         world.desk.exam(7)
     with pytest.raises(InputError, match="has no signer"):
         Desk(world.node, world.desk).commit(RULES)

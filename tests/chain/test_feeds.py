@@ -9,7 +9,7 @@ from vettorix import Round, Rounds
 from vettorix.chain import Feeds, Node
 from vettorix.errors import ContractError, IncompleteRoundsError, UnknownSymbolError
 from vettorix.sandbox.evm import EmbeddedChain
-from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.market import feed_address, feed_code
 
 WEEK_LATER = SESSION.close + 7 * 24 * HOUR
 

@@ -138,7 +138,7 @@ def test_a_reason_that_is_not_text_cannot_hide_the_history(real, vault):
         ({"buy": "NVDA"}, InputError, "Give one amount of USDG"),
         ({"buy": "NVDA", "usdg": "1", "units": 1}, InputError, "Give one amount"),
         ({"sell": "NVDA", "usdg": "1"}, InputError, "or for `sell=` with `tokens=`"),
-        ({"buy": "NVDA", "sell": "TSLA"}, InputError, "A quote is for"),
+        ({"buy": "NVDA", "sell": "TSLA"}, InputError, "Give either `buy=`"),
     ],
 )
 def test_mistakes_are_named(vault, arguments, kind, message):

@@ -9,7 +9,7 @@ from tests.support.gateway import CHALLENGE, gateway
 from tests.support.markets import HOUR, SESSION, dollars, phase_of
 from vettorix.infra import Network
 from vettorix.sandbox.bindings.stock import StockStandInContract
-from vettorix.sandbox.feeds import feed_code
+from vettorix.sandbox.market import feed_code
 
 ANSWERS_TRUE = "0x60015f5260205ff3"
 RULES = "examples/rules.json"

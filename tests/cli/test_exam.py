@@ -28,7 +28,7 @@ def test_sitting_goes_on_from_where_it_stopped_and_checks_the_grade(on_stage, st
     status = run("exam", "status", 1, "--json").json
     assert (status["status"], status["attempts"]["sender"]) == ("passed", 1)
     assert status["resultHash"] == run("exam", "verify", 1, "--json").json["resultHash"]
-    assert "There is no exam 2: the Desk has 1" in run("exam", "status", 2).err
+    assert "There is no exam 2. The newest on this Desk is exam 1" in run("exam", "status", 2).err
 
 
 def test_a_false_grade_exits_1_and_names_its_fields(on_stage, stage):
@@ -48,7 +48,7 @@ def test_one_poll_at_a_time_on_paper_and_in_the_vault(on_stage, stage, tmp_path)
     assert "or add --dry-run" in run("run", "rules.json").err
     run("exam", "sit", "rules.json", "--wait", 0, "--agent", stage.agent.address)
     run("desk", "keep", "--once")
-    assert "has no vault: it is PASSED" in run("run", 1, "--once").err
+    assert "not been funded. Its status is PASSED" in run("run", 1, "--once").err
     run("desk", "fund", 1)
 
     stage.script(NVDA=[(1, 200), (10, 199), (20, 197.9), (30, 198)])
@@ -83,7 +83,7 @@ def test_sigterm_stops_a_runner_cleanly_in_the_middle_of_its_wait(on_stage, stag
         (["1h", "--to", "open"], "but not both"),
         (["--to", "2026-01-05T00:00Z"], "cannot go back"),
         (["--to", "2026-12-01"], "has no time zone"),
-        (["--network", "real.json"], "is no sandbox"),
+        (["--network", "real.json"], "is not a sandbox"),
         (["1m", "--speed", "nan"], "not a number"),
     ],
 )

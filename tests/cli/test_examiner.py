@@ -134,3 +134,6 @@ def test_another_desks_examiner_is_not_taken_for_a_key(on_stage, stage):
     assert (refused.code, "another Desk's Examiner" in refused.err) == (2, True)
     stage.desk.using(stage.firm).set_grader(examiner)
     assert "ANOTHER DESK'S EXAMINER" in on_stage("desk", "status").out
+    before, refused = stage.desk.exam_count(), on_stage("exam", "sit", "examples/rules.json")
+    assert (refused.code, "Nothing was committed" in refused.err) == (1, True)
+    assert stage.desk.exam_count() == before

@@ -10,7 +10,7 @@ from vettorix.infra import Network
 from vettorix.infra.formats import format_share
 from vettorix.infra.network import pool_fee
 from vettorix.lab import Costs, odds, practice
-from vettorix.lab.words import describe_break_even
+from vettorix.lab.summaries import describe_break_even
 
 FREE = Costs(fees={"NVDA": 0, "TSLA": 0})
 

@@ -14,7 +14,7 @@ from vettorix.lab import odds
 from vettorix.lab.search import Space, search
 from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.run import hold_out
-from vettorix.lab.words import describe_odds
+from vettorix.lab.summaries import describe_odds
 from vettorix.protocol import trading_days
 
 DAY = "2026-10-24"

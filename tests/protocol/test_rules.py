@@ -53,7 +53,7 @@ def test_every_fault_is_reported_with_field_value_and_what_is_allowed():
         ),
         Fault("entry.when", '"dip"', '"drop" or "rise"'),
         Fault("entry.pct", "0.75", percent),
-        Fault("entry.x", "1", "no such key, only when, pct"),
+        Fault("entry.x", "not a known key", "when, pct"),
         Fault("exit.takeProfitPct", "true", percent),
         Fault("exit.stopPct", None, percent),
         Fault("sizePct", "given again, as 5", "each key once"),
@@ -109,7 +109,9 @@ def test_the_callers_decimal_context_does_not_matter():
 
 def test_messages_hold_no_control_characters():
     (fault,) = faults(TEXT.replace("{", '{"\\u001b[2J": "a\\nb", ', 1))
-    assert str(fault).startswith(r'\x1b[2J is "a\nb"')
+    assert str(fault).startswith(r"\x1b[2J is not a known key")
+    (fault,) = faults(TEXT.replace('"drop"', '"a\\nb"'))
+    assert str(fault).startswith(r'entry.when is "a\nb"')
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_seed_that_is_not_the_draw_blocks_is_caught(world, monkeypatch):
     ("text", "reveal", "why"),
     [
         (RULES.canonical, False, "have not been revealed"),
-        (RULES.canonical + " ", True, "not in canonical form"),
+        (RULES.canonical + " ", True, "in another spelling"),
         ("\0\1", True, "no valid rules"),
         (make_rules(universe=["GME"]).canonical, True, "names GME, which the Desk lacks"),
     ],

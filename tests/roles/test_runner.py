@@ -19,9 +19,9 @@ from vettorix.infra.home import data_folder
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles import Runner
 from vettorix.roles.runner.journal import Journal
-from vettorix.roles.runner.timetable import flatten_at, is_last_chance
+from vettorix.roles.runner.schedule import flatten_at, is_last_chance
 from vettorix.sandbox.bindings.maker import MarketMakerContract
-from vettorix.sandbox.feeds import feed_address
+from vettorix.sandbox.market import feed_address
 
 FLATTEN, CLOSE = 375, 390
 TWO = make_rules(universe=["NVDA", "TSLA"], size_pct=50)

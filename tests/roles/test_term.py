@@ -13,7 +13,7 @@ from tests.support.term import RULES, poll_and_die, stops
 from vettorix import Side
 from vettorix.errors import NodeError
 from vettorix.roles import Keeper, Runner, sit
-from vettorix.sandbox.choices import start_of_term
+from vettorix.sandbox.defaults import start_of_term
 
 KILLS = 200 if os.environ.get("HYPOTHESIS_PROFILE") == "deep" else 20
 

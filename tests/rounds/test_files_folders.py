@@ -13,7 +13,7 @@ from vettorix.protocol.tape import round_id
 from vettorix.rounds.files import reader
 from vettorix.rounds.files.csv_rows import MAX_LINES
 from vettorix.rounds.files.folder import MAX_FILE_BYTES, MAX_FOLDER_ENTRIES
-from vettorix.rounds.files.json_nodes import MAX_CONTAINERS, MAX_VALUES
+from vettorix.rounds.files.json_rows import MAX_CONTAINERS, MAX_VALUES
 from vettorix.rounds.files.reader import read_round_files
 
 HEADER = "round,answer,time\n"

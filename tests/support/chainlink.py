@@ -10,7 +10,7 @@ from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.tape import round_id, split_phases
 from vettorix.sandbox.bindings.aggregator import AggregatorStandInContract
 from vettorix.sandbox.bindings.multicall import Multicall3StandInContract
-from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.market import feed_address, feed_code
 from vettorix.sandbox.real_code import RealCode
 
 REAL_CODE = RealCode.load(ROOT / "node_modules")

@@ -17,7 +17,7 @@ from vettorix.protocol.hashing import keccak256
 from vettorix.sandbox.bindings.maker import MarketMakerContract
 from vettorix.sandbox.bindings.stock import StockStandInContract
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
-from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.market import feed_address, feed_code
 
 UNISWAP = ROOT / "node_modules" / "@uniswap" / "v3-core" / "artifacts" / "contracts"
 NOWHERE = "0x" + "11" * 20

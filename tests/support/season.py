@@ -15,7 +15,7 @@ from tests.support.stage import DAY, Stage
 from vettorix import Rounds
 from vettorix.chain import Token
 from vettorix.chain.contracts.pools import find_pool
-from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.market import feed_address, feed_code
 
 NOON = DAY.open - 90 * 60
 HOURS = 10

@@ -15,8 +15,8 @@ from vettorix.chain.bindings.factory import WritFactoryContract, WritOpened
 from vettorix.infra import FakeClock
 from vettorix.sandbox.anvil import AnvilSandbox
 from vettorix.sandbox.bindings.stock import StockStandInContract
-from vettorix.sandbox.feeds import feed_address, feed_code
 from vettorix.sandbox.keys import ROLES, key_of
+from vettorix.sandbox.market import feed_address, feed_code
 
 DAY = Session.on("2026-10-27")
 MARKET = Rounds.simulated(symbols=["AAPL", "NVDA", "TSLA"], until="2026-11-30")

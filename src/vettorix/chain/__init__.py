@@ -1,4 +1,15 @@
-"""The contracts from Python. `bindings` is generated; the classes here are its hand-made face."""
+"""The contracts from Python: `Desk`, `Vault` and `Examiner` on a `Node`.
+
+- `contracts/`: those typed handles, and the read models of an exam and a Desk.
+- `bindings/`: generated from the Solidity, with a method for each function and a class for each
+event and error.
+- `abi/`: what the bindings stand on: addresses, encoding, calls and reverts.
+- `tx/`: keys, and sending a transaction at most once.
+- `rpc/`: endpoints, retries and failover.
+
+Any call can raise `NodeError` if the node gives no usable answer. A transaction is simulated first,
+so one that would revert raises its `ContractError` and sends nothing.
+"""
 
 from vettorix.chain.abi.address import Address, AddressLike
 from vettorix.chain.abi.contract import Call, Event, Transaction

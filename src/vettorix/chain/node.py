@@ -30,14 +30,28 @@ class _Label(threading.local):
 
 
 class Node(Connection):
-    """A connection to a chain, over any web3 provider.
+    """A connection to a chain, through which every read and transaction goes.
 
-    With `remember`, it keeps signed transactions and nonces on disk, and takes no answer from
-    below a block that it has seen. By default it does so on Robinhood Chain. Turn that off for a
-    local chain that is rewound to snapshots.
+    `Node.of(network)` and `Node.connect(url)` make one that retries, fails over and keeps within an
+    endpoint's limits. The constructor takes any web3 provider.
 
-    With `gas_limit`, every transaction gets that much and none is estimated. `playback` is set
-    on a sandbox: what its feeds play back.
+    Args:
+        web3: The provider.
+        name: What errors call it.
+        remember: Keep signed transactions and nonces on disk, and take no answer from below a block
+            that was seen. By default, only on Robinhood Chain. Turn it off for a chain that is
+            rewound to snapshots.
+        folder: Where that is kept. By default, the data folder.
+        gas_limit: Give every transaction this much gas, and estimate none.
+        playback: On a sandbox, which sessions its feeds hold whole.
+        multicall: The address of Multicall3, to make many reads in one request.
+        clock: What to wait on between tries.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA"], start="2026-10-26T12:00:00Z")
+        >>> world.node.chain_id, world.node.balance(world.firm) > 0
+        (31337, True)
     """
 
     def __init__(
@@ -73,7 +87,18 @@ class Node(Connection):
         remember: bool = True,
         clock: Clock = SYSTEM_CLOCK,
     ) -> Self:
-        """Use JSON-RPC endpoints over HTTP, best first. With `chain_id`, each must be on it."""
+        """Use JSON-RPC endpoints over HTTP. No request is made yet.
+
+        Args:
+            urls: The endpoints, best first. A key in a URL never reaches a log or an error.
+            chain_id: If given, an endpoint on another chain is dropped.
+            multicall: The address of Multicall3, to make many reads in one request.
+            remember: Keep signed transactions on disk. Turn it off for a chain that is rewound.
+            clock: What to wait on between tries.
+
+        Raises:
+            InputError: There is no URL, or one is not HTTP.
+        """
         for url in urls:
             expect(str, url=url)
         expect(int | None, chain_id=chain_id)
@@ -85,7 +110,10 @@ class Node(Connection):
     def of(
         cls, network: Network, *urls: str, remember: bool = True, clock: Clock = SYSTEM_CLOCK
     ) -> Self:
-        """Connect to a network, through its own endpoints unless others are given."""
+        """Connect to `network`, through its own endpoints unless `urls` are given.
+
+        `remember` and `clock` are as in `connect`. No request is made yet.
+        """
         expect(Network, network=network)
         node = cls.connect(
             *urls or network.rpc,
@@ -107,14 +135,24 @@ class Node(Connection):
         idempotent: bool = False,
         same_call: Callable[[bytes], bool] | None = None,
     ) -> Receipt:
-        """Simulate a transaction, send it and wait for it. One that would revert is not sent.
+        """Simulate a transaction, send it and wait until it is mined.
 
-        After an `UnconfirmedError` or a crash, the same call cannot send it twice. Threads that
-        share a key take turns, as do processes if the node is to `remember`. An
-        `idempotent` call, such as a setter, is sent anew: what it set may have changed since.
+        After an `UnconfirmedError` or a crash, making the same call again cannot send it twice.
+        Threads that share a key take turns, as do processes if the node is to `remember`.
 
-        Under `once`, `same_call` says whether the data that was mined under the label is that of
-        this call. By default it must name the same function, or deploy the very same bytes.
+        Args:
+            signer: The key that signs and pays.
+            to: The contract, or None to deploy one.
+            data: The calldata, or the creation code.
+            gas_floor: The least gas to give, where an estimate may be too low.
+            idempotent: Send it anew even if an earlier try was mined, as suits a setter.
+            same_call: Under `once`, says whether the data mined under the label is this call's. By
+                default it must name the same function, or deploy the very same bytes.
+
+        Raises:
+            ContractError: It would revert, so nothing was sent; or it reverted once mined.
+            RejectedError: The node refused it, as for too little ether. Nothing changed.
+            UnconfirmedError: It has no receipt yet, and may still be mined.
         """
         expect(Callable | None, same_call=same_call)
         return self._send(self._sender(signer), to, data, gas_floor, idempotent, same_call)
@@ -124,16 +162,21 @@ class Node(Connection):
 
         That is EIP-7702, and the zero address clears the code. The call is simulated on the old
         code. A chain skips an authorisation that it cannot use, so read the code afterwards.
+
+        :meta private:
         """
         return self._send(self._sender(signer, delegate), to, data, 0, idempotent=True)
 
     @contextmanager
     def once(self, label: str) -> Iterator[None]:
-        """Label the transaction that this thread sends in the block.
+        """Make the one transaction that this thread sends in the `with` block safe to retry.
 
-        For 30 days, a key gets only one transaction mined under a label. A retry returns the first
-        one's receipt, even if its amounts or texts differ, as after a fresh quote. A call with
-        another contract, function, first argument, address or hash raises `InputError`.
+        For 30 days, a key gets only one transaction mined under `label`. A retry returns the first
+        one's receipt, even if its amounts or texts differ, as after a fresh quote.
+
+        Raises:
+            InputError: The label was used for another contract, function, first argument, address
+                or hash; or a second transaction is sent in the block.
         """
         expect(str, label=label)
         outer = self._label.text, self._label.used
@@ -144,7 +187,7 @@ class Node(Connection):
             self._label.text, self._label.used = outer
 
     def recall(self, signer: Signer, label: str) -> Receipt | None:
-        """The receipt of what was sent under a label, if it has been mined. Nothing is sent."""
+        """Return the receipt of what `signer` sent under `label`, or None if nothing was mined."""
         expect(str, label=label)
         return self._sender(signer).recall(label)
 

@@ -79,7 +79,7 @@ def correct_calendar(target: Target, day: str) -> None:
 
 def _examiner(target: Target) -> Examiner:
     if (examiner := Examiner.of(target.signing("firm"))) is None:
-        raise InputError("This Desk's grader is no Examiner, so it has no calendar.")
+        raise InputError("This Desk's grader is a key and not an Examiner, so it has no calendar.")
     return examiner
 
 

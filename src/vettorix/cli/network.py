@@ -13,7 +13,7 @@ from vettorix.infra.text import printable
 
 @click.group()
 def network() -> None:
-    """Network files."""
+    """Check a network file against its chain."""
 
 
 @network.command()

@@ -9,7 +9,7 @@ from vettorix.cli.prices import LabOptions, lab_options
 from vettorix.infra.formats import format_share
 from vettorix.infra.text import printable
 from vettorix.lab.reports import odds_page
-from vettorix.lab.words import describe_break_even, describe_costs, describe_odds
+from vettorix.lab.summaries import describe_break_even, describe_costs, describe_odds
 from vettorix.render.terminal import make_table, signed, warnings
 
 _SPREAD = (

@@ -29,7 +29,7 @@ class Number(click.FloatRange):
     """A range that refuses NaN, which passes any comparison."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        """The number."""
+        """Read a number within the range."""
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail("it is not a number.", param, ctx)
         return number
@@ -52,7 +52,7 @@ class TypedPath(click.Path):
     """A `Path`, with `~` and `$NAME` expanded where no shell did so, as in `--index=~/a`."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        """The path."""
+        """Read a path, and expand it."""
         super().convert(path := to_path(value), param, ctx)
         return path
 

@@ -11,7 +11,7 @@ from vettorix.cli.prices import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps
 from vettorix.infra.text import printable
-from vettorix.lab.words import describe_break_even, describe_costs, describe_unlisted
+from vettorix.lab.summaries import describe_break_even, describe_costs, describe_unlisted
 from vettorix.protocol import Draw
 from vettorix.protocol.calendar import to_day
 from vettorix.protocol.hashing import to_hex

@@ -27,7 +27,7 @@ def cost_options(command: options.F) -> options.F:
 
 
 def read_costs(slippage_bps: int, gas: str, fees: Mapping[str, int]) -> Costs:
-    """Read them."""
+    """Read --slippage-bps and --gas, beside the pools' `fees`."""
     return Costs(fees=fees, slippage_bps=slippage_bps, gas=to_units(gas, CASH_DECIMALS, "USDG"))
 
 

@@ -21,7 +21,7 @@ from vettorix.protocol.terms import DEFAULT_TERMS
 
 @click.group()
 def rounds() -> None:
-    """The local archive of rounds."""
+    """Fetch price rounds into the local archive, and list what it holds."""
 
 
 @rounds.command()

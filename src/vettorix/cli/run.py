@@ -10,9 +10,17 @@ from vettorix.cli.target import Target, sends
 from vettorix.cli.views import render_report
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_time
+from vettorix.protocol import Refusal
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles import Report, Runner
 from vettorix.roles.runner.runner import POLL_SECONDS
+
+# A settled vault refuses as a quashed one does.
+_WHY_IDLE: dict[Refusal | None, str] = {
+    Refusal.QUASHED: "The account has ended: it was quashed or settled.",
+    Refusal.EXPIRED: "The account has expired.",
+    Refusal.OFF_HOURS: "The account is outside its trading hours.",
+}
 
 
 @click.command()
@@ -44,12 +52,8 @@ def run(target: Target, what: str, dry_run: bool, once: bool, seconds: float) ->
             {"at": runner.now, "over": runner.over, "reports": [r.to_dict() for r in reports]}
         )
     elif runner.now:
-        state = (
-            f", and the account is {runner.shut.name.lower().replace('_', ' ')}"
-            if runner.shut
-            else ""
-        )
-        say(f"It is {format_time(runner.now)} on the chain{state}.")
+        idle = _WHY_IDLE.get(runner.refusal, "")
+        say(f"It is {format_time(runner.now)} on the chain. {idle}".strip())
 
 
 def _runner(target: Target, what: str, dry_run: bool) -> Runner:

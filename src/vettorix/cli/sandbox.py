@@ -26,7 +26,7 @@ from vettorix.protocol.terms import DEFAULT_SYMBOLS
 from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.rounds import Rounds
 from vettorix.sandbox.anvil import DRAW_BLOCKS, AnvilSandbox
-from vettorix.sandbox.choices import SIMULATED_AHEAD, start_of_term, symbols_to_list
+from vettorix.sandbox.defaults import SIMULATED_AHEAD, start_of_term, symbols_to_list
 from vettorix.sandbox.keys import ROLES, key_of
 from vettorix.sandbox.real_code import RealCode
 

@@ -21,7 +21,7 @@ from vettorix.infra.text import printable
 from vettorix.lab import search as lab
 from vettorix.lab.search.report import search_page
 from vettorix.lab.search.run import MAX_SHUFFLES, SHUFFLES
-from vettorix.lab.words import describe_costs
+from vettorix.lab.summaries import describe_costs
 from vettorix.protocol.rules_parser import to_size
 from vettorix.render.terminal import make_table, price_warnings, signed
 

@@ -84,7 +84,7 @@ class Target:
 
 
 def on_a_chain(command: _Command) -> _Command:
-    """Add --network, --rpc and --json. Pass them, with the others of a `Target`, as one."""
+    """Add --network, --rpc and --json, and pass the command a `Target` made of them."""
 
     @functools.wraps(command)
     def wrapped(
@@ -115,12 +115,12 @@ def on_a_chain(command: _Command) -> _Command:
 
 
 def reads(command: _Command) -> _Command:
-    """The same, with --desk."""
+    """Add the options of a command that reads a Desk: those of `on_a_chain`, and --desk."""
     return options.desk_option(on_a_chain(command))
 
 
 def sends(command: _Command) -> _Command:
-    """The same, with --desk, --keystore and --yes."""
+    """Add the options of a command that signs: those of `reads`, --keystore and --yes."""
     return options.keystore_option(options.yes_option(reads(command)))
 
 

@@ -11,7 +11,7 @@ from vettorix.protocol import Result, Rules, Session
 from vettorix.protocol.units import Bps, change
 from vettorix.roles import send_order, wind_up
 from vettorix.roles.runner.runner import POLL_SECONDS
-from vettorix.roles.runner.timetable import flatten_at
+from vettorix.roles.runner.schedule import flatten_at
 from vettorix.sandbox import Sandbox
 from vettorix.trading import Engine
 
@@ -32,7 +32,7 @@ class Term:
         return change(self.stake, self.settlement.balance)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return this as plain data."""
         refusals = [each.refusal.name.lower() for each in self.history if isinstance(each, Refused)]
         return {
             "id": self.settlement.exam_id,

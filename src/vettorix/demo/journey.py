@@ -15,7 +15,7 @@ from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.roles import Verification, grade, verify
 from vettorix.rounds import Rounds
 from vettorix.sandbox import Sandbox
-from vettorix.sandbox.choices import start_of_term
+from vettorix.sandbox.defaults import start_of_term
 
 MAX_SITTINGS: Final = 5
 

@@ -65,7 +65,7 @@ def require_int(value: Any, name: str, *, least: int | None = None, most: int | 
 def require_price(
     value: Any, name: str, *, least: int | None = None, most: int | None = None
 ) -> int:
-    """The same for a price, where the usual slip is to give dollars."""
+    """Require an integer price within bounds, with a hint for the usual slip of giving dollars."""
     try:
         return require_int(value, name, least=least, most=most)
     except InputError as error:

@@ -10,10 +10,10 @@ class Clock(Protocol):
     """Measures and lets time pass. The `time` module is one."""
 
     def monotonic(self) -> float:
-        """Seconds from some fixed moment."""
+        """Return the seconds since some fixed moment."""
 
     def sleep(self, seconds: float, /) -> None:
-        """Let that long pass."""
+        """Wait for `seconds`."""
 
 
 SYSTEM_CLOCK: Clock = time
@@ -26,9 +26,9 @@ class FakeClock:
     now: float = 0
 
     def monotonic(self) -> float:
-        """The time."""
+        """Return `now`."""
         return self.now
 
     def sleep(self, seconds: float, /) -> None:
-        """Move the time on."""
+        """Add `seconds` to `now`, and return at once."""
         self.now += seconds

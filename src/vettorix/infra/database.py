@@ -14,6 +14,8 @@ from vettorix.infra.home import keep_private, make_folder_for
 _WAIT_SECONDS: Final = 30
 _TABLES: Final = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
 _FOLDER_FAULTS: Final = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+# Reading every page of a larger file would keep its writers waiting.
+_MAX_BYTES_SCANNED: Final = 64 << 20
 
 
 @contextmanager
@@ -103,10 +105,6 @@ def _remedy(error: OSError | sqlite3.Error) -> str:
     return "If it is damaged, restore it from a copy or move it away, or change VETTORIX_HOME."
 
 
-# Reading every page of a larger file would keep its writers waiting.
-_MOST_BYTES_SCANNED: Final = 64 << 20
-
-
 def check_file(path: Path) -> None:
     """Raise `StorageError` if a SQLite file is damaged. One that is absent or locked passes.
 
@@ -117,7 +115,7 @@ def check_file(path: Path) -> None:
             return
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as db:
             db.execute("SELECT * FROM sqlite_master").fetchall()
-            is_small = path.stat().st_size <= _MOST_BYTES_SCANNED
+            is_small = path.stat().st_size <= _MAX_BYTES_SCANNED
             if not is_small or db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
                 return
         cause = "some of its pages are malformed"

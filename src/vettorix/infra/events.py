@@ -26,7 +26,7 @@ class JsonFormatter(logging.Formatter):
     """Writes a record as one JSON object: `time`, `level`, `event` and the event's fields."""
 
     def format(self, record: logging.LogRecord) -> str:
-        """The line."""
+        """Return the record as one line of JSON."""
         head = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds"),
             "level": record.levelname.lower(),
@@ -40,7 +40,7 @@ class TextFormatter(logging.Formatter):
     """Writes a record for a person: an event's `why`, and then its other fields."""
 
     def format(self, record: logging.LogRecord) -> str:
-        """The line."""
+        """Return the record as one line of text."""
         fields = dict(getattr(record, "fields", {}))
         why = fields.pop("why", None) or getattr(record, "event", "").replace("_", " ")
         rest = "".join(f" ({key} {value})" for key, value in fields.items())

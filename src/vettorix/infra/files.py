@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or as it was."""
+"""Writing a file so that it is either whole or as it was, and locking one."""
 
 import os
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def require_new(path: Path) -> None:
 
 
 def require_replaceable(path: Path, mark: str, kind: str) -> None:
-    """The same, but let by a file that is empty or has our own `mark` near its start."""
+    """Refuse a file that cannot be written, or has content with no `mark` near its start."""
     with _draft(path) as (draft, target):
         draft.touch()
         with suppress(FileNotFoundError), target.open("rb") as file:

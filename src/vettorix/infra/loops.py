@@ -9,6 +9,7 @@ from vettorix.errors import WrongChainError
 from vettorix.infra.arguments import expect
 from vettorix.infra.events import EventLogger
 
+_GRACE_SECONDS = 3
 _events = EventLogger(__name__)
 
 
@@ -28,15 +29,12 @@ def repeat(step: Callable[[], bool], seconds: float, stop: threading.Event) -> N
         stop.wait(seconds)
 
 
-_GRACE_SECONDS = 3
-
-
 @contextmanager
-def in_background(chore: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Repeat it in a thread, with so long between turns, for as long as the block."""
+def in_background(job: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Call `job` in a thread, with `seconds` between calls, until the block ends."""
 
     def step() -> bool:
-        chore()
+        job()
         return True
 
     stop = threading.Event()

@@ -43,7 +43,15 @@ class SandboxInfo:
 
 @frozen(kw_only=True)
 class Network:
-    """What is believed of a chain. `vettorix network check` holds it against the chain itself."""
+    """A chain's id, its endpoints, and the addresses that matter on it, as a network file has them.
+
+    Nothing here is checked against the chain: `vettorix network check` does that.
+
+    Example:
+        >>> network = Network.load("robinhood")
+        >>> network.chain_id, network.symbols["NVDA"].fee
+        (4663, 500)
+    """
 
     name: str
     chain_id: int
@@ -55,17 +63,28 @@ class Network:
     multicall: str | None = None
     """Multicall3. Without it, every read is a request of its own."""
     writ_factory: str | None = None
+    """The factory that makes vaults."""
     desk: str | None = None
+    """The Desk that commands use, if one has been deployed."""
     identity_registry: str | None = None
-    """ERC-8004's."""
+    """The ERC-8004 registry of agents."""
     weth: str | None = None
     eth_feed: str | None = None
     usdg_feed: str | None = None
     sandbox: SandboxInfo | None = None
+    """Set if `vettorix sandbox up` wrote the file."""
 
     @classmethod
     def load(cls, name_or_path: str | os.PathLike[str]) -> Self:
-        """Read a built-in network by its name, or a JSON file."""
+        """Read a network.
+
+        Args:
+            name_or_path: "robinhood", or the path of a JSON file of at most 256 KiB.
+
+        Raises:
+            FileError: The file is missing or not JSON, or a key is unknown or has a wrong value.
+            InputError: A URL was given.
+        """
         source = unquote(os.fspath(name_or_path))
         if "://" in source:
             # Not echoed, since it may hold a key.
@@ -100,7 +119,7 @@ class Network:
         )
 
     def without_keys(self) -> Self:
-        """The same network, with no endpoint that could hold a key, so that its file can be shared.
+        """Return a copy with no endpoint that could hold a key, so that its file can be shared.
 
         On a built-in chain, the public endpoints replace those on other machines. Any other URL is
         cut down to its scheme, host and port.
@@ -119,7 +138,7 @@ class Network:
         return evolve(self, rpc=tuple(dict.fromkeys(urls)))
 
     def to_json(self) -> str:
-        """The text of its file, endpoints and all. To share it, call `without_keys` first."""
+        """Return the text of its file, with every endpoint. To share it, use `without_keys`."""
         document = {
             "name": self.name,
             "chainId": self.chain_id,
@@ -141,12 +160,15 @@ class Network:
 
     @property
     def has_stand_in_pools(self) -> bool:
-        """Such a pool takes its mean from the feed, so it needs no history of its own."""
+        """Whether its pools are the sandbox's own, which follow the feeds and need no history.
+
+        :meta private:
+        """
         return bool(self.sandbox and not self.sandbox.maker)
 
     @property
     def feeds(self) -> dict[str, str]:
-        """Each symbol's feed."""
+        """The address of each symbol's feed."""
         return {symbol: stock.feed for symbol, stock in self.symbols.items()}
 
 
@@ -227,12 +249,12 @@ def _check(source: str, prefix: str, document: object, rules: Mapping[str, _Rule
         raise FileError(source, "; ".join(sorted(faults)[:10]) + ".")
 
 
-_USUAL: Final = 3_000
-_OTHERS: Final = dict.fromkeys(["AAPL", "GOOGL", "NVDA", "QQQ", "SPCX", "SPY"], 500) | {
+_USUAL_FEE: Final = 3_000
+_OTHER_FEES: Final = dict.fromkeys(["AAPL", "GOOGL", "NVDA", "QQQ", "SPCX", "SPY"], 500) | {
     "GME": 10_000
 }
 
 
 def pool_fee(symbol: str) -> int:
-    """A symbol's tier. One whose pool is not known is taken to be at 0.3%, as most are."""
-    return _OTHERS.get(symbol, _USUAL)
+    """The fee tier of a symbol's pool on Robinhood Chain, in millionths; 0.3% if unknown."""
+    return _OTHER_FEES.get(symbol, _USUAL_FEE)

@@ -124,7 +124,7 @@ class Backtester:
         return simulated_name() if self.rounds is None else self.rounds.name
 
     def commit_day(self, symbols: Iterable[str]) -> date:
-        """Choose the default commit day: today in UTC, or the day after the prices end.
+        """Choose the default commit day for `symbols`: today in UTC, or the day after prices end.
 
         Raises:
             InputError: A symbol is unknown, or the prices hold no whole session.
@@ -138,7 +138,7 @@ class Backtester:
     def practice(
         self, rules: Rules, days: Draw | Day | Session | Iterable[Day | Session] = ()
     ) -> Practice:
-        """Replay rules on some days, by default on the last whole session.
+        """Replay `rules` on `days`, by default on the last whole session.
 
         A `Draw` is made again under this backtester's terms, which set the size of its pool.
 
@@ -155,7 +155,7 @@ class Backtester:
         return practice(rules, rounds, chosen, terms=self.terms, costs=self.costs)
 
     def odds(self, rules: Rules, commit_day: Day | None = None) -> Odds:
-        """Judge every draw that a commit could get, by default on the day that `commit_day` gives.
+        """Judge `rules` on every draw that a commit on `commit_day` could get, by default today's.
 
         Raises:
             InputError: A symbol is unknown, or a day of the pool has not closed.
@@ -167,7 +167,7 @@ class Backtester:
         return odds(rules, rounds, day, terms=self.terms, costs=self.costs)
 
     def pool_score(self, rules: Rules, commit_day: Day | None = None) -> Bps:
-        """Replay a commit's whole pool in a row, and return its score in basis points.
+        """Replay `rules` on the whole pool of `commit_day` in a row, and return the basis points.
 
         It is far quicker than `odds`, and raises what `odds` does.
         """
@@ -182,10 +182,10 @@ class Backtester:
         commit_day: Day | None = None,
         **options: Any,
     ) -> "Search":
-        """Rank every rule on a commit's pool.
+        """Rank every rule on the pool of `commit_day`, for each of `universes` and `sizes`.
 
-        It takes the arguments of `vettorix.lab.search.search` but for `rounds`, `terms` and
-        `costs`, and raises what that and `odds` do.
+        `options` are the keywords of `vettorix.lab.search.search` but for `terms` and `costs`. It
+        raises what that and `odds` do.
         """
         # Imported here because NumPy is slow to load.
         from vettorix.lab.search.run import search, symbols_of

@@ -23,10 +23,14 @@ def _by_symbol(fees: Mapping[str, int]) -> Mapping[str, int]:
 
 @frozen(kw_only=True)
 class Costs:
-    """What each buy and each sale pays."""
+    """What each buy and each sale pays in the net figures. By default, only the pool's fee.
+
+    Raises:
+        InputError: A fee or the slippage is over 10%, or the gas is over 1,000 USDG.
+    """
 
     fees: Mapping[str, int] = field(factory=dict, converter=_by_symbol)
-    """In millionths, for symbols whose pool is not the one on Robinhood Chain."""
+    """Pool fees in millionths, for symbols whose pool is not the one on Robinhood Chain."""
     slippage_bps: Bps = 0
     """Charged as a fee is, so it does not move a take-profit or a stop."""
     gas: int = 0
@@ -41,19 +45,25 @@ class Costs:
             )
 
     def fee(self, symbol: str) -> int:
-        """A symbol's pool fee, in millionths."""
+        """Return the pool fee of `symbol`, in millionths: 500 is 0.05%."""
         return self.fees.get(symbol, pool_fee(symbol))
 
     def rate(self, symbol: str) -> int:
-        """The same, with the slippage."""
+        """Return a symbol's pool fee plus the slippage, in millionths.
+
+        :meta private:
+        """
         return self.fee(symbol) + self.slippage_bps * _PER_BPS
 
     def gas_on_book(self, stake: int) -> int:
-        """One trade's gas on a session's book of `UNIT`, rounded up."""
+        """Scale one trade's gas from `stake` to a session's cash of `UNIT`, rounded up.
+
+        :meta private:
+        """
         return -(-self.gas * UNIT // stake)
 
     def to_dict(self, symbols: tuple[str, ...]) -> dict[str, Any]:
-        """The JSON form."""
+        """Return the costs as plain data, with the fee of each of `symbols`."""
         fees = {symbol: self.fee(symbol) for symbol in symbols}
         return {"fees": fees, "slippageBps": self.slippage_bps, "gas": self.gas}
 

@@ -33,7 +33,7 @@ class QueuedPass:
     """Why it has no figures, or that its grade is not the replay's."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return the exam's JSON, with these figures added."""
         return self.exam.to_dict() | {
             "attempts": self.attempts,
             "rearmsOf": self.rearms,

@@ -17,7 +17,7 @@ from vettorix.trading.live import FLATTEN_EARLY_SECONDS
 
 @frozen
 class NetSession:
-    """One session, on a fresh book of `UNIT`."""
+    """One session traded net of costs, starting afresh with cash of 100,000,000."""
 
     outcome: Outcome
     trades: tuple[Trade, ...]
@@ -27,7 +27,7 @@ class NetSession:
 
 @frozen
 class Net:
-    """A result's sessions, net of costs. It is never a grade."""
+    """What an account would have made of a result's sessions, after costs. It is never a grade."""
 
     costs: Costs
     symbols: tuple[str, ...]
@@ -37,7 +37,7 @@ class Net:
     """The highest pool fee a side at which nothing is lost. None with no trade, or no such fee."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return this as plain data, as the `net` key of `vettorix practice --json` has it."""
         verdict = self.verdict
         return {
             "passed": verdict.passed,
@@ -52,14 +52,24 @@ class Net:
 
 
 def net_of_costs(result: Result, costs: Costs = REAL_COSTS) -> Net:
-    """Trade a result's own rounds again, through the live engine."""
+    """Trade a replay's rounds again as a funded account would.
+
+    It goes through the live engine, so it has no hindsight, and it sells everything 15 minutes
+    before the close.
+
+    Args:
+        result: The replay.
+        costs: What each buy and sale pays. By default, the real pools' fees.
+    """
     expect(Result, result=result)
     expect(Costs, costs=costs)
     rules, terms = result.rules, result.verdict.terms
 
     def trade(paying: Costs) -> list[NetSession]:
         gas = paying.gas_on_book(terms.stake)
-        return [_Account(rules, e.session, paying, gas).trade(e.tapes) for e in result.sessions]
+        return [
+            _SimulatedAccount(rules, e.session, paying, gas).trade(e.tapes) for e in result.sessions
+        ]
 
     def score(paying: Costs) -> Bps:
         return judge(each.outcome for each in trade(paying)).score_bps
@@ -70,7 +80,7 @@ def net_of_costs(result: Result, costs: Costs = REAL_COSTS) -> Net:
     return Net(costs, rules.universe, verdict, tuple(sessions), fee)
 
 
-class _Account:
+class _SimulatedAccount:
     """Fills each order at once, at its round's answer."""
 
     def __init__(self, rules: Rules, session: Session, costs: Costs, gas: int) -> None:

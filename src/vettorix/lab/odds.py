@@ -9,6 +9,7 @@ from typing import Any, Final, Self
 from attrs import field, frozen
 
 from vettorix.infra.arguments import expect
+from vettorix.infra.serialization import to_plain
 from vettorix.lab.costs import REAL_COSTS, Costs
 from vettorix.lab.practice import Practice, practice
 from vettorix.protocol import Condition, Outcome, Rules, Terms
@@ -24,10 +25,10 @@ _SPREAD: Final = {"min": 0, "p5": 5, "p25": 25, "median": 50, "p75": 75, "p95": 
 
 @frozen
 class Tally:
-    """The verdicts of all the draws of some sessions."""
+    """How all the draws of a pool fare: their scores, which pass, and why the others fail."""
 
     scores: tuple[Bps, ...] = field(repr=False)
-    """Each draw's, lowest first."""
+    """Each draw's return in basis points, lowest first."""
     passing: frozenset[tuple[int, ...]] = field(repr=False)
     """The draws that pass, as places in the pool."""
     failures: Mapping[Condition, int]
@@ -35,7 +36,10 @@ class Tally:
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], terms: Terms) -> Self:
-        """Judge each three of some outcomes, given in date order."""
+        """Judge each three of some outcomes, given in date order.
+
+        :meta private:
+        """
         scores, passing, failures = [], set(), Counter[Condition]()
         for places in combinations(range(len(outcomes)), SESSIONS_PER_EXAM):
             verdict = judge([outcomes[place] for place in places], terms)
@@ -64,7 +68,7 @@ class Tally:
         return {name: self.scores[last * percent // 100] for name, percent in _SPREAD.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return this as plain data."""
         return {
             "passes": self.passes,
             "spreadBps": self.spread,
@@ -93,8 +97,9 @@ class Odds:
     pool: Practice = field(repr=False)
     """All of the pool's sessions in a row."""
     exam: Tally
+    """The draws as the exam judges them."""
     net: Tally
-    """The same draws, net of costs."""
+    """The draws net of costs."""
 
     @property
     def passes(self) -> int:
@@ -103,7 +108,7 @@ class Odds:
 
     @property
     def draws(self) -> int:
-        """How many there are."""
+        """How many draws there are: 1,140 for a pool of 20 days."""
         return len(self.exam.scores)
 
     @property
@@ -135,7 +140,7 @@ class Odds:
         return tuple(days)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix odds --json` prints it."""
+        """Return this as plain data, as `vettorix odds --json` prints it."""
         result, net = self.pool.result, self.pool.net
         return {
             "rules": result.rules.to_dict(),
@@ -146,17 +151,8 @@ class Odds:
             "draws": self.draws,
             **self.exam.to_dict(),
             "poolBps": result.score_bps,
-            "carrying": [day.isoformat() for day in self.carrying],
-            "days": [
-                {
-                    "day": each.day.isoformat(),
-                    "returnBps": each.return_bps,
-                    "netBps": each.net_bps,
-                    "trades": each.trades,
-                    "passes": each.passes,
-                }
-                for each in self.days
-            ],
+            "carrying": to_plain(self.carrying),
+            "days": to_plain(self.days),
             "net": {
                 **self.net.to_dict(),
                 "surviving": self.surviving,
@@ -175,14 +171,32 @@ def odds(
     terms: Terms = DEFAULT_TERMS,
     costs: Costs = REAL_COSTS,
 ) -> Odds:
-    """Judge every draw from the pool before `commit_day`, a UTC date."""
+    """Work out the exact chance that rules pass, by judging every draw that a commit could get.
+
+    Args:
+        rules: What to trade.
+        rounds: The prices, which must cover the pool: the 20 trading days before the commit.
+        commit_day: The UTC date of the commit.
+        terms: What to judge by.
+        costs: What the net figures pay. By default, the real pools' fees.
+
+    Raises:
+        InputError: The prices lack a symbol or part of the pool.
+
+    Example:
+        >>> from vettorix import Rounds
+        >>> rounds = Rounds.simulated(until="2026-10-30")
+        >>> found = odds(Rules.load("examples/rules.json"), rounds, "2026-10-26")
+        >>> found.passes, found.draws
+        (..., 1140)
+    """
     expect(Terms, terms=terms)
     days = trading_days_before(commit_day, terms.pool_days)
     return odds_of(practice(rules, rounds, days, terms=terms, costs=costs), commit_day)
 
 
 def odds_of(pool: Practice, commit_day: Day) -> Odds:
-    """The same, from a replay of the whole pool."""
+    """Judge every draw of a pool that has been replayed already."""
     terms = pool.result.verdict.terms
     exam = Tally.of([each.outcome for each in pool.result.sessions], terms)
     net = Tally.of([each.outcome for each in pool.net.sessions], terms)

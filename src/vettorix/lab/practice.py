@@ -15,13 +15,13 @@ from vettorix.trading import Engine
 
 @frozen
 class Practice:
-    """What the exam makes of some days, and what an account would."""
+    """A replay as the exam judges it, beside the same days net of costs."""
 
     result: Result
     net: Net
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix practice --json` prints it."""
+        """Return this as plain data, as `vettorix practice --json` prints it."""
         return self.result.to_dict() | {"net": self.net.to_dict()}
 
 
@@ -33,6 +33,24 @@ def practice(
     terms: Terms | None = None,
     costs: Costs = REAL_COSTS,
 ) -> Practice:
-    """Replay a draw or any days."""
+    """Replay rules as the exam does, and again as an account that pays costs would.
+
+    Args:
+        rules: What to trade.
+        rounds: The prices.
+        days: One trading day, several, or a `Draw`.
+        terms: What to judge by. By default a draw's own terms, or else the protocol's.
+        costs: What the net figures pay. By default, the real pools' fees.
+
+    Raises:
+        InputError: A day is no trading day, or the prices lack a symbol or part of a session.
+
+    Example:
+        >>> from vettorix import Rounds
+        >>> rounds = Rounds.simulated(until="2026-10-30")
+        >>> found = practice(Rules.load("examples/rules.json"), rounds, "2026-10-20")
+        >>> found.net.verdict.score_bps < found.result.score_bps
+        True
+    """
     result = Engine(rules, terms=terms).replay(rounds, days)
     return Practice(result, net_of_costs(result, costs))

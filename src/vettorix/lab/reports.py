@@ -8,7 +8,7 @@ from markupsafe import Markup
 from vettorix.infra.formats import format_bps
 from vettorix.lab.odds import Odds
 from vettorix.lab.practice import Practice
-from vettorix.lab.words import describe_costs, describe_odds
+from vettorix.lab.summaries import describe_costs, describe_odds
 from vettorix.protocol.units import UNIT
 from vettorix.render.charts import equity_chart, histogram, price_chart
 from vettorix.render.pages import templates

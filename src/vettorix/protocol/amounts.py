@@ -13,7 +13,9 @@ Amount: TypeAlias = str | Decimal
 """Whole tokens, as people write them: "1.50", "1,000.00". Never a float, and never raw units."""
 
 _AMOUNT = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]*)?")
+_NUMBER = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*%?")
 _MAX_DIGITS = 100
+_FLOAT_NOISE = Fraction(1, 10**9)
 
 
 def to_units(amount: Amount, decimals: int, symbol: str) -> int:
@@ -42,35 +44,30 @@ def to_units(amount: Amount, decimals: int, symbol: str) -> int:
     return int(units)
 
 
-_NOISE = Fraction(1, 10**9)
-
-
-_NUMBER = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*%?")
-
-
 def to_steps(value: object, *, per_unit: int, low: int, high: int) -> int | None:
     """Read a number, however JSON or a person writes it, as a count of `1 / per_unit` steps.
 
     Returns None if it is no number, is between two steps, or is outside `low` to `high`.
     """
     is_number = isinstance(value, Real | Decimal | str) and not isinstance(value, bool)
-    match = _NUMBER.fullmatch(_spell(value).strip()) if is_number else None
-    number = _to_decimal(match[1]) if match else None
+    match = _NUMBER.fullmatch(number_text(value).strip()) if is_number else None
+    number = exact_number(match[1]) if match else None
     # The exponent is checked first: 1e999999999 is short to write and ruinous to expand.
     if not isinstance(number, Decimal) or abs(number.adjusted()) > 40:
         return None
     steps = round(Fraction(number) * per_unit)
-    on_step = abs(Fraction(number) - Fraction(steps, per_unit)) < _NOISE
+    on_step = abs(Fraction(number) - Fraction(steps, per_unit)) < _FLOAT_NOISE
     return steps if on_step and low <= steps <= high else None
 
 
-def _to_decimal(text: str) -> Decimal | str:
+def exact_number(text: str) -> Decimal | str:
+    """Read a number exactly. One that `Decimal` cannot hold stays text, for an error to quote."""
     try:
         return Decimal(text, Context(traps=[InvalidOperation]))
     except InvalidOperation:
         return text
 
 
-def _spell(value: object) -> str:
-    # `str` refuses an int of thousands of digits.
+def number_text(value: object) -> str:
+    """Write a value as `str` does, which itself refuses an int of thousands of digits."""
     return str(Decimal(value) if type(value) is int else value)

@@ -22,15 +22,17 @@ class Reason(StrEnum):
 
 @frozen
 class Trade:
-    """A buy and its sale. Prices are feed answers; amounts are in the book's cash units."""
+    """A buy and its sale. Prices have eight decimals, and amounts are in the units of the cash."""
 
     symbol: str
     entry_round: Round
+    """The round that triggered the buy."""
     entry_threshold: int
     """The price that the entry round reached or passed."""
     entry_price: int
     """The fill. In a replay it is the round's answer, however far past the threshold."""
     exit_round: Round
+    """The round at which it was sold."""
     exit_threshold: int | None
     """The take-profit or stop price; None when the exit had another reason."""
     exit_price: int
@@ -42,7 +44,7 @@ class Trade:
 
     @property
     def return_bps(self) -> Bps:
-        """The return on `cost`."""
+        """The return on `cost`, in basis points, rounded down."""
         return change(self.cost, self.proceeds)
 
 

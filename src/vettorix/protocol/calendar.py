@@ -32,17 +32,30 @@ _ONE_DAY = timedelta(days=1)
 
 @frozen(order=True, cache_hash=True)
 class Session:
-    """A trading day from its open, included, to its close, excluded, both in Unix seconds."""
+    """A trading day of the New York Stock Exchange, with its hours.
+
+    Example:
+        >>> session = Session.on("2026-10-20")
+        >>> (session.close - session.open) / 3600
+        6.5
+    """
 
     day: date
     open: int
+    """Unix seconds. A round at this time is in the session."""
     close: int
+    """Unix seconds. A round at this time is not."""
 
     @classmethod
     def on(cls, day: "Day | Session") -> "Session":
-        """The session of a trading day. Any other day is an error that says why it is closed.
+        """Return the session of a trading day.
 
-        A datetime stands for its date in New York.
+        Args:
+            day: A date or its ISO text. A datetime stands for its date in New York.
+
+        Raises:
+            InputError: The exchange is closed that day, and the message says why. Or the day is
+                outside 2000 to 2100.
         """
         if isinstance(day, datetime):
             day = datetime.fromtimestamp(to_timestamp(day), NEW_YORK).date()
@@ -50,7 +63,11 @@ class Session:
 
     @classmethod
     def last_closed(cls, moment: Moment) -> "Session":
-        """The latest session that has closed at `moment`."""
+        """Return the latest session that has closed at `moment`.
+
+        Raises:
+            InputError: `moment` is neither Unix seconds nor a time with a zone.
+        """
         timestamp = to_timestamp(moment)
         sessions = map(_session, _trading_days_down_from(utc_day(timestamp)))
         return next(session for session in sessions if session.close <= timestamp)
@@ -62,7 +79,15 @@ def is_trading_day(day: Day) -> bool:
 
 
 def trading_days(first: Day, last: Day) -> tuple[date, ...]:
-    """The trading days from `first` to `last`, both included."""
+    """List the trading days from `first` to `last`, both included.
+
+    Raises:
+        InputError: Either is no date, or is outside 2000 to 2100.
+
+    Example:
+        >>> [day.day for day in trading_days("2026-11-25", "2026-11-30")]
+        [25, 27, 30]
+    """
     span = range(to_day(first).toordinal(), to_day(last).toordinal() + 1)
     return tuple(filter(is_trading_day, map(date.fromordinal, span)))
 

@@ -22,11 +22,13 @@ _EARLY_LENGTH: Final = 3 * _HOUR + 1_800
 
 @frozen
 class Disagreement:
-    """A day on which a table and this package's calendar differ. None stands for closed."""
+    """A day on which an Examiner's table and this package's calendar differ."""
 
     day: date
     table: Session | None
+    """The session by the table, or None if the day is closed there."""
     calendar: Session | None
+    """The session by this package, or None if the day is closed there."""
 
     def __str__(self) -> str:
         return (
@@ -37,14 +39,19 @@ class Disagreement:
 
 @frozen
 class CalendarTable:
-    """Consecutive days from `first_day` on, a code for each."""
+    """The trading calendar as an Examiner stores it: one byte a day, from `first_day` on."""
 
     first_day: date
     codes: bytes
+    """For each day, the sum of its flags: 1 trading, 2 an early close, 4 winter time."""
 
     @classmethod
     def between(cls, first: Day, last: Day) -> Self:
-        """What the calendar says of the days from `first` to `last`, both included."""
+        """Build the table of this package's calendar from `first` to `last`, both included.
+
+        Raises:
+            InputError: `last` is before `first`, or a day has hours that a code cannot express.
+        """
         first, last = to_day(first), to_day(last)
         if last < first:
             raise InputError(f"A table that starts on {first} cannot end on {last}.")
@@ -52,11 +59,15 @@ class CalendarTable:
 
     @property
     def last_day(self) -> date:
-        """The last day that it holds."""
+        """The last day in the table."""
         return self.first_day + timedelta(len(self.codes) - 1)
 
     def session(self, day: date) -> Session | None:
-        """A day's session, or None if it is closed."""
+        """Return the session of `day`, or None if the exchange is closed.
+
+        Raises:
+            InputError: The day is outside the table.
+        """
         if not self.first_day <= day <= self.last_day:
             raise InputError(
                 f"{day} is outside the table, which runs {self.first_day} to {self.last_day}."
@@ -64,7 +75,7 @@ class CalendarTable:
         return decode_day(day, self.codes[(day - self.first_day).days])
 
     def disagreements(self, first: Day, last: Day) -> tuple[Disagreement, ...]:
-        """Where it differs from the calendar, among the days it holds from `first` to `last`."""
+        """List its days from `first` to `last` that differ from this package's calendar."""
         days = _days(max(to_day(first), self.first_day), min(to_day(last), self.last_day))
         pairs = (Disagreement(day, self.session(day), _in_calendar(day)) for day in days)
         return tuple(pair for pair in pairs if pair.table != pair.calendar)
@@ -76,7 +87,7 @@ def day_number(day: date) -> int:
 
 
 def day_from_number(number: int) -> date:
-    """The inverse of `day_number`."""
+    """The date of a day that the contracts count from 1970-01-01."""
     return _EPOCH + timedelta(number)
 
 

@@ -22,12 +22,23 @@ def _to_seed(value: bytes | str) -> bytes:
 
 @frozen
 class Draw:
-    """The days that a seed picks from the pool before a commit."""
+    """The three days of an exam, which a random seed picks from the days before its commit.
+
+    Raises:
+        InputError: The seed is not 32 bytes, or the commit day is no date.
+
+    Example:
+        >>> draw = Draw("0x" + "11" * 32, "2026-10-26")
+        >>> len(draw.pool), len(draw.days), set(draw.days) <= set(draw.pool)
+        (20, 3, True)
+    """
 
     seed: bytes = field(converter=_to_seed, repr=lambda seed: repr(to_hex(seed)))
+    """32 bytes. Hexadecimal text is accepted."""
     commit_day: date = field(converter=to_day)
     """The UTC date of the block that holds the commit."""
     terms: Terms = field(default=DEFAULT_TERMS, repr=False)
+    """The terms of the exam, whose `pool_days` sets the size of the pool."""
 
     def __attrs_post_init__(self) -> None:
         expect(Terms, terms=self.terms)
@@ -36,7 +47,14 @@ class Draw:
     def from_block(
         cls, block_hash: bytes | str, exam_id: int, commit_day: Day, terms: Terms = DEFAULT_TERMS
     ) -> Self:
-        """The draw of exam `exam_id`, given the hash of its draw block."""
+        """Work out the draw that a Desk makes from a block's hash.
+
+        Args:
+            block_hash: The hash of the exam's draw block.
+            exam_id: The exam's id on its Desk.
+            commit_day: The UTC date of the block that holds the commit.
+            terms: The Desk's terms.
+        """
         exam_id = require_int(exam_id, "exam_id", least=0, most=2**256 - 1)
         return cls(hash_words(to_hash(block_hash, "block hash"), exam_id), commit_day, terms)
 
@@ -55,5 +73,8 @@ class Draw:
         return tuple(self.pool[index] for index in sorted(picked))
 
     def pick(self, pool: Sequence[T]) -> tuple[T, ...]:
-        """The three items of another calendar's pool that stand where the drawn days do."""
+        """Take the three items of `pool` that stand at the drawn places.
+
+        :meta private:
+        """
         return tuple(pool[self.pool.index(day)] for day in self.days)

@@ -25,17 +25,20 @@ class EntryOutcome(StrEnum):
 
 @frozen
 class SymbolReport:
-    """One symbol's session."""
+    """Why a symbol did or did not trade in one session."""
 
     symbol: str
     rounds: int
+    """How many rounds its feed published in the session."""
     entry: EntryOutcome
     why: str
-    """The same in words, with the figures."""
+    """`entry` in words, with the prices."""
     no_data: NoData | None = None
+    """Why its rounds could not be used, if they could not."""
     open: int | None = None
+    """Its first price in the session, with eight decimals."""
     threshold: int | None = None
-    """The answer at which it would be bought."""
+    """The price at which the rules buy it."""
 
 
 def explain(rules: Rules, tape: Tape, traded: bool) -> SymbolReport:

@@ -23,11 +23,13 @@ class Holding:
     """How much of one stock an account has, and what that stock's feed last said."""
 
     amount: int
-    """In the token's raw units."""
+    """In the token's raw units, with 18 decimals."""
     price: int
-    """The feed's latest answer, or 0 if that is not positive."""
+    """The feed's latest answer, with eight decimals, or 0 if that is not positive."""
     updated_at: int
+    """When the feed gave that answer, in Unix seconds."""
     oracle_paused: bool = False
+    """Whether the token's issuer has paused its price, as for a corporate action."""
 
     @property
     def value(self) -> int:
@@ -45,7 +47,9 @@ class GuardState:
     """What a guarded vault judges a trade by. Amounts are USDG units."""
 
     floor: int
+    """The equity under which nothing can be bought, and anyone can stop the account."""
     feed_band_bps: Bps
+    """How far a trade may fall short of the feed's price, beside the pool's fee."""
     cash: int
     stocks: Mapping[str, Holding]
     """Every stock that it could buy, held or not, by token."""
@@ -62,18 +66,27 @@ class GuardState:
         return all(each.is_priced for each in held) and self.equity < self.floor
 
     def is_sale_off_feed(self, token: str, amount: int, proceeds: int, fee: int) -> bool:
-        """Whether a sale brings less than the feed's price, less the pool's fee and the band."""
+        """Whether a sale brings less than the feed's price, less the pool's fee and the band.
+
+        :meta private:
+        """
         return proceeds < least_proceeds(amount, self.stocks[token].price, fee, self.feed_band_bps)
 
     def is_buy_off_feed(self, token: str, cash: int, bought: int, fee: int, now: int) -> bool:
-        """The same for a buy, which also needs a fresh price."""
+        """Whether a buy brings too little stock for the feed's price, or that price is not fresh.
+
+        :meta private:
+        """
         stock = self.stocks[token]
         if not stock.is_priced or now > stock.updated_at + MAX_ANSWER_AGE:
             return True
         return bought < least_bought(cash, stock.price, fee, self.feed_band_bps)
 
     def equity_after_buy(self, token: str, cash: int, bought: int) -> int:
-        """The equity once `cash` has been spent on so many raw units of a stock."""
+        """The equity once `cash` has been spent on `bought` raw units of a stock.
+
+        :meta private:
+        """
         stock = self.stocks[token]
         return self.equity - cash - stock.value + value_of(stock.amount + bought, stock.price)
 

@@ -16,22 +16,24 @@ from vettorix.protocol.verdict import Outcome
 
 @frozen
 class Mark:
-    """Equity just after a round."""
+    """The equity just after one round of one symbol."""
 
     symbol: str
     round: Round
     equity: int
+    """Cash plus stock, of an account that began with 100,000,000."""
 
 
 @frozen
 class SessionResult:
-    """What happened in one session, on a fresh book of `UNIT`."""
+    """What the rules did in one session, starting afresh with cash of 100,000,000."""
 
     session: Session
     outcome: Outcome
     trades: tuple[Trade, ...]
     """In the order in which they closed."""
     tapes: tuple[Tape, ...] = field(repr=False)
+    """The rounds that were replayed, for each symbol."""
     _rules: Rules = field(repr=False)
     _equity: tuple[int, ...] = field(repr=False)
 

@@ -20,7 +20,11 @@ from vettorix.protocol.verdict import Check, Verdict
 
 @frozen
 class Result:
-    """What a set of rules did over some sessions."""
+    """What a set of rules did over some sessions, as `Engine.replay` returns it.
+
+    `passed` and `score_bps` give the verdict, `checks` each condition's margin, and `trades`,
+    `marks` and `sessions` how it came about.
+    """
 
     rules: Rules
     verdict: Verdict
@@ -35,22 +39,22 @@ class Result:
 
     @property
     def score_bps(self) -> Bps:
-        """The return over all the sessions."""
+        """The return over all the sessions, in basis points, rounded down."""
         return self.verdict.score_bps
 
     @property
     def drawdown_bps(self) -> Bps:
-        """The deepest fall from a peak, across the sessions."""
+        """The deepest fall from a peak, across the sessions, in basis points."""
         return self.verdict.drawdown_bps
 
     @property
     def worst_session_bps(self) -> Bps:
-        """The lowest return of any one session."""
+        """The lowest return of any one session, in basis points."""
         return self.verdict.worst_session_bps
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        """Each condition with its margin."""
+        """The four conditions of a pass, each with its limit and margin."""
         return self.verdict.checks
 
     @property
@@ -60,7 +64,7 @@ class Result:
 
     @property
     def trades(self) -> tuple[Trade, ...]:
-        """Every trade. Amounts are on its own session's book."""
+        """Every trade. Its amounts are on its session's own cash of 100,000,000."""
         return tuple(trade for each in self.sessions for trade in each.trades)
 
     @property
@@ -70,7 +74,7 @@ class Result:
 
     @property
     def assumed_complete(self) -> bool:
-        """Whether any tape was taken on trust, so that the real result may differ."""
+        """Whether rounds may be missing, so that the result on the chain may differ."""
         return any(tape.gap for each in self.sessions for tape in each.tapes)
 
     @cached_property
@@ -110,7 +114,7 @@ class Result:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix practice --json` prints it."""
+        """Return this as plain data, as `vettorix practice --json` prints it."""
         exam = {}
         if self.draw and self.result_hash:
             exam = {

@@ -25,7 +25,33 @@ Number: TypeAlias = Decimal | float | str
 
 @frozen(init=False)
 class Rules:
-    """When to buy, when to sell and how much. An instance is always valid and normalised."""
+    """When to buy, when to sell and how much. An instance is always valid and normalised.
+
+    In each session a symbol is bought at most once, when it has moved `entry_pct` from its first
+    price. It is sold at the take-profit, at the stop, or at the session's end.
+
+    Args:
+        universe: 1 to 5 different symbols.
+        when: "drop" to buy after a fall, or "rise" to buy after a gain.
+        entry_pct: How far a symbol must move from its open, in percent. This and the next two are
+            0.5 to 10, in steps of 0.1.
+        take_profit_pct: The gain over the entry price at which it is sold, in percent.
+        stop_pct: The loss from the entry price at which it is sold, in percent.
+        size_pct: The share of equity that each buy spends: a whole percent from 10 to 100.
+
+    Raises:
+        RulesError: A value is not allowed. Its `faults` lists every one.
+
+    Example:
+        >>> rules = Rules(
+        ...     universe=["nvda"], when="drop", entry_pct=1,
+        ...     take_profit_pct=2, stop_pct=1, size_pct=50,
+        ... )
+        >>> print(rules)
+        Buy NVDA on a 1% drop from the open, with 50% of equity; take profit at +2%, stop at -1%.
+        >>> Rules.parse(rules.canonical) == rules
+        True
+    """
 
     universe: tuple[str, ...]
     when: When
@@ -52,7 +78,16 @@ class Rules:
 
     @classmethod
     def parse(cls, rules: str | bytes | Mapping[str, Any], *, source: str | None = None) -> Self:
-        """Read the JSON form, as text or already parsed. `source` names it in errors."""
+        """Read rules from their JSON form.
+
+        Args:
+            rules: JSON text of at most 16 KiB, or a dict.
+            source: What to call it in an error, such as a file's name.
+
+        Raises:
+            FileError: The text is too long, or is not JSON.
+            RulesError: A key is missing, unknown or repeated, or a value is not allowed.
+        """
         if not isinstance(rules, str | bytes):
             return cls(**read_fields(rules, source))
         name = source or "The rules"
@@ -64,28 +99,33 @@ class Rules:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a JSON file."""
+        """Read rules from the JSON file at `path`.
+
+        Raises:
+            FileError: The file is missing, over 16 KiB, or not JSON.
+            RulesError: A key is missing, unknown or repeated, or a value is not allowed.
+        """
         expect(str | os.PathLike, path=path)
         return cls.parse(read_text(path, MAX_RULES_BYTES), source=os.fspath(path))
 
     @cached_property
     def entry_bps(self) -> Bps:
-        """`entry_pct` as the engine holds it."""
+        """`entry_pct` in basis points."""
         return _to_bps(self.entry_pct)
 
     @cached_property
     def take_profit_bps(self) -> Bps:
-        """`take_profit_pct` as the engine holds it."""
+        """`take_profit_pct` in basis points."""
         return _to_bps(self.take_profit_pct)
 
     @cached_property
     def stop_bps(self) -> Bps:
-        """`stop_pct` as the engine holds it."""
+        """`stop_pct` in basis points."""
         return _to_bps(self.stop_pct)
 
     @cached_property
     def canonical(self) -> str:
-        """The one spelling that is hashed and revealed. It equals RFC 8785."""
+        """The one JSON spelling that is hashed and revealed, as RFC 8785 gives it."""
         return json.dumps(self.to_dict(), sort_keys=True, separators=(",", ":"))
 
     @cached_property
@@ -94,7 +134,7 @@ class Rules:
         return keccak256(self.canonical.encode())
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return the JSON form, which `parse` reads."""
         # A float prints as its shortest spelling, which for tenths is the exact one.
         entry, take_profit, stop = (
             bps / 100 if bps % 100 else bps // 100
@@ -109,7 +149,7 @@ class Rules:
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
-        """A JSON Schema of normalised rules. `parse` also takes looser spellings."""
+        """Return a JSON Schema of normalised rules. `parse` also takes looser spellings."""
         # An enum, because validators test `multipleOf: 0.1` in floats and then refuse 0.7.
         steps = [tenths / 10 if tenths % 10 else tenths // 10 for tenths in range(5, 101)]
         percent = {"$ref": "#/$defs/percent"}

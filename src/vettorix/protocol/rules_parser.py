@@ -9,13 +9,10 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.errors import Fault, FileError, RulesError
-from vettorix.infra.json_input import describe_json_error, find_too_deep
+from vettorix.infra.json_input import parse_json
 from vettorix.infra.text import printable, quote, shorten
-from vettorix.protocol.amounts import _spell, _to_decimal, to_steps
-from vettorix.protocol.symbols import (
-    MAX_SYMBOLS,
-    to_symbol,
-)
+from vettorix.protocol.amounts import exact_number, number_text, to_steps
+from vettorix.protocol.symbols import MAX_SYMBOLS, to_symbol
 
 
 class When(StrEnum):
@@ -85,18 +82,8 @@ def parse_rules_json(text: str, source: str) -> object:
     """Parse JSON with exact numbers, keeping repeated keys for `read_fields` to report."""
     if not text.strip():
         raise FileError(source, "it is empty. It should hold the rules as a JSON object.")
-    if find_too_deep(text) is not None:
-        raise FileError(source, "it is nested too deeply to be a set of rules.")
-    try:
-        return json.loads(
-            text,
-            object_pairs_hook=_Object,
-            parse_float=_to_decimal,
-            parse_int=_to_decimal,
-            parse_constant=_to_decimal,
-        )
-    except json.JSONDecodeError as error:
-        raise FileError(source, describe_json_error(error), error.lineno) from None
+    numbers = dict.fromkeys(["parse_float", "parse_int", "parse_constant"], exact_number)
+    return parse_json(text, source, unique=False, object_pairs_hook=_Object, **numbers)
 
 
 def read_keywords(given: Mapping[str, object]) -> dict[str, Any]:
@@ -128,7 +115,7 @@ def _read_object(
     for key, value in node if isinstance(node, _Object) else node.items():
         name = prefix + printable(shorten(str(key)))
         if key not in shape:
-            faults.append(Fault(name, _show(value), f"no such key, only {', '.join(shape)}"))
+            faults.append(Fault(name, "not a known key", ", ".join(shape)))
         elif key in seen:
             faults.append(Fault(name, f"given again, as {_show(value)}", "each key once"))
         elif not isinstance(shape[key], RuleField):
@@ -156,4 +143,4 @@ def _show(value: object, *, nested: bool = False) -> str:
         if nested:
             return "a list"
         return shorten(f"[{', '.join(_show(item, nested=True) for item in value[:20])}]")
-    return printable(shorten(_spell(value)))
+    return printable(shorten(number_text(value)))

@@ -9,7 +9,7 @@ from vettorix.protocol.units import BPS
 
 @frozen
 class Split:
-    """In USDG units. `payee` and `firm` add up to the balance."""
+    """How a settled account's balance is shared, in USDG units. The two shares add up to it."""
 
     profit: int
     """What there is above the stake. A loss is no profit, and is the firm's alone."""
@@ -18,7 +18,19 @@ class Split:
 
 
 def split(balance: int, terms: Terms = DEFAULT_TERMS) -> Split:
-    """Share out a vault's USDG. The payee's part rounds down, in the firm's favour."""
+    """Share out a funded account's final balance. The payee's share is rounded down.
+
+    Args:
+        balance: The vault's USDG, in units of which 1,000,000 make one USDG.
+        terms: The terms, which give the stake and the payee's share of profit.
+
+    Raises:
+        InputError: The balance is negative, or not an integer.
+
+    Example:
+        >>> split(2_500_000)
+        Split(profit=500000, payee=400000, firm=2100000)
+    """
     expect(Terms, terms=terms)
     profit = max(require_int(balance, "The balance", least=0) - terms.stake, 0)
     payee = profit * terms.payee_bps // BPS

@@ -9,8 +9,6 @@ from vettorix.infra.arguments import expect
 from vettorix.infra.text import quote
 
 MAX_SYMBOLS: Final = 5
-
-
 SYMBOL: Final = re.compile(r"[A-Z]{1,8}")
 
 

@@ -31,11 +31,14 @@ _time = attrgetter("updated_at")
 
 @frozen(order=True)
 class Round:
-    """A price as a feed's proxy reports it: `answer` has eight decimals, times are Unix seconds."""
+    """One price that a Chainlink feed published."""
 
     id: int
+    """As the feed's proxy reports it: `(phase << 64) + number`."""
     answer: int
+    """The price in dollars, with eight decimals: $181.25 is 18_125_000_000."""
     updated_at: int
+    """When it was published, in Unix seconds."""
 
     @property
     def phase(self) -> int:
@@ -81,6 +84,7 @@ class Tape:
     gap: str | None = field(default=None, kw_only=True)
     """Why rounds may be missing. A source returns such a tape only if told to assume none are."""
     simulated: bool = field(default=False, kw_only=True)
+    """Whether the prices are made up."""
 
     @cached_property
     def no_data(self) -> NoData | None:
@@ -92,7 +96,10 @@ class Tape:
 
     @cached_property
     def ticks(self) -> tuple[Tick, ...]:
-        """What this tape adds to its session: nothing if it has no data."""
+        """The rounds that this tape adds to its session's replay: none if it has no data.
+
+        :meta private:
+        """
         if self.no_data:
             return ()
         return tuple(
@@ -129,10 +136,15 @@ class RoundSource(ABC):
 
     @abstractmethod
     def tape(self, symbol: str, session: Session) -> Tape:
-        """Return a symbol's rounds in a session, or raise if any of them may be missing."""
+        """Return the rounds of `symbol` in `session`.
+
+        Raises:
+            UnknownSymbolError: The source has no such symbol.
+            IncompleteRoundsError: Some of the rounds may be missing.
+        """
 
     def load(self, symbols: Iterable[str], days: Iterable[Day | Session]) -> None:  # noqa: B027
-        """Read many tapes ahead of their use, where that is quicker. By default, do nothing."""
+        """Fetch the tapes of `symbols` on `days` together, if that is quicker than one by one."""
 
     def last_session(self, symbols: Iterable[str], now: int | None = None) -> Session:
         """Find the last session that can be replayed. By default it is the last that has closed.
@@ -144,7 +156,7 @@ class RoundSource(ABC):
         return Session.last_closed(time.time() if now is None else now)
 
     def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
-        """List the sessions around a pool that a search may hold out. By default there are none."""
+        """List the sessions of `symbols` around `pool` that a search may test on, if any."""
         return ()
 
 

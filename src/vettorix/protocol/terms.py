@@ -27,7 +27,7 @@ BENCHMARK_SYMBOL: Final = "SPY"
 
 _MAX_AMOUNT: Final = 2**96 - 1
 _AMOUNTS: Final = ("stake", "max_per_trade", "max_per_day")
-_LEAST_BARE_AMOUNT: Final = 100_000
+_MIN_BARE_AMOUNT: Final = 100_000
 """USDG units. A smaller number with no unit was more likely meant as whole USDG."""
 
 # The upper bounds that are powers of two are those of the Solidity struct's fields.
@@ -54,16 +54,19 @@ _RANGES: Final = {
 
 def _out_of_range(values: Mapping[str, object]) -> list[str]:
     return [
-        f"{name} is {quote(value) if isinstance(value, str) else shorten(str(value))}; allowed: "
-        + (
-            'a whole number of USDG units above 0 or, in JSON, an amount such as "10000 USDG"'
-            if name in _AMOUNTS
-            else f"a whole number from {low:,} to {high:,}"
-        )
+        f"{name} is {quote(value) if isinstance(value, str) else shorten(str(value))}; "
+        f"allowed: {_allowed(name)}"
         for name, value in values.items()
-        for low, high in [_RANGES[name]]
-        if type(value) is not int or not low <= value <= high
+        if type(value) is not int or not _RANGES[name][0] <= value <= _RANGES[name][1]
     ]
+
+
+def _allowed(name: str) -> str:
+    if name in _AMOUNTS:
+        return 'a whole number of USDG units above 0 or, in JSON, an amount such as "10000 USDG"'
+    span = "a whole number from {:,} to {:,}".format(*_RANGES[name])
+    is_bps = name.endswith("_bps")
+    return f'{span} (basis points) or, in JSON, a percentage such as "1.25%"' if is_bps else span
 
 
 def _refuse(faults: list[str]) -> None:
@@ -73,7 +76,11 @@ def _refuse(faults: list[str]) -> None:
 
 @frozen(kw_only=True)
 class GuardTerms:
-    """The terms that protect the two sides of a funded account from each other."""
+    """The terms that protect the two sides of a funded account from each other.
+
+    Raises:
+        InputError: A value is out of range.
+    """
 
     loss_limit_bps: Bps = 500
     """How much of the stake an account may lose before anyone can stop it."""
@@ -97,32 +104,51 @@ def _stakes(count: int) -> Any:
 
 @frozen(kw_only=True)
 class Terms:
-    """A Desk's terms, fixed when it is deployed. Amounts are in USDG units: 1,000,000 to a USDG."""
+    """What a Desk asks of a candidate, and what it offers one who passes. They never change.
+
+    Amounts are in USDG units, 1,000,000 to a USDG. A name that ends in `_bps` is in basis points,
+    100 to a percent.
+
+    Raises:
+        InputError: A value is out of range. The message lists every one.
+
+    Example:
+        >>> terms = Terms.from_dict({"stake": "10000 USDG", "payeeBps": "75%"})
+        >>> terms.stake, terms.payee_bps, terms.max_per_trade, terms.floor
+        (10000000000, 7500, 20000000000, 9500000000)
+    """
 
     pool_days: int = 20
     """How many trading days an exam's three are drawn from."""
     min_return_bps: Bps = 100
+    """The least return over the three days that passes."""
     max_drawdown_bps: Bps = 300
+    """The deepest fall from a peak that passes."""
     min_trades: int = 2
+    """The fewest trades that pass."""
     worst_session_bps: Bps = -200
     """The lowest return allowed in any one session."""
     payee_bps: Bps = 8_000
     """The payee's share of a funded account's profit."""
     stake: int = 2_000_000
+    """What the firm puts into each funded account."""
     seats: int = 5
     """How many funded accounts can be active at once."""
     term_seconds: int = 7 * 86_400
+    """How long a funded account can trade."""
     max_per_trade: int = _stakes(2)
-    """Twice the stake, unless it is given."""
+    """The most that one trade may move: twice the stake, unless it is given."""
     max_per_day: int = _stakes(12)
-    """Twelve times the stake, unless it is given. Buys and sells both count against both caps."""
+    """The most that a UTC day's buys and sales may move: by default twelve times the stake."""
     active_from: int = 13
+    """The UTC hour from which a vault trades."""
     active_to: int = 21
-    """A vault trades from the first UTC hour, included, to the second, excluded."""
+    """The UTC hour from which it no longer does."""
     max_slippage_bps: Bps = 100
+    """How far a trade may fall short of its pool's five-minute mean price."""
     # Left out of the repr, which names the stored journal of a run on paper.
     guard: GuardTerms | None = field(default=GuardTerms(), repr=False)
-    """None only as read from a Desk of version 0.1.0, whose accounts are not guarded."""
+    """The loss limit and the like. None only on a Desk that version 0.1.0 deployed."""
 
     @property
     def floor(self) -> int | None:
@@ -133,10 +159,14 @@ class Terms:
 
     @classmethod
     def from_dict(cls, document: object) -> Self:
-        """Read the JSON form. A term that is left out keeps its default.
+        """Read terms from their JSON form. A term that is left out keeps its default.
 
-        An amount is `"10000 USDG"` or a number of units, and basis points may be `"5%"`. Raises
-        `InputError` for an unknown term, a value out of range, or an amount that is ambiguous.
+        Args:
+            document: A dict with keys in camelCase. An amount is `"10000 USDG"` or a number of
+                units, and basis points may be `"5%"`.
+
+        Raises:
+            InputError: A term is unknown or out of range, or an amount could mean USDG or units.
         """
         names = {camel(name): name for name in _RANGES}
         if not isinstance(document, dict):
@@ -153,12 +183,15 @@ class Terms:
             raise InputError(re.sub("|".join(_RANGES), lambda m: camel(m[0]), str(error))) from None
 
     def to_dict(self) -> dict[str, int]:
-        """The JSON form, whose keys are those of the two Solidity structs."""
+        """Return the JSON form, which `from_dict` reads."""
         values = self.struct_fields() | (asdict(self.guard) if self.guard else {})
         return {camel(name): value for name, value in values.items()}
 
     def struct_fields(self) -> dict[str, int]:
-        """The fields of the contract's `Terms`, in its order: all but `guard`."""
+        """Return the fields of the contract's `Terms`, in its order: all but `guard`.
+
+        :meta private:
+        """
         return asdict(self, filter=lambda each, _: each.name != "guard")
 
     def __attrs_post_init__(self) -> None:
@@ -187,7 +220,7 @@ def _read(name: str, value: object) -> Any:
         return value
     low, high = _RANGES[name]
     number = to_steps(value, per_unit=100 if is_percent else 1, low=low, high=high)
-    if name in _AMOUNTS and number is not None and number < _LEAST_BARE_AMOUNT:
+    if name in _AMOUNTS and number is not None and number < _MIN_BARE_AMOUNT:
         raise InputError(
             f"{name} is {number}, which could mean {number:,} USDG, or {number:,} raw units, which "
             f'are {format_usdg(number)}. Write "{number} USDG" or "{format_usdg(number)}".'

@@ -1,4 +1,4 @@
-"""The protocol's integer units, and how they are written for people."""
+"""The protocol's integer units, and its two roundings of a return."""
 
 from typing import Final, TypeAlias
 

@@ -12,17 +12,19 @@ from vettorix.protocol.units import UNIT, Bps, change, fall
 
 @frozen
 class Outcome:
-    """All that the verdict needs to know of a session, on a book that began at `UNIT`."""
+    """The figures of one session that a verdict needs, for cash that began at 100,000,000."""
 
     end: int
+    """The equity at the end. `high` and `low` are its extremes."""
     high: int
     low: int
     drawdown: Bps
+    """The deepest fall from a peak within the session, in basis points."""
     trades: int
 
     @property
     def return_bps(self) -> Bps:
-        """The session's return."""
+        """The session's return in basis points, rounded down."""
         return change(UNIT, self.end)
 
 
@@ -37,10 +39,11 @@ class Condition(StrEnum):
 
 @frozen
 class Check:
-    """A condition beside its term. Figures are basis points, except the count of trades."""
+    """One condition of a pass: what was reached, beside the limit that the terms set."""
 
     condition: Condition
     value: int
+    """In basis points, or a count for the number of trades. So is `limit`."""
     limit: int
 
     @property
@@ -68,7 +71,7 @@ class Verdict:
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        """Each condition with its margin."""
+        """The four conditions of a pass, each with its limit and margin."""
         return (
             Check(Condition.RETURN, self.score_bps, self.terms.min_return_bps),
             Check(Condition.DRAWDOWN, self.drawdown_bps, self.terms.max_drawdown_bps),

@@ -31,21 +31,25 @@ class Refusal(IntEnum):
 
 @frozen
 class Writ:
-    """The bounds on an agent. The caps are in USDG units, and count buys and sales alike."""
+    """The limits within which a vault lets its agent trade."""
 
     max_per_trade: int
+    """In USDG units. Buys and sales count alike."""
     max_per_day: int
+    """In USDG units, over a UTC day."""
     active_from: int
     active_to: int
     """Whole UTC hours, the first included and the second not. They may wrap past midnight."""
     expiry: int
     """The first second in which nothing can be traded, or 0 for never."""
     max_slippage_bps: Bps
+    """How far a trade may fall short of its pool's five-minute mean price."""
     quashed: bool = False
+    """Whether the agent's right to trade has been ended early."""
 
     @classmethod
     def under(cls, terms: Terms, funded_at: int) -> Self:
-        """The writ that a Desk gives an account."""
+        """Return the writ that a Desk with `terms` gives at `funded_at`, in Unix seconds."""
         return cls(
             terms.max_per_trade,
             terms.max_per_day,
@@ -56,7 +60,7 @@ class Writ:
         )
 
     def check_active(self, now: int) -> Refusal | None:
-        """Why nothing at all can be traded at `now`, if that is so."""
+        """Say why nothing can be traded at `now`, in Unix seconds, or return None if it can."""
         if self.quashed:
             return Refusal.QUASHED
         if self.expiry and now >= self.expiry:
@@ -66,7 +70,12 @@ class Writ:
         return None if in_hours else Refusal.OFF_HOURS
 
     def check_caps(self, notional: int, spent_today: int) -> Refusal | None:
-        """Which cap a trade of `notional` USDG would break. Reaching one exactly is allowed."""
+        """Say which cap a trade would break, or return None. Reaching a cap exactly is allowed.
+
+        Args:
+            notional: The trade's USDG side, in units.
+            spent_today: What the UTC day's earlier trades moved, in USDG units.
+        """
         if notional > self.max_per_trade:
             return Refusal.OVER_TRADE_CAP
         return Refusal.OVER_DAY_CAP if spent_today + notional > self.max_per_day else None
@@ -80,12 +89,17 @@ class Swap:
     token_out: str
     amount_in: int
     min_out: int
+    """The least that the trade may bring."""
     fee: int
+    """The pool's fee tier, in millionths."""
 
 
 @frozen(kw_only=True)
 class VaultState:
-    """What a vault decides a trade by. Tokens may be addresses or any other names."""
+    """Everything that a vault decides a trade by, so that its answer can be worked out offline.
+
+    Tokens may be addresses or any other names.
+    """
 
     writ: Writ
     now: int
@@ -99,9 +113,14 @@ class VaultState:
     """None for a vault that asks no guard, and so never gives the last two refusals."""
 
     def refusal(self, swap: Swap, *, floor: int, amount_out: int) -> Refusal | None:
-        """The vault's answer, given the TWAP `floor` and what the pool would pay. None is a fill.
+        """Say how the vault would refuse a trade, or return None if it would fill it.
 
         The order of the checks is the contract's, which is not that of the codes.
+
+        Args:
+            swap: The trade.
+            floor: The least that the pool's mean price allows, in raw units of `token_out`.
+            amount_out: What the pool would pay, in the same units.
         """
         buys, sells = swap.token_in == self.usdg, swap.token_out == self.usdg
         if inactive := self.writ.check_active(self.now):
@@ -123,7 +142,10 @@ class VaultState:
         return self.check_guard(swap, amount_out)
 
     def check_guard(self, swap: Swap, amount_out: int) -> Refusal | None:
-        """The guard's answer alone, to a swap of USDG and a stock that would bring `amount_out`."""
+        """Give the guard's answer alone, to a swap that would bring `amount_out`.
+
+        :meta private:
+        """
         guard, paid = self.guard, swap.amount_in
         if guard is None:
             return None

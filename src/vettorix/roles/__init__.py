@@ -1,4 +1,4 @@
-"""The jobs that people do around a Desk."""
+"""Those who act around a Desk: the candidate, grader, verifier, keeper, relay and runner."""
 
 from vettorix.roles.broker import send_order
 from vettorix.roles.candidate import sit

@@ -35,11 +35,19 @@ _events = EventLogger(__name__)
 def send_order(
     vault: Vault, order: Order, *, on_held: Callable[[str], None] = lambda _: None
 ) -> Fill | None:
-    """Trade an order of an engine whose cash is in USDG units. None means `rejected`.
+    """Carry out a live engine's order in a vault, and return the fill, or None to reject it.
 
     Nothing is sent that the vault would refuse, or whose pool's mean price cannot be trusted. A
-    sale takes all of the stock, or as much as the caps let go; the engine then orders the rest.
-    `on_held` is told why an order was not traded. A buy that a cap cuts is logged as a warning.
+    sale takes all of the stock, or as much as the caps allow; the engine then orders the rest. A
+    buy that a cap cuts is logged as a warning.
+
+    Args:
+        vault: The vault, with its agent signing.
+        order: An order of an engine whose cash is in USDG units.
+        on_held: Called with the reason if the order is not traded.
+
+    Raises:
+        NodeError: The node failed. If it is an `UnconfirmedError`, the trade may yet be mined.
     """
     expect(Vault, vault=vault)
     expect(Order, order=order)

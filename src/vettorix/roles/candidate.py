@@ -7,7 +7,7 @@ from typing import Final
 from vettorix.chain import Address, Desk, Exam, Examiner, Status
 from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.bindings import errors
-from vettorix.chain.contracts.grading import sessions_of
+from vettorix.chain.contracts.grading import Grader, sessions_of
 from vettorix.errors import InputError, UngradableError
 from vettorix.infra.arguments import expect
 from vettorix.protocol import Rules
@@ -19,7 +19,9 @@ _POLL_SECONDS: Final = 2
 _DRAW_SECONDS: Final = 60
 
 
-def find_sitting(desk: Desk, rules: Rules, agent: AddressLike, payee: AddressLike) -> Exam | None:
+def find_recent_exam(
+    desk: Desk, rules: Rules, agent: AddressLike, payee: AddressLike
+) -> Exam | None:
     """The signer's newest exam of the last seven days with these rules, agent and payee."""
     wanted = _sender(desk), rules.hash, to_address(agent, "agent"), to_address(payee, "payee")
     with desk.node.pinned() as block:
@@ -44,22 +46,44 @@ def sit(
     on_wait: Callable[[], None] = lambda: None,
     on_step: Callable[[str], None] = lambda _: None,
 ) -> Exam:
-    """Commit, reveal, draw, and have the Examiner grade, or wait `patience` seconds for a key to.
+    """Sit an exam from start to grade: commit, reveal, draw, and have it graded.
 
-    An exam that `find_sitting` finds is taken up where it stands. Once that one is drawn, a new
-    attempt takes `again`. `on_wait` is called while blocks must pass: a sandbox can mine them.
+    If the signer has sat the same rules in the last seven days, with the same agent and payee, that
+    exam is taken up where it stands. So it is safe to call again after a crash.
+
+    Args:
+        desk: The Desk, with the key that pays for gas.
+        rules: The rules, which become public.
+        agent: Who will trade the account. By default, the signer.
+        payee: Who will be paid. By default, the signer.
+        again: Make a new attempt, though an earlier one has been drawn.
+        patience: The seconds to wait for a grader key. After them the exam has no `grade`.
+        on_wait: Called while blocks must pass. On a sandbox, give `world.mine`.
+        on_step: Called with a line of text after each step.
+
+    Raises:
+        UngradableError: The Desk could not grade a new exam, so nothing was committed.
+        InputError: There is no signer, a symbol is not listed, or the payee cannot be paid.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-26T12:00:00Z")
+        >>> desk = world.desk.using(world.grader)
+        >>> exam = sit(desk, Rules.load("examples/rules.json"), on_wait=world.mine)
+        >>> exam.id, exam.grade is not None
+        (1, True)
     """
     expect(Desk, desk=desk)
     expect(Rules, rules=rules)
     expect(int | float, patience=patience)
     expect(Callable, on_wait=on_wait, on_step=on_step)
     agent, payee = agent or _sender(desk), payee or _sender(desk)
-    found = find_sitting(desk, rules, agent, payee)
+    found = find_recent_exam(desk, rules, agent, payee)
     if found and not (again and found.draw):
         exam = found
         on_step(f"Exam {exam.id} has these rules already, and is {exam.status.name.lower()}.")
     else:
-        check_calendar(desk, on_step)
+        require_gradable(desk, on_step)
         exam = desk.commit(rules, agent=agent, payee=payee)
         if found and exam.id <= found.id:
             # An interrupted commit's receipt was still waiting to be handed over.
@@ -90,8 +114,13 @@ def sit(
     return exam
 
 
-def check_calendar(desk: Desk, on_step: Callable[[str], None]) -> None:
-    """Refuse to commit past the end of an Examiner's calendar, and warn where it is odd."""
+def require_gradable(desk: Desk, on_step: Callable[[str], None]) -> None:
+    """Refuse to commit an exam that could not be graded, and warn of an odd calendar."""
+    if Grader.of(desk).is_misplaced:
+        raise UngradableError(
+            "Nothing was committed. This Desk's grader is another Desk's Examiner, which cannot "
+            "grade here. The firm can mend that with `vettorix desk set-grader examiner`."
+        )
     if examiner := Examiner.of(desk):
         today = utc_day(desk.node.block().timestamp)
         if gap := examiner.gap(today, desk.terms.pool_days):

@@ -17,7 +17,10 @@ _HALVINGS: Final = 6
 
 
 class UnsoldStockError(ChainError):
-    """An ended account holds stock that cannot be sold now. A later try may succeed."""
+    """An ended account holds stock that cannot be sold now. A later try may succeed.
+
+    `message` says why, and `sold` lists what was sold all the same.
+    """
 
     def __init__(self, message: str, sold: tuple[Sale, ...]) -> None:
         super().__init__(message)
@@ -28,9 +31,17 @@ class UnsoldStockError(ChainError):
 def wind_up(desk: Desk, exam_id: int, *, to_claim: bool = False) -> Settlement:
     """Sell the stock of an account that has ended, settle it, and pay its payee. Anyone may.
 
-    What is too much for its pool is sold in parts. Until the grace has passed, stock that still
-    cannot be sold raises `UnsoldStockError`; after it, the result lists that as `unsold`. With
-    `to_claim`, which only the firm and the payee may give, the share is only recorded as owed.
+    What is too much for its pool is sold in parts. After the grace period, stock that still cannot
+    be sold no longer holds up the payout, and the result lists it as `unsold`.
+
+    Args:
+        desk: The Desk, with any key signing.
+        exam_id: The account's exam.
+        to_claim: Only record the payee's share as owed. The firm and the payee alone may.
+
+    Raises:
+        UnsoldStockError: Some stock cannot be sold now, and the grace period is not over.
+        ContractError: The account has not ended, or is settled already.
     """
     expect(Desk, desk=desk)
     expect(bool, to_claim=to_claim)

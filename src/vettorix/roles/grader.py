@@ -15,7 +15,17 @@ def can_grade(desk: Desk) -> bool:
 
 
 def grade(desk: Desk, exam_id: int) -> Exam:
-    """Have the Desk's Examiner grade an exam. With none, replay it and post that, as the grader."""
+    """Have a drawn exam graded, and return it.
+
+    Args:
+        desk: The Desk. If it has an Examiner, any key may sign. Otherwise the signer must be its
+            grader, and the exam is replayed here and the result posted.
+        exam_id: The exam.
+
+    Raises:
+        UngradableError: It is not drawn, or its rules are hidden or not valid.
+        ContractError: It is graded already, or the signer may not grade.
+    """
     expect(Desk, desk=desk)
     if examiner := Examiner.of(desk):
         return examiner.grade(exam_id, gradable_rules(desk, exam_id))

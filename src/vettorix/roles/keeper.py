@@ -42,19 +42,35 @@ class Action:
     exam_id: int
     job: Job
     error: str | None = None
+    """Why it failed, or None if it was done."""
 
 
 class Keeper:
-    """Does whatever is due on a Desk, with any key.
+    """Does whatever is due on a Desk: draws, grades, stops, sales and settlements.
 
-    It draws exams, and grades them through an Examiner or if its key is the grader. It stops an
-    account that is under its floor, and sells and settles one that has ended. A sale that fails is
-    tried again, before and after the settlement, until only dust is left.
+    It grades through an Examiner, or if its key is the grader. It stops an account that is under
+    its floor, and sells and settles one that has ended. A sale that fails is tried again, before
+    and after the settlement, until only dust is left.
 
     It reads every exam once, and then watches only those with a job ahead. Logs tell it when a
-    dormant one is revealed or funded, and in case they fail it also rereads one page each poll.
-    It stores nothing, and another keeper beside it costs at most some gas. Neither an outbox that
+    dormant one is revealed or funded, and in case they fail it also rereads one page each poll. It
+    stores nothing, and another keeper beside it costs at most some gas. Neither an outbox that
     cannot be used nor a process that keeps the key's lock stops it.
+
+    Args:
+        desk: The Desk, with any key that has ether for gas.
+
+    Raises:
+        InputError: The Desk has no signer.
+
+    Example:
+        >>> from vettorix import Rules, Sandbox
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-26T12:00:00Z")
+        >>> rules = Rules.load("examples/rules.json")
+        >>> exam = world.desk.reveal(world.desk.commit(rules).id, rules)
+        >>> world.mine(3)
+        >>> [action.job for action in Keeper(world.desk.using(world.grader)).poll()]
+        ['draw', 'grade']
     """
 
     def __init__(self, desk: Desk) -> None:
@@ -70,16 +86,23 @@ class Keeper:
         self._ungradable: set[int] = set()
         self._emptied: set[int] = set()
         """Settled exams that are known to have no stock to sell."""
-        self._resting: dict[int, tuple[float, float]] = {}
+        self._backoff: dict[int, tuple[float, float]] = {}
         """For an exam whose job failed: until when it is left alone, and for how long that was."""
 
     def run(self, stop: threading.Event | None = None, *, seconds: float = POLL_SECONDS) -> None:
-        """Poll until `stop` is set."""
+        """Poll every `seconds` until `stop` is set. A poll that fails is only logged.
+
+        Raises:
+            WrongChainError: The node is on another chain.
+        """
         event = stop or threading.Event()
         repeat(lambda: self.poll(event) is not None, seconds, event)
 
     def poll(self, stop: threading.Event | None = None) -> list[Action]:
-        """Do all that is due by the chain's clock. An exam that fails does not stop the others."""
+        """Do all that is due by the chain's clock, or as much as is done before `stop` is set.
+
+        A job that fails is returned with its `error`, and does not hold up the others.
+        """
         expect(threading.Event | None, stop=stop)
         desk = self._desk
         with desk.node.pinned() as block:
@@ -90,12 +113,12 @@ class Keeper:
 
         due = []
         for exam_id in sorted(self._watched):
-            if self._resting.get(exam_id, (0, 0))[0] <= desk.node.clock.monotonic():
+            if self._backoff.get(exam_id, (0, 0))[0] <= desk.node.clock.monotonic():
                 exam = desk.exam(exam_id)
                 job = self._job_ahead(exam, block.timestamp)
                 if job is None:
                     self._watched.discard(exam_id)
-                    self._resting.pop(exam_id, None)
+                    self._backoff.pop(exam_id, None)
                 elif job != "draw" or height > exam.draw_block:
                     due.append((_URGENCY.index(job), exam_id, job))
 
@@ -103,7 +126,7 @@ class Keeper:
         for _, exam_id, job in sorted(due):
             if stop and stop.is_set():
                 break
-            actions += self._see_through(exam_id, job, block.timestamp)
+            actions += self._do_with_sequel(exam_id, job, block.timestamp)
         return actions
 
     def _check_grader(self, grader: str, today: date) -> None:
@@ -139,13 +162,13 @@ class Keeper:
     def _read_pages(self, count: int, now: int) -> None:
         if self._next_new > 1:
             page = self._desk.page(self._next_reread)
-            self._notice(page, now)
+            self._watch_due(page, now)
             self._next_reread = page[-1].id + 1 if page and page[-1].id < count else 1
         while self._next_new <= count and (page := self._desk.page(self._next_new)):
-            self._notice(page, now)
+            self._watch_due(page, now)
             self._next_new = page[-1].id + 1
 
-    def _notice(self, exams: Sequence[Exam], now: int) -> None:
+    def _watch_due(self, exams: Sequence[Exam], now: int) -> None:
         settled = [e for e in exams if e.status is Status.SETTLED and e.id not in self._emptied]
         self._emptied |= {e.id for e in settled} - set(self._desk.settled_with_stock(settled))
         self._watched.update(exam.id for exam in exams if self._job_ahead(exam, now))
@@ -162,7 +185,7 @@ class Keeper:
                 return "settle"
         return "close" if exam.status is Status.SETTLED and exam.id not in self._emptied else None
 
-    def _see_through(self, exam_id: int, job: Job, now: int) -> list[Action]:
+    def _do_with_sequel(self, exam_id: int, job: Job, now: int) -> list[Action]:
         """Do a job, and then the one that it makes due."""
         try:
             facts = self._do_urgently(exam_id, job)
@@ -176,21 +199,23 @@ class Keeper:
             return []
         except Exception as error:  # noqa: BLE001 (no exam may stop the others)
             # A node's fault passes. One of the exam's own will be the same at the next poll.
-            wait = min(2 * self._resting.get(exam_id, (0, _FIRST_WAIT / 2))[1], _LONGEST_WAIT)
+            wait = min(2 * self._backoff.get(exam_id, (0, _FIRST_WAIT / 2))[1], _LONGEST_WAIT)
             is_passing = type(error) in {*NodeError.__subclasses__()} - {RejectedError}
             if job == "stop" or is_passing:
                 wait = min(wait, 6 * _FIRST_WAIT)
             if isinstance(error, UnsoldStockError) and error.sold:
                 wait = _FIRST_WAIT
-            self._resting[exam_id] = self._desk.node.clock.monotonic() + wait, wait
+            self._backoff[exam_id] = self._desk.node.clock.monotonic() + wait, wait
             _events.log(logging.ERROR, "job_failed", exam=exam_id, job=job, why=str(error))
             return [Action(exam_id, job, str(error))]
-        self._resting.pop(exam_id, None)
+        self._backoff.pop(exam_id, None)
         if facts is None:
             return []
         _events.log(logging.INFO, job, exam=exam_id, **facts)
         sequel = (
-            self._see_through(exam_id, ahead, now) if ahead and ahead == _SEQUELS.get(job) else ()
+            self._do_with_sequel(exam_id, ahead, now)
+            if ahead and ahead == _SEQUELS.get(job)
+            else ()
         )
         return [Action(exam_id, job), *sequel]
 

@@ -40,18 +40,18 @@ class Verification:
 
     @property
     def ok(self) -> bool:
-        """Whether the seed and the grade are right, and nothing disagrees."""
+        """Whether the posted seed and grade are right, and nothing disagrees."""
         return not (self.mismatches or self.calendar)
 
     def lines(self) -> list[str]:
-        """The finding, for people."""
+        """Put the finding in sentences."""
         if not self.ok:
             return [f"MISMATCH: {each}." for each in (*self.calendar, *self.mismatches)]
         agrees = ["The Examiner's own replay, on chain, agrees."] * bool(self.opinion)
         return ["Verified: the chain alone gives the same seed, score and result hash.", *agrees]
 
     def to_dict(self) -> dict[str, Any]:
-        """The keys of `practice`, overlaid with the exam and its grade as the Desk holds them."""
+        """Return this as plain data, as `vettorix exam verify --json` prints it."""
         result, opinion = self.result.to_dict(), self.opinion
         return {
             **result,
@@ -65,9 +65,18 @@ class Verification:
 
 
 def verify(desk: Desk, exam_id: int, examiner: Examiner | None = None) -> Verification:
-    """Derive the seed from the draw block, then the days, the replay and the result hash.
+    """Check a posted grade, by working out the seed, the days and the replay from the chain alone.
 
-    The Desk's Examiner adds its opinion. For a Desk that a key grades, one can be given.
+    It needs no key. A wrong grade is a `Verification` that is not `ok`, and no error.
+
+    Args:
+        desk: The Desk.
+        exam_id: A graded exam.
+        examiner: One to ask too, if a key grades this Desk. The Desk's own is always asked.
+
+    Raises:
+        UngradableError: The exam has no grade yet, or its rules are not valid.
+        InputError: There is no such exam, or the Examiner is another Desk's.
     """
     expect(Desk, desk=desk)
     expect(Examiner | None, examiner=examiner)

@@ -26,11 +26,25 @@ from vettorix.rounds import simulation
 
 
 class Rounds(RoundSource):
-    """The rounds of some feeds. A session that they cannot show to be whole is an error.
+    """Price rounds held in memory: from files, from a simulated market, or your own.
 
-    `read_at` vouches that no round up to that time is missing from the end. With
-    `assume_complete`, such sessions are replayed as they are and the result is marked.
-    `name` says in errors where the rounds came from.
+    A session is replayed only if the rounds show that it is whole: a round before its open,
+    consecutive ids, and a round at or after its close.
+
+    Args:
+        feeds: Each symbol's rounds, in any order.
+        read_at: A time up to which you know that no later round is missing.
+        assume_complete: Replay sessions that may be incomplete, and mark the result.
+        name: Where the rounds came from, for errors and reports.
+
+    Raises:
+        InputError: An id is not a proxy's, two rounds share one, or a round is dated before the one
+            that it follows.
+
+    Example:
+        >>> rounds = Rounds.simulated(symbols=["NVDA"], until="2026-10-23")
+        >>> rounds.last_session().day, len(rounds.tape("NVDA", "2026-10-20").rounds)
+        (datetime.date(2026, 10, 23), 10)
     """
 
     def __init__(
@@ -53,7 +67,16 @@ class Rounds(RoundSource):
 
     @classmethod
     def from_files(cls, path: str | os.PathLike[str], *, assume_complete: bool = False) -> Self:
-        """Read a folder of `SYMBOL.csv`, `.json` or `.jsonl` files, or one file."""
+        """Read round files, such as `NVDA.csv` with the columns `round_id,answer,updated_at`.
+
+        Args:
+            path: A folder of CSV, JSON or JSON Lines files, or one file.
+            assume_complete: Replay sessions that may be incomplete, and mark the result.
+
+        Raises:
+            FileError: A file cannot be read, is ambiguous, or is over a limit. The message names
+                the file, the place and the remedy.
+        """
         expect(str | os.PathLike, path=path)
         # Imported here so that a bot that reads no files does not wait for the reader.
         from vettorix.rounds.files.reader import read_round_files
@@ -67,9 +90,12 @@ class Rounds(RoundSource):
     def simulated(
         cls, seed: int = 1, *, symbols: Iterable[str] = DEFAULT_SYMBOLS, until: Day | None = None
     ) -> Self:
-        """Make up a market that publishes as the real feeds do, up to now or through `until`.
+        """Make up a market whose feeds publish as the real ones do, from 2 January 2026.
 
-        A seed gives a symbol the same rounds on every machine, whatever else is asked for.
+        Args:
+            seed: It gives a symbol the same rounds on every machine, whatever else is asked for.
+            symbols: Any symbols. By default, the seven that a Desk lists.
+            until: The last day. By default the market runs up to now.
         """
         seed = require_int(seed, "seed")
         end = int(time.time()) if until is None else simulation.end_of(to_day(until))
@@ -84,11 +110,20 @@ class Rounds(RoundSource):
         return tuple(sorted(self._feeds))
 
     def history(self, symbol: str) -> tuple[Round, ...]:
-        """Every round of a symbol, in id order."""
+        """Return every round of `symbol`, in id order.
+
+        Raises:
+            UnknownSymbolError: There are no rounds of that symbol.
+        """
         return tuple(round_ for phase in self._phases(require_symbol(symbol)) for round_ in phase)
 
     def tape(self, symbol: str, session: Session | Day) -> Tape:
-        """A symbol's rounds in a session, by the protocol's phase rule."""
+        """Return the rounds of `symbol` in `session`, from the feed's phase that the exam reads.
+
+        Raises:
+            UnknownSymbolError: There are no rounds of that symbol.
+            IncompleteRoundsError: Some may be missing, and `assume_complete` was not given.
+        """
         symbol, session = require_symbol(symbol), Session.on(session)
         tape = self._tapes.get((symbol, session)) or self._cut(symbol, session)
         if tape.gap and not self._assume_complete:
@@ -96,7 +131,7 @@ class Rounds(RoundSource):
         return tape
 
     def gap(self, symbol: str, session: Session | Day) -> str | None:
-        """Why a session may be incomplete, or None if the rounds show that it is whole."""
+        """Say why `symbol` may lack rounds in `session`, or return None if it is whole."""
         return self._cut(require_symbol(symbol), Session.on(session)).gap
 
     def sessions(self, symbols: Iterable[str] | None = None) -> tuple[Session, ...]:
@@ -105,7 +140,15 @@ class Rounds(RoundSource):
         return tuple(each for each in self._span(symbols) if self._usable(symbols, each))
 
     def last_session(self, symbols: Iterable[str] | None = None, now: int | None = None) -> Session:
-        """The last of `sessions`. If there is none, the error says what the latest one lacks."""
+        """Find the last session that can be replayed.
+
+        Args:
+            symbols: The symbols that must all have it whole. By default, every symbol.
+            now: A time in Unix seconds by which it must have closed.
+
+        Raises:
+            InputError: There is none. The message says what the latest session lacks.
+        """
         symbols = self.symbols if symbols is None else require_symbols(symbols)
         span = [each for each in self._span(symbols) if now is None or each.close <= now]
         for session in reversed(span):
@@ -117,7 +160,7 @@ class Rounds(RoundSource):
         raise InputError(f"No trading session falls within {self.name}.")
 
     def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
-        """List the sessions that a search may hold out, which is all that can be replayed."""
+        """List the whole sessions of `symbols`, on which a search of `pool` may be tested."""
         return self.sessions(symbols)
 
     def __repr__(self) -> str:

@@ -1,6 +1,5 @@
 """A whole local world on a real EVM."""
 
-from vettorix.sandbox.snapshot import Snapshot
-from vettorix.sandbox.world import Sandbox
+from vettorix.sandbox.world import Sandbox, Snapshot
 
 __all__ = ["Sandbox", "Snapshot"]

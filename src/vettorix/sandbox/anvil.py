@@ -23,10 +23,15 @@ from vettorix.sandbox.bindings.aggregator import AggregatorStandInContract
 from vettorix.sandbox.bindings.maker import MarketMakerContract
 from vettorix.sandbox.bindings.multicall import Multicall3StandInContract
 from vettorix.sandbox.bindings.usdg import UsdgStandInContract
-from vettorix.sandbox.choices import symbols_to_list
-from vettorix.sandbox.feeds import feed_address, feed_code, round_times
+from vettorix.sandbox.defaults import symbols_to_list
 from vettorix.sandbox.keys import ROLES, key_of
-from vettorix.sandbox.market import deploy_pools, deploy_tokens
+from vettorix.sandbox.market import (
+    deploy_pools,
+    deploy_tokens,
+    feed_address,
+    feed_code,
+    round_times,
+)
 from vettorix.sandbox.real_code import RealCode
 
 DRAW_BLOCKS: Final = 3
@@ -44,7 +49,7 @@ class AnvilSandbox:
 
     def __init__(self, network: Network, node: Node | None = None) -> None:
         if network.sandbox is None:
-            raise InputError(f"{network.name} is no sandbox. `vettorix sandbox up` makes one.")
+            raise InputError(f"{network.name} is not a sandbox. `vettorix sandbox up` makes one.")
         self.network = network
         self.node = node or Node.of(network, remember=False)
         self._maker = network.sandbox.maker and MarketMakerContract(
@@ -176,7 +181,10 @@ def _require_prices(rounds: Rounds, symbols: Iterable[str], at: int, *, one_phas
         if not history or history[0].updated_at > at:
             raise InputError(f"{symbol} has no price yet at {format_time(at)}. Start later.")
         if one_phase and history[-1].phase != 1:
-            raise InputError(f"Only a first phase can go behind the real proxy: {symbol} has more.")
+            raise InputError(
+                f"The rounds of {symbol} span several phases, and Chainlink's proxy is set up "
+                "with only one. Give rounds of phase 1 alone."
+            )
 
 
 def _real_market(

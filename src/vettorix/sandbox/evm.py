@@ -21,13 +21,11 @@ from web3 import EthereumTesterProvider
 from web3.providers.eth_tester.middleware import ethereum_tester_middleware
 from web3.types import RPCEndpoint, RPCResponse
 
-from vettorix.infra.arguments import wrong_type
 from vettorix.infra.network import LOCAL_CHAIN_ID
 from vettorix.protocol.hashing import hash_words
 from vettorix.sandbox import numbering
 from vettorix.sandbox.bindings.arb_sys import ArbSysStandInContract
 from vettorix.sandbox.bindings.history import HistoryStandInContract
-from vettorix.sandbox.snapshot import Snapshot
 
 CHAIN_ID: Final = LOCAL_CHAIN_ID
 """Not Robinhood Chain's, so that nothing signed here is valid there."""
@@ -110,7 +108,9 @@ class _Backend(PyEVMBackend):  # type: ignore[misc]
 
 
 @frozen(repr=False)
-class _Copy(Snapshot):
+class ChainState:
+    """A copy of the whole chain."""
+
     database: dict[bytes, bytes]
     pending: Any
     """py-evm's header of the block that is open."""
@@ -163,16 +163,16 @@ class EmbeddedChain(EthereumTesterProvider):
             chain.header = chain.header.copy(state_root=state.state_root)
             self._backend.mine_blocks()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> ChainState:
         """Copy the state."""
         with self._lock:
             backend = self._backend
-            return _Copy(dict(backend.database.kv_store), backend.chain.header, (*backend.numbers,))
+            return ChainState(
+                dict(backend.database.kv_store), backend.chain.header, (*backend.numbers,)
+            )
 
-    def revert(self, snapshot: Snapshot) -> None:
+    def revert(self, snapshot: ChainState) -> None:
         """Go back to a copy."""
-        if not isinstance(snapshot, _Copy):
-            raise wrong_type("snapshot", snapshot, Snapshot)
         with self._lock:
             self._backend.database.kv_store = dict(snapshot.database)
             self._backend.chain.header = snapshot.pending

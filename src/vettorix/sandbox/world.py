@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import TracebackType
-from typing import Final, Self
+from typing import TYPE_CHECKING, Final, Self
 
+from attrs import frozen
 from web3 import Web3
 
 from vettorix.chain import Desk, Node
@@ -28,11 +29,12 @@ from vettorix.protocol.terms import DEFAULT_TERMS, Terms
 from vettorix.protocol.units import CASH_DECIMALS
 from vettorix.rounds import Rounds
 from vettorix.sandbox.bindings.stock import StockStandInContract
-from vettorix.sandbox.choices import SIMULATED_AHEAD, symbols_to_list
-from vettorix.sandbox.feeds import feed_address, feed_code
+from vettorix.sandbox.defaults import SIMULATED_AHEAD, symbols_to_list
 from vettorix.sandbox.keys import ROLES, key_of
-from vettorix.sandbox.market import deploy_pools, deploy_tokens
-from vettorix.sandbox.snapshot import Snapshot
+from vettorix.sandbox.market import deploy_pools, deploy_tokens, feed_address, feed_code
+
+if TYPE_CHECKING:
+    from vettorix.sandbox.evm import ChainState
 
 BLOCKS_PER_SECOND: Final = 10
 
@@ -41,15 +43,41 @@ _DAY = 86_400
 _GAS_LIMIT = 16_000_000
 
 
+@frozen(repr=False)
+class Snapshot:
+    """A copy of a sandbox's chain, for `Sandbox.revert`."""
+
+    _state: "ChainState"
+
+
 class Sandbox:
-    """An in-process chain with a Desk whose feeds play back `rounds` up to the chain's clock.
+    """An in-process chain with the real contracts deployed, for tests and trials. It needs no node.
 
-    By default it lists every symbol but the benchmark, and starts at the UTC midnight after the
-    last session that the rounds cover. With no rounds it starts now, on a simulated market. The
-    clock moves only when told to. `seed` varies the block hashes, and so the draws.
+    Its feeds play back rounds up to the chain's clock, which moves only when told to. Each symbol
+    has a token and a pool that follows its feed at the real fee tier. The Desk holds a stake for
+    each seat, and is graded by the `grader` key.
 
-    Each symbol has a token and a pool that follows its feed at the real fee tier. The Desk holds
-    a stake for each seat. The keys are public: never send them anything real.
+    The keys `firm`, `grader`, `candidate`, `agent`, `payee` and `stranger` have ether. They are
+    public: never send them anything real.
+
+    Args:
+        rounds: The prices. By default a simulated market, which runs 60 days past the start.
+        symbols: What the Desk lists. By default, all that `rounds` has but SPY.
+        start: The chain's time. By default the UTC midnight after the last session of `rounds`, or
+            now if none are given.
+        terms: The Desk's terms.
+        seed: Varies the block hashes, and so the draws.
+
+    Raises:
+        InputError: A symbol has no rounds, or there are over 16.
+
+    Example:
+        >>> world = Sandbox(symbols=["NVDA"], start="2026-10-26T12:00:00Z")
+        >>> before = world.snapshot()
+        >>> world.advance(3_600)
+        >>> world.revert(before)
+        >>> world.now.hour, world.desk.treasury()
+        (12, 10000000)
     """
 
     def __init__(
@@ -144,7 +172,7 @@ class Sandbox:
         return datetime.fromtimestamp(self._chain.timestamp, UTC)
 
     def give(self, to: AddressLike, *, ether: Amount = "0", usdg: Amount = "0") -> None:
-        """Give an address of your own some ether for gas, or USDG."""
+        """Give the address `to` some `ether` for gas, or `usdg`, each written as "1.50"."""
         to = to_address(to)
         if wei := to_units(ether, 18, "ETH"):
             self._chain.credit(to, wei)
@@ -152,19 +180,23 @@ class Sandbox:
             self.usdg.mint(to, units).send(self.firm)
 
     def mine(self, blocks: int = 1) -> None:
-        """Let blocks pass and leave the clock alone. A draw needs three after its commit."""
+        """Let some `blocks` pass and leave the clock alone. A draw needs three after its commit."""
         if require_int(blocks, "blocks") < 1:
             raise InputError(f"Cannot mine {blocks} blocks: at least one is needed.")
         self._chain.advance(blocks=blocks, seconds=0)
 
     def advance(self, duration: timedelta | int) -> None:
-        """Let a duration, or a number of seconds, pass at ten blocks a second."""
+        """Let a `duration`, or a number of seconds, pass at ten blocks a second."""
         expect(timedelta | int | float, duration=duration)
         seconds = int(duration.total_seconds()) if isinstance(duration, timedelta) else duration
         self.travel_to(self._chain.timestamp + seconds)
 
     def travel_to(self, moment: Moment) -> None:
-        """Let time pass until `moment`, at ten blocks a second."""
+        """Let time pass until `moment`, at ten blocks a second.
+
+        Raises:
+            InputError: It is in the chain's past.
+        """
         target, now = to_timestamp(moment), self._chain.timestamp
         if target < now:
             raise InputError(
@@ -176,9 +208,10 @@ class Sandbox:
 
     def snapshot(self) -> Snapshot:
         """Copy the chain's state, to `revert` to any number of times."""
-        return self._chain.snapshot()
+        return Snapshot(self._chain.snapshot())
 
     def revert(self, snapshot: Snapshot) -> None:
-        """Go back to a snapshot of this sandbox, clock included. Runners' journals are dropped."""
-        self._chain.revert(snapshot)
+        """Go back to a `snapshot` of this sandbox, clock included, and drop runners' journals."""
+        expect(Snapshot, snapshot=snapshot)
+        self._chain.revert(snapshot._state)
         shutil.rmtree(self.node.folder, ignore_errors=True)

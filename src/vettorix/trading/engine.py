@@ -21,11 +21,20 @@ from vettorix.trading.live import STALE_AFTER, LiveEngine
 
 @frozen
 class Engine:
-    """Trades by a set of rules."""
+    """Trades by a set of rules: on past sessions as the exam does, or live.
+
+    Example:
+        >>> from vettorix import Rounds, Rules
+        >>> engine = Engine(Rules.load("examples/rules.json"))
+        >>> rounds = Rounds.simulated(until="2026-10-30")
+        >>> result = engine.replay(rounds, ["2026-10-20", "2026-10-21"])
+        >>> result.passed, result.score_bps, len(result.trades)
+        (False, 26, 2)
+    """
 
     rules: Rules
     terms: Terms | None = field(default=None, kw_only=True)
-    """What a replay is held to. By default a draw's own terms, or else the protocol's."""
+    """What a replay is judged by. By default a draw's own terms, or else the protocol's."""
 
     def __attrs_post_init__(self) -> None:
         expect(Rules, rules=self.rules)
@@ -34,7 +43,21 @@ class Engine:
     def replay(
         self, rounds: TapeSource, days: Draw | Day | Session | Iterable[Day | Session]
     ) -> Result:
-        """Replay the days of a draw, as an exam does, or any days, in date order."""
+        """Trade past sessions as the exam does, and judge the outcome.
+
+        Each session starts afresh, fills at the feed's price with no fee, and ends with everything
+        sold. The sessions are then chained in date order.
+
+        Args:
+            rounds: The prices: a `RoundSource`, or any object with its `tape` method.
+            days: One trading day, several, or a `Draw`. Only a draw gives a `result_hash`.
+
+        Raises:
+            InputError: A day is no trading day or is given twice, or the draw has other terms than
+                the engine.
+            UnknownSymbolError: The prices lack a symbol of the rules.
+            IncompleteRoundsError: The prices may lack part of a session.
+        """
         source = as_source(rounds)
         draw = days if isinstance(days, Draw) else None
         if draw and self.terms and self.terms != draw.terms:
@@ -60,10 +83,13 @@ class Engine:
         flatten_at: Moment | None = None,
         stale_after: int = STALE_AFTER,
     ) -> LiveEngine:
-        """Start trading a session with `cash`, in whole units of your choice.
+        """Start trading one session live. The arguments and errors are those of `LiveEngine`.
 
-        From `flatten_at` (the close by default) nothing is bought and everything is sold. Nothing
-        is bought on a round that is more than `stale_after` seconds behind the engine's clock.
+        Args:
+            session: The trading day.
+            cash: What it starts with, in whole units of your choice. For a vault, USDG units.
+            flatten_at: From when it buys nothing and sells everything. By default, the close.
+            stale_after: Nothing is bought on a round that is more seconds old than this.
         """
         return LiveEngine(
             self.rules, session, cash=cash, flatten_at=flatten_at, stale_after=stale_after

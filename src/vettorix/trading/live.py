@@ -22,9 +22,29 @@ FLATTEN_EARLY_SECONDS: Final = 15 * 60
 class LiveEngine:
     """One session of live trading. It reads no clock and sends nothing: its caller does both.
 
-    A symbol has at most one order open, and a buy's cash is set aside until it is answered. A
-    rejected buy is tried again only if a later round triggers it. A sale, once decided, is
-    ordered again at every round and tick until it is done.
+    Give it rounds with `on_round` and the time with `on_clock`. Both return orders, and you answer
+    each with `filled` or `rejected`. A symbol has at most one order open, and a buy's cash is set
+    aside until it is answered. A rejected buy is tried again only if a later round triggers it. A
+    sale, once decided, is ordered again at every round and tick until it is done.
+
+    Args:
+        rules: What to trade.
+        session: The trading day.
+        cash: What it starts with, in whole units of your choice. For a vault, USDG units.
+        flatten_at: From when it buys nothing and sells everything. By default, the close.
+        stale_after: Nothing is bought on a round that is more seconds old than this.
+
+    Raises:
+        InputError: The day is no trading day, or `flatten_at` is outside its session.
+
+    Example:
+        >>> live = LiveEngine(Rules.load("examples/rules.json"), "2026-10-20", cash=1_000)
+        >>> live.on_round("NVDA", 200_00000000, "2026-10-20T13:30:00Z")
+        []
+        >>> (buy,) = live.on_round("NVDA", 197_00000000, "2026-10-20T14:00:00Z")
+        >>> live.filled(buy, buy.price)
+        >>> live.positions, live.cash
+        ({'NVDA': 500}, 500)
     """
 
     def __init__(
@@ -51,14 +71,18 @@ class LiveEngine:
 
     @classmethod
     def restore(cls, saved: str | bytes) -> Self:
-        """Continue from what `save` returned. Orders that were open then are in `pending`."""
+        """Continue from `saved`, which `save` returned. Orders that were open are in `pending`.
+
+        Raises:
+            InputError: It is not a saved engine, is damaged, or is from a newer version.
+        """
         expect(str | bytes, saved=saved)
         engine = cls.__new__(cls)
         engine._state = load_state(saved)
         return engine
 
     def save(self) -> str:
-        """The whole state, as JSON."""
+        """Return the whole state as JSON text, with a format version and a checksum."""
         return dump_state(self._state)
 
     @property
@@ -114,10 +138,20 @@ class LiveEngine:
     def on_round(
         self, symbol: str, price: int, at: Moment, *, round_id: int = 0, last: bool = False
     ) -> list[Order]:
-        """Take a feed's answer and its `updatedAt`. `last` says that no other will follow.
+        """Take a feed's round, and return the orders that it causes.
 
         It is safe to pass whatever a poll returns: rounds of other symbols, from outside the
         session, repeated or older than the symbol's latest are not traded on.
+
+        Args:
+            symbol: Whose round it is.
+            price: The feed's answer, with eight decimals: $181.25 is 18_125_000_000.
+            at: The round's `updatedAt`.
+            round_id: The feed's id for it, which orders rounds within one second.
+            last: True if the symbol has no later round in this session, which sells it.
+
+        Raises:
+            InputError: The price is not an integer, or the time has no zone.
         """
         expect(str, symbol=symbol)
         round_ = Round(
@@ -132,12 +166,25 @@ class LiveEngine:
         return (self._take(symbol, round_, last) if in_session else []) + self._exits()
 
     def on_clock(self, now: Moment) -> list[Order]:
-        """Take the time. This flattens, and retries sales, without waiting for a price."""
+        """Take the time `now`, and return the sales that are due.
+
+        Call it on every poll: it sells everything from `flatten_at`, and repeats a rejected sale,
+        without waiting for a price.
+        """
         self._state.clock = max(self._state.clock, to_timestamp(now))
         return self._exits()
 
     def filled(self, order: Order, fill: Fill | int) -> None:
-        """Book a fill; a bare price is a whole one with no fee. The unfilled part is dropped."""
+        """Record that an order was carried out. Any part that was not filled is dropped.
+
+        Args:
+            order: An order from `pending`.
+            fill: What came of it. A bare price, with eight decimals, is a whole fill with no fee.
+
+        Raises:
+            InputError: The order is not open, the price is over ten times away from the order's, or
+                the size or fee is more than the order allows.
+        """
         self._require_open(order)
         fill = fill if isinstance(fill, Fill) else Fill(fill)
         price = require_price(
@@ -168,7 +215,11 @@ class LiveEngine:
                 watch.exit = watch.exit or reason
 
     def rejected(self, order: Order) -> None:
-        """Learn that nothing came of an order."""
+        """Record that nothing came of `order`.
+
+        Raises:
+            InputError: The order is not open.
+        """
         self._require_open(order)
         del self._state.pending[order.symbol]
 

@@ -6,7 +6,7 @@ from typing import Any, Final
 from attrs import asdict, define, field
 
 from vettorix.errors import InputError
-from vettorix.infra.json_input import find_too_deep
+from vettorix.infra.json_input import is_too_deep
 from vettorix.infra.text import decode_text
 from vettorix.protocol.book import Book, Position, Reason, Trade
 from vettorix.protocol.calendar import Session, to_day
@@ -78,7 +78,7 @@ def load_state(saved: str | bytes) -> LiveState:
     """Read what `dump_state` wrote."""
     text = saved if isinstance(saved, str) else decode_text(saved, "The saved engine")
     try:
-        document = json.loads(text) if find_too_deep(text) is None else None
+        document = None if is_too_deep(text) else json.loads(text)
     except ValueError as error:
         raise InputError(f"The saved engine is not valid JSON ({error}).") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:

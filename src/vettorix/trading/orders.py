@@ -17,7 +17,7 @@ class Side(StrEnum):
 
 @frozen
 class Order:
-    """A trade that the engine wants now. Answer it with `filled` or `rejected`."""
+    """A trade that a `LiveEngine` wants now. Answer it with its `filled` or `rejected`."""
 
     id: int
     """Counts from 1 in a session and survives `save`, so it can keep a broker from repeating."""
@@ -34,7 +34,7 @@ class Order:
 
     @property
     def price(self) -> int:
-        """The price at which the exam would fill it."""
+        """The price at which the exam would fill it, with eight decimals."""
         return self.round.answer
 
 
@@ -43,8 +43,8 @@ class Fill:
     """What a broker made of an order."""
 
     price: int
-    """Before fees, with the feed's eight decimals. A buy's take-profit and stop hang on it."""
+    """Before fees, with eight decimals. A buy's take-profit and stop are set from it."""
     fee: int = field(default=0, kw_only=True)
-    """In cash. It comes out of what a buy spends or what a sale brings."""
+    """In the engine's cash units. It comes out of what a buy spends or a sale brings."""
     size: int | None = field(default=None, kw_only=True)
     """How much of the order's size was done, if not all."""

@@ -27,15 +27,18 @@ class Stage(StrEnum):
 
 @frozen
 class SymbolStatus:
-    """A symbol's stage, with the prices that would move it on."""
+    """What a `LiveEngine` is doing about a symbol. Prices have eight decimals."""
 
     symbol: str
     stage: Stage
     latest: Round | None
+    """Its latest round in the session."""
     threshold: int | None
-    """The answer at which it is bought."""
+    """The price at which it is bought."""
     take_profit: int | None = None
+    """The price at or above which it is sold, while it is held."""
     stop: int | None = None
+    """The price at or below which it is sold, while it is held."""
 
 
 def symbol_status(state: LiveState, symbol: str) -> SymbolStatus:

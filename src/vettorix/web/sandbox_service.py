@@ -18,7 +18,7 @@ from vettorix.roles import Keeper, RelayLimits
 from vettorix.rounds import Rounds
 from vettorix.sandbox import Sandbox
 from vettorix.sandbox.anvil import DRAW_BLOCKS
-from vettorix.sandbox.choices import start_of_term, symbols_to_list
+from vettorix.sandbox.defaults import start_of_term, symbols_to_list
 from vettorix.web.desk_service import DeskService
 
 _HOUR: Final = 3_600

@@ -28,6 +28,7 @@ class HasAddress(Protocol):
 
 
 AddressLike: TypeAlias = str | HasAddress
+"""An address as text, or anything with an `address`, such as a key or a contract."""
 
 
 @lru_cache(4_096)

@@ -33,7 +33,11 @@ class Event:
 
     @classmethod
     def topics(cls, **indexed: object) -> list[bytes | None]:
-        """The filter for this event, narrowed by the values of some of its indexed fields."""
+        """Build the log filter for this event, narrowed by the values of some `indexed` fields.
+
+        Raises:
+            InputError: A field is not one of its indexed ones.
+        """
         topics: list[bytes | None] = [keccak256(f"{cls.__name__}({','.join(cls.TYPES)})".encode())]
         names = [each.name for each in fields(cls) if not each.kw_only]
         for name, kind, is_indexed in zip(names, cls.TYPES, cls.INDEXED, strict=True):
@@ -46,7 +50,7 @@ class Event:
 
     @classmethod
     def from_log(cls, log: Log) -> Self | None:
-        """Decode a log, or return None if it is another event. The emitter is not checked."""
+        """Decode `log`, or return None if it is another event. The emitter is not checked."""
         wanted = cls.topics()
         if log.topics[:1] != (wanted[0],) or len(log.topics) != len(wanted):
             return None
@@ -78,7 +82,7 @@ class Contract:
         return bytes.fromhex(cls.artifact()["deployedBytecode"][2:])
 
     def events_in(self, receipt: Receipt, kind: type[E]) -> tuple[E, ...]:
-        """This contract's events of one kind in a receipt. Other emitters' look-alikes are not."""
+        """Decode this contract's events of one `kind` in `receipt`, and no other emitter's."""
         return self._own(receipt.logs, kind)
 
     def history_of(
@@ -89,7 +93,14 @@ class Contract:
         last_block: int | None = None,
         **indexed: object,
     ) -> tuple[E, ...]:
-        """This contract's past events of one kind, narrowed by the values of indexed fields."""
+        """Read this contract's past events of one kind, oldest first.
+
+        Args:
+            kind: The event's class.
+            first_block: Where to start.
+            last_block: Where to end. By default, the latest block.
+            indexed: Values that its indexed fields must have, such as `id=7`.
+        """
         logs = self.node.logs(self.address, kind.topics(**indexed), first_block, last_block)
         return self._own(logs, kind)
 
@@ -111,7 +122,7 @@ class Contract:
 
 @frozen
 class Call(Generic[T]):
-    """A function with its arguments, not yet run."""
+    """A contract's function with its arguments, as a binding returns it. Nothing has run yet."""
 
     contract: Contract
     name: str
@@ -127,7 +138,16 @@ class Call(Generic[T]):
         return selector + encode(self.name, self._types, self.args)
 
     def call(self, *, sender: AddressLike | None = None, block: int | None = None) -> T:
-        """Run it without sending anything, and return what it returns."""
+        """Run it without sending anything, and return what it returns.
+
+        Args:
+            sender: Who to make the call as.
+            block: The number of the block to make it at. By default, the latest.
+
+        Raises:
+            ContractError: It reverted. The subclass is the contract's own error.
+            ChainError: The answer does not fit the ABI, as when the address is wrong.
+        """
         caller = None if sender is None else to_address(sender, "sender")
         contract = self.contract
         return self.decode(
@@ -135,7 +155,7 @@ class Call(Generic[T]):
         )
 
     def call_if_known(self) -> T | None:
-        """As `call`, but None if the contract has no such function, as an older one may not."""
+        """Run it as `call` does, but return None if the contract has no such function."""
         try:
             return self.call()
         except ContractError as error:
@@ -144,7 +164,7 @@ class Call(Generic[T]):
             return None
 
     def decode(self, returned: bytes) -> T:
-        """Decode what the function returned."""
+        """Decode `returned`, the function's raw result, or raise `ChainError`."""
         values = _decode(self._result_types, returned, f"{self.name}() of {self.contract!r}")
         if not values:
             return cast("T", None)
@@ -156,7 +176,18 @@ class Transaction(Call[T]):
     """A call that changes state. `call` simulates it."""
 
     def send(self, signer: Signer, *, gas_floor: int = 0, idempotent: bool = False) -> Receipt:
-        """Sign it, send it and wait for it. A revert raises its typed error."""
+        """Simulate it, sign it, send it and wait until it is mined.
+
+        Args:
+            signer: The key that signs and pays.
+            gas_floor: The least gas to give, where an estimate may be too low.
+            idempotent: Send it anew even if an earlier try was mined, as suits a setter.
+
+        Raises:
+            ContractError: It would revert, so nothing was sent; or it reverted once mined.
+            RejectedError: The node refused it, as for too little ether. Nothing changed.
+            UnconfirmedError: It has no receipt yet. Sending it again cannot send it twice.
+        """
         return self.contract.node.send(
             signer,
             self.contract.address,

@@ -52,7 +52,8 @@ class CustomError(ContractError):
             f"{name}={formats[name](value) if name in formats else _show(name, value)}"
             for name, value in pairs
         )
-        return f"{type(self).__name__}({fields}){': ' + self.NOTICE if self.NOTICE else ''}"
+        reason = self.NOTICE or "The contract refused the call."
+        return f"{reason} [{type(self).__name__}({fields})]"
 
 
 @attrs.define(slots=False)

@@ -30,12 +30,24 @@ def deploy_desk(
     name: str = "desk",
     on_step: Callable[[str], None] = lambda _: None,
 ) -> Network:
-    """Deploy a Desk, list its symbols, and return the network with it in.
+    """Deploy a Desk that is ready for exams, and return the network with the Desk in it.
 
-    With no `grader`, an Examiner is deployed to grade; with no `factory`, a new one. By default all
-    symbols but the benchmark are listed.
-    Nothing is sent unless `check_network` passes. Called again with the same arguments, it goes
-    on from where it stopped: give another `name` for another Desk.
+    Called again with the same arguments, it goes on from where it stopped.
+
+    Args:
+        network: The chain's USDG, Uniswap, feeds and tokens. They are checked first.
+        node: The connection.
+        firm: The key that deploys it and will own it.
+        grader: A key to grade. By default an Examiner is deployed.
+        factory: A vault factory. By default a new one is deployed.
+        symbols: What to list. By default, all of the network's but SPY.
+        terms: Its terms, which can never change.
+        name: Give another to deploy a second Desk with the same arguments.
+        on_step: Called with a line of text after each step.
+
+    Raises:
+        ChainError: The chain is not as the network says. Nothing was sent.
+        InputError: A symbol is not the network's, or there are over 16.
     """
     listed = choose_symbols(network, symbols)
     grader = None if grader is None else to_address(grader, "grader")
@@ -51,7 +63,10 @@ def deploy_desk(
     if not factory:
         codehashes = {keccak256(node.code(stock.token)) for stock in stocks.values()}
         if len(codehashes) != 1:
-            raise ChainError("The stock tokens differ in their code, so one is not the issuer's.")
+            raise ChainError(
+                "The stock tokens do not all have the same code, so at least one is not genuine. "
+                "Check their addresses in the network file."
+            )
         with node.once(f"{plan} factory"):
             uniswap, usdg = network.uniswap_v3_factory, network.usdg
             factory = WritFactoryContract.deploy(node, firm, uniswap, usdg, *codehashes).address

@@ -1,4 +1,4 @@
-"""The Desk, for people: rules and results in, exams and accounts out."""
+"""The Desk's transactions: sitting an exam, funding and settling accounts, and the firm's."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -44,10 +44,26 @@ from vettorix.protocol.terms import DEFAULT_TERMS, GuardTerms, Terms
 
 
 class Desk(DeskReader):
-    """A deployed Desk. Reading needs no signer.
+    """A deployed Desk, which records exams, funds those that pass, and settles their accounts.
 
-    A refused call raises the contract's own error, from `vettorix.chain.bindings.errors`, before
-    anything is sent. `contract` is the generated binding, with calldata, receipts and events.
+    Reading needs no signer. A call that the contract would refuse raises its own error, from
+    `vettorix.chain.bindings.errors`, before anything is sent. `contract` is the generated binding,
+    with calldata, receipts and events.
+
+    Args:
+        node: The connection.
+        address: The Desk's address. `Desk.connect` also checks that a Desk is there.
+        signer: The key that signs its transactions. `using` gives a copy with another.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-26T12:00:00Z")
+        >>> desk, rules = world.desk, Rules.load("examples/rules.json")
+        >>> exam = desk.reveal(desk.commit(rules).id, rules)
+        >>> world.mine(3)
+        >>> drawn = desk.draw(exam.id)
+        >>> drawn.status.name, len(drawn.draw.days)
+        ('DRAWN', 3)
     """
 
     def __init__(self, node: Node, address: AddressLike, signer: Signer | None = None) -> None:
@@ -62,9 +78,16 @@ class Desk(DeskReader):
         signer: Signer | None = None,
         node: Node | None = None,
     ) -> Self:
-        """Reach a Desk on a network, given by name, file or value, or at a JSON-RPC URL.
+        """Reach a Desk, and check that one is there.
 
-        The address defaults to the network's Desk, and the node to its endpoints.
+        Args:
+            network: A `Network`, its name or file, or a JSON-RPC URL.
+            address: The Desk's address. By default, the one that the network names.
+            signer: The key that signs. Without one, it can only read.
+            node: The connection. By default, one on the network's endpoints.
+
+        Raises:
+            InputError: No address is known, or what is there is not a Desk.
         """
         expect(Network | str | os.PathLike, network=network)
         if isinstance(network, str) and "://" in network:
@@ -90,9 +113,16 @@ class Desk(DeskReader):
         factory: AddressLike,
         terms: Terms = DEFAULT_TERMS,
     ) -> Self:
-        """Deploy a Desk, with no symbols yet, on a vault factory. The result signs as the firm.
+        """Deploy a bare Desk, with no symbols, and return it with the firm signing.
 
-        Guard terms other than the defaults take a second transaction.
+        `deploy_desk` also deploys the factory and an Examiner, and lists the symbols.
+
+        Args:
+            node: The connection.
+            firm: The key that deploys it and will own it.
+            grader: Who may post grades.
+            factory: The vault factory.
+            terms: Its terms. Guard terms other than the defaults take a second transaction.
         """
         expect(Terms, terms=terms)
         struct = types.Terms(**terms.struct_fields())
@@ -106,7 +136,17 @@ class Desk(DeskReader):
     def commit(
         self, rules: Rules, *, agent: AddressLike | None = None, payee: AddressLike | None = None
     ) -> Exam:
-        """Lock rules by their hash. The agent and the payee default to the signer."""
+        """Start an exam, by locking the hash of some rules before its days are drawn.
+
+        Args:
+            rules: The rules. They stay secret until `reveal`.
+            agent: Who will trade the account. By default, the signer.
+            payee: Who will be paid a share of its profit. By default, the signer.
+
+        Raises:
+            UnknownSymbolError: The Desk does not list a symbol of the rules.
+            InputError: The payee is a contract where a payout would be lost.
+        """
         expect(Rules, rules=rules)
         require_known(rules.universe, "this Desk", [each.symbol for each in self.listings()])
         agent = to_address(self._signer if agent is None else agent, "agent")
@@ -124,9 +164,9 @@ class Desk(DeskReader):
         return exams[0]
 
     def require_payable(self, payee: AddressLike) -> None:
-        """Raise `InputError` for an address of the Desk's own world, where a payout would be lost.
+        """Raise `InputError` for a token, feed or other contract where a payout would be lost.
 
-        The contract itself refuses only some of them.
+        :meta private:
         """
         payee = to_address(payee, "payee")
         known = {self.usdg.address: "USDG itself", self.factory(): "the vault factory"}
@@ -141,18 +181,39 @@ class Desk(DeskReader):
             )
 
     def reveal(self, exam_id: int, rules: Rules) -> Exam:
-        """Publish the rules behind an exam's hash. Grading waits for this."""
+        """Publish the `rules` behind the hash of exam `exam_id`. Anyone may, and grading needs it.
+
+        Raises:
+            RulesMismatch: They are not the rules that were committed.
+            AlreadyRevealed: It has been done.
+        """
         expect(Rules, rules=rules)
         self._send(self.contract.reveal(exam_id, rules.canonical.encode()))
         return self.exam(exam_id)
 
     def draw(self, exam_id: int) -> Exam:
-        """Draw an exam. If it was left too long it is re-armed instead, and stays `COMMITTED`."""
+        """Draw the three days of exam `exam_id`, once its `draw_block` has passed. Anyone may.
+
+        If that block is too old for its hash to be read, a new one is set, and the exam stays
+        `COMMITTED`: draw it again a few blocks later.
+
+        Raises:
+            ContractError: It is too early, it is drawn already, or seven days have passed.
+        """
         self._send(self.contract.draw(exam_id))
         return self.exam(exam_id)
 
     def grade(self, exam_id: int, result: Result) -> Exam:
-        """Post a result, as the grader. It must be the replay of this exam's rules and draw."""
+        """Post a grade, as the Desk's grader key. On a Desk with an Examiner, use `Examiner.grade`.
+
+        Args:
+            exam_id: A drawn exam whose rules are revealed.
+            result: The replay of its rules and its draw, on `desk.feeds()`.
+
+        Raises:
+            InputError: The result is of other rules or days, or of simulated or incomplete prices.
+            ContractError: The signer is not the grader, or the exam is not ready.
+        """
         expect(Result, result=result)
         exam, result_hash = self.exam(exam_id), result.result_hash
         if result_hash is None or (result.rules.hash, result.draw) != (exam.rules_hash, exam.draw):
@@ -167,23 +228,40 @@ class Desk(DeskReader):
     # The account
 
     def fund(self, exam_id: int) -> Vault:
-        """Open and stake a passed exam's vault, as the firm."""
+        """Open a vault for the passed exam `exam_id` and stake it, as the firm.
+
+        Raises:
+            ContractError: The exam has not passed, no seat is free, the treasury is too low, or the
+                payee lacks the token of the Desk's `gate`.
+        """
         with self._gate_in_tokens():
             self._send(self.contract.fund(exam_id))
         return self.vault(exam_id)
 
     def check_fundable(self, exam_id: int) -> None:
-        """Raise what `fund` would, and send nothing."""
+        """Raise what `fund` would for `exam_id`, and send nothing."""
         with self._gate_in_tokens():
             self.contract.fund(exam_id).call(sender=self._signer)
 
     def quash(self, exam_id: int) -> Exam:
-        """Stop an account for good: as the firm or the payee, or as anyone under its floor."""
+        """Stop the account of exam `exam_id` for good, so that it can be settled.
+
+        The firm and the payee always may. Anyone else may once it is under its floor.
+
+        Raises:
+            ContractError: It is not funded, is stopped already, or the signer may not.
+        """
         self._send(self.contract.quash(exam_id))
         return self.exam(exam_id)
 
     def quash_under_floor(self, exam_id: int) -> Exam:
-        """Stop an account only if it is under its floor when this is mined, whoever signs."""
+        """Stop the account of exam `exam_id` only if it is under its floor when this is mined.
+
+        Raises:
+            NotUnderFloor: Its equity is at or above the floor.
+            Unpriced: A stock that it holds has no reliable price.
+            InputError: The Desk is of version 0.1.0, which has no floor.
+        """
         self._require_guarded()
         self._send(self.contract.quash_under_floor(exam_id))
         return self.exam(exam_id)
@@ -196,10 +274,19 @@ class Desk(DeskReader):
         *,
         units: int | None = None,
     ) -> Sale:
-        """Sell a `stock` of an account that has ended: all, an `amount` such as "1.5", or `units`.
+        """Sell one stock of an account that has expired or was quashed. Anyone may.
 
-        Anyone may. Raises `SaleRefused` if the pool pays too little for that much. Once the account
-        is settled, the payee's share of the proceeds is owed, for `claim`.
+        If the account is settled already, the payee's share of the proceeds is owed, for `claim`.
+
+        Args:
+            exam_id: The account's exam.
+            stock: A symbol, or a token's address.
+            amount: How many tokens, such as "1.5". By default, all.
+            units: The same amount in raw units, in place of `amount`.
+
+        Raises:
+            SaleRefused: The pool pays too little for that much. A smaller sale may go through.
+            InputError: The account holds none, or the Desk is of version 0.1.0.
         """
         self._require_guarded()
         vault = self.vault(exam_id)
@@ -213,27 +300,44 @@ class Desk(DeskReader):
         return sale
 
     def settle(self, exam_id: int) -> Settlement:
-        """Sell the stock of an account that has ended, share it out, and try to pay its payee.
+        """Sell the stock of the ended account of `exam_id`, share out its USDG, and pay the payee.
 
-        Raises `StockLeft` if some cannot be sold whole. After the grace it sells nothing, and
-        leaves the stock to `close`. `vettorix.roles.wind_up` sees to both cases.
+        Anyone may. After the grace period it sells nothing, and leaves the stock to `close`.
+        `vettorix.roles.wind_up` handles that, and stock that must be sold in parts.
+
+        Raises:
+            StockLeft: Some stock cannot be sold whole.
+            ContractError: The account has not ended, or is settled already.
         """
         return self._settlement(self._send(self.contract.settle(exam_id)))
 
     def settle_to_claim(self, exam_id: int) -> Settlement:
-        """The same, as the firm or the payee, but leave the share to be claimed."""
+        """Settle `exam_id` as `settle` does, but only record the payee's share as owed.
+
+        Only the firm and the payee may. It serves when a transfer to the payee cannot be made now;
+        `claim` pays it later. It raises what `settle` does.
+        """
         return self._settlement(self._send(self.contract.settle_to_claim(exam_id)))
 
     def claim(self, payee: AddressLike | None = None) -> int:
-        """Pay a payee, by default the signer, all that it is owed. Returns the USDG units."""
+        """Pay `payee`, by default the signer, all that it is owed, and return the USDG units.
+
+        Raises:
+            ContractError: Nothing is owed, or USDG refuses the transfer.
+        """
         call = self.contract.claim() if payee is None else self.contract.claim_for(payee)
         return self.contract.events_in(self._send(call), Claimed)[0].amount
 
     def recover(self, exam_id: int, token: AddressLike) -> int:
-        """Move what lies in a settled vault to the Desk, and return its raw units.
+        """Move a token from a settled vault to the Desk, and return the raw units. Anyone may.
 
-        Stock that settlement left unsold can be moved only 30 days on.
-        Here and in `sweep`, `token` is an address, a listed symbol or "USDG".
+        Args:
+            exam_id: The vault's exam.
+            token: An address, a listed symbol or "USDG".
+
+        Raises:
+            ContractError: The exam is not settled, or this is stock that settlement left unsold
+                less than 30 days ago.
         """
         receipt = self._send(self.contract.recover(exam_id, self.token(token)))
         return self.contract.events_in(receipt, Recovered)[0].amount
@@ -241,7 +345,12 @@ class Desk(DeskReader):
     # The firm
 
     def deposit(self, usdg: Amount | None = None, *, units: int | None = None) -> None:
-        """Send the signer's USDG to the treasury. Only the firm can take it out again."""
+        """Send the signer's USDG to the treasury. Only the firm can take it out again.
+
+        Args:
+            usdg: How much, such as "10.00".
+            units: The same amount in USDG units, in place of `usdg`.
+        """
         self.usdg.transfer(self._signer, self, usdg, units=units)
 
     def sweep(
@@ -252,7 +361,17 @@ class Desk(DeskReader):
         *,
         units: int | None = None,
     ) -> None:
-        """Send out an `amount` such as "1.50", or raw `units`. USDG that is owed cannot go."""
+        """Send tokens out of the Desk, as the firm.
+
+        Args:
+            token: An address, a listed symbol or "USDG".
+            to: Who gets them.
+            amount: How many, such as "1.50".
+            units: The same amount in raw units, in place of `amount`.
+
+        Raises:
+            TreasuryTooLow: That would take USDG that is owed to payees.
+        """
         swept = self.token(token)
         self._send(self.contract.sweep(swept, to, swept.to_units(amount, units)))
 
@@ -266,9 +385,21 @@ class Desk(DeskReader):
         allowed: bool = True,
         trust_pool: bool = False,
     ) -> None:
-        """List a symbol, or change its listing for later vaults. What is not given stays.
+        """List a symbol, or change its listing for later vaults, as the firm.
 
-        Unless `trust_pool`, a pool is refused that keeps too little history for a vault's guard.
+        What is not given stays as it is.
+
+        Args:
+            symbol: 1 to 8 letters.
+            feed: Its Chainlink proxy, which can never be changed.
+            token: Its stock token.
+            fee: The fee tier of its USDG pool, in millionths: 500 is 0.05%.
+            allowed: Whether vaults opened from now on may trade it.
+            trust_pool: Accept a pool that keeps too little history for a five-minute mean.
+
+        Raises:
+            InputError: The feed or the pool is not fit, or the token is another symbol's.
+            UnknownSymbolError: The symbol is new, and its feed, token or fee is not given.
         """
         expect(bool, allowed=allowed, trust_pool=trust_pool)
         symbol = require_symbol(symbol)
@@ -282,7 +413,9 @@ class Desk(DeskReader):
             raise InputError(f"The feed of {symbol} {fault}.")
         for other in listings:
             if other.token == to_address(token, "token") and other.symbol != symbol:
-                raise InputError(f"The token given for {symbol} is {other.symbol}'s.")
+                raise InputError(
+                    f"The token given for {symbol} is already listed as {other.symbol}."
+                )
         listing = self.contract.set_allow(
             symbol.encode().ljust(32, b"\0"), feed, token, fee, allowed
         )
@@ -296,7 +429,13 @@ class Desk(DeskReader):
     def set_token(
         self, token: AddressLike | None, minimum: Amount | None = None, *, units: int | None = None
     ) -> None:
-        """Name a token that a payee must hold a `minimum` of to be funded, or None for none."""
+        """Set the gate: a token that a payee must hold to be funded. Only the firm may.
+
+        Args:
+            token: The token, or None for no gate.
+            minimum: How many a payee must hold, such as "100".
+            units: The same amount in raw units, in place of `minimum`.
+        """
         if token is None:
             self._set(self.contract.set_token(ZERO_ADDRESS, 0))
         else:
@@ -304,21 +443,21 @@ class Desk(DeskReader):
             self._set(self.contract.set_token(gate, gate.to_units(minimum, units)))
 
     def set_guard_terms(self, terms: GuardTerms) -> None:
-        """Replace the loss limit, the feed band and the grace. Only before the first listing."""
+        """Replace the guard's `terms`, as the firm. It reverts once a symbol is listed."""
         expect(GuardTerms, terms=terms)
         self._require_guarded()
         self._set(self.contract.set_guard_terms(types.GuardTerms(**asdict(terms))))
 
     def set_grader(self, grader: AddressLike) -> None:
-        """Replace the grader."""
+        """Let `grader` post grades, as the firm. It reverts once the grader is locked."""
         self._set(self.contract.set_grader(grader))
 
     def lock_grader(self) -> None:
-        """Make the present grader final. This cannot be undone."""
+        """Make the present grader final, as the firm. This cannot be undone."""
         self._send(self.contract.lock_grader())
 
     def offer_firm(self, successor: AddressLike) -> None:
-        """Offer the firm's role to an address, which takes it with `accept_firm`."""
+        """Offer the firm's role, and the treasury, to `successor`, who calls `accept_firm`."""
         self._set(self.contract.transfer_ownership(successor))
 
     def accept_firm(self) -> None:

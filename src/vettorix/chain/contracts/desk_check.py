@@ -22,7 +22,7 @@ def reference_network(given: Network, chain_id: int) -> Network:
 
 
 def check_code(desk: Desk) -> str:
-    """The code of the Desk, and of the guard that it gives each account."""
+    """Check the code of the Desk, and of the guard that it gives each account."""
     if not is_genuine(desk.contract):
         raise ChainError("it is not the code of any release that this version knows")
     if desk.terms.guard is None:

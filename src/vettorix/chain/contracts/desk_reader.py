@@ -48,28 +48,34 @@ class DeskReader(ContractHandle[DeskContract]):
 
     @cached_property
     def usdg(self) -> Token:
-        """The cash token."""
+        """USDG, the token that accounts are staked and paid in."""
         return Token(self.node, self.contract.usdg().call(), symbol="USDG")
 
     # Exams
 
     def exam(self, exam_id: int) -> Exam:
-        """An exam as it stands now, with its account if it has one."""
+        """Read exam `exam_id` as it stands now, with its account if it has one.
+
+        Raises:
+            InputError: There is no such exam.
+        """
         exam_id = require_int(exam_id, "exam_id")
         found = self.page(exam_id, 1) if 0 < exam_id < 2**256 else []
         if not found:
-            raise InputError(f"There is no exam {exam_id}: the Desk has {self.exam_count()}.")
+            count = self.exam_count()
+            known = f"The newest on this Desk is exam {count}." if count else "This Desk has none."
+            raise InputError(f"There is no exam {exam_id}. {known}")
         return found[0]
 
     def exams(self, first: int = 1) -> Iterator[Exam]:
-        """Every exam from the id `first` on, fetched a page at a time."""
+        """Yield every exam from the id `first` on, with a request for each hundred."""
         first = max(require_int(first, "first"), 1)
         while page := self.page(first):
             yield from page
             first += len(page)
 
     def page(self, first: int, count: int = _PAGE) -> list[Exam]:
-        """Up to `count` exams from the id `first` on, in one request."""
+        """Read up to `count` exams from the id `first` on, in one request."""
         records = zip(*self.contract.page(first, count).call(), strict=True)
         terms = self.terms
         return [
@@ -78,11 +84,15 @@ class DeskReader(ContractHandle[DeskContract]):
         ]
 
     def exam_count(self) -> int:
-        """How many exams there are, which is also the newest id."""
+        """Read how many exams there are, which is also the newest id."""
         return self.contract.exam_count().call()
 
     def rules(self, exam_id: int) -> Rules:
-        """An exam's revealed rules. Raises `UngradableError` unless they are canonical."""
+        """Read the rules that exam `exam_id` revealed.
+
+        Raises:
+            UngradableError: They are still hidden, are not valid, or are not in canonical form.
+        """
         if not self.exam(exam_id).revealed:
             raise UngradableError(f"The rules of exam {exam_id} have not been revealed.")
         revealed = self.contract.rules_of(exam_id).call()
@@ -91,29 +101,43 @@ class DeskReader(ContractHandle[DeskContract]):
         except InputError as error:
             raise UngradableError(f"Exam {exam_id} revealed no valid rules. {error}") from None
         if rules.canonical.encode() != revealed:
-            raise UngradableError(f"The rules of exam {exam_id} are not in canonical form.")
+            raise UngradableError(
+                f"The rules of exam {exam_id} were revealed in another spelling than "
+                "`Rules.canonical`, so it cannot be graded."
+            )
         return rules
 
     def attempts(self, account: AddressLike) -> Attempts:
-        """An address's commits plus re-arms, as sender, as agent and as payee."""
+        """Count the commits and re-arms of `account`: as sender, as agent and as payee."""
         return self.contract.attempts_of(account).call()
 
     def block_number(self) -> int:
-        """The current block as the Desk counts it. An exam can be drawn past its `draw_block`."""
+        """Read the block number that the Desk sees. A draw needs one past `draw_block`."""
         return self.contract.block_number().call()
 
     # Accounts
 
     def vault(self, exam_id: int) -> Vault:
-        """A funded exam's vault, with this Desk's signer. `using(agent)` lets it trade."""
+        """Return the vault of exam `exam_id`, with this Desk's signer. `using(agent)` can trade.
+
+        Raises:
+            InputError: The exam has not been funded.
+        """
         exam = self.exam(exam_id)
         if exam.account is None:
-            raise InputError(f"Exam {exam_id} has no vault: it is {exam.status.name}.")
+            raise InputError(
+                f"Exam {exam_id} has no vault, since it has not been funded. "
+                f"Its status is {exam.status.name}."
+            )
         names = {listing.token: listing.symbol for listing in self.listings()}
         return Vault(self.node, exam.account.vault, self.signer, names=names)
 
     def valuation(self, exam_id: int) -> Valuation:
-        """What is in a funded exam's vault now, at the feeds' prices."""
+        """Value the vault of exam `exam_id` now, at the feeds' prices.
+
+        Raises:
+            InputError: The exam has not been funded.
+        """
         vault, terms = self.vault(exam_id), self.terms
         names, feeds = self._stocks_of(exam_id, vault)
         return Valuation(
@@ -124,14 +148,17 @@ class DeskReader(ContractHandle[DeskContract]):
         )
 
     def closing(self, exam_id: int) -> Closing | None:
-        """An account's guard and deadlines. None before it is funded, and on a Desk of 0.1.0."""
+        """Read the guard and deadlines of `exam_id`. None if unfunded, or on a 0.1.0 Desk."""
         if self.terms.guard is None:
             return None
         closing = self.contract.closing_of(require_int(exam_id, "exam_id")).call()
         return None if closing.guard == ZERO_ADDRESS else closing
 
     def settled_with_stock(self, exams: Iterable[Exam]) -> list[int]:
-        """The ids of those settled after their grace or with dust, so that `close` still works."""
+        """The ids of those settled after their grace or with dust, so that `close` still works.
+
+        :meta private:
+        """
         settled = [exam.id for exam in exams if exam.status is Status.SETTLED]
         if not settled or self.terms.guard is None:
             return []
@@ -146,44 +173,48 @@ class DeskReader(ContractHandle[DeskContract]):
         return bool(self.contract.guards_trades().call_if_known())
 
     def stock_held(self) -> tuple[HeldStock, ...]:
-        """The listed stock that the Desk itself holds, which the firm can `sweep`."""
+        """Read the listed stock that the Desk itself holds, which the firm can `sweep`."""
         listings = self.listings()
         names = {each.token: each.symbol for each in listings}
         return held_stocks(self.node, self, names, {each.token: each.feed for each in listings})
 
     def writ_of(self) -> Writ:
-        """The writ that an account funded now would get."""
+        """Read the writ that an account funded now would get."""
         return Writ(**asdict(self.contract.writ_of().call()))
 
     def free_seats(self) -> int:
-        """How many more accounts could be active now."""
+        """Read how many more accounts could be funded now."""
         return self.contract.free_seats().call()
 
     def treasury(self) -> int:
-        """The Desk's USDG less what it owes: what can be staked or swept."""
+        """Read the Desk's USDG units less what it owes: what can be staked or swept."""
         return self.contract.treasury().call()
 
     def owed(self, payee: AddressLike) -> int:
-        """The USDG that a payee can claim."""
+        """Read the USDG units that `payee` can claim."""
         return self.contract.owed(payee).call()
 
     def total_owed(self) -> int:
-        """The USDG that all payees can claim."""
+        """Read the USDG units that all payees can claim."""
         return self.contract.total_owed().call()
 
     def gate(self) -> tuple[Token, int] | None:
-        """The token that a payee must hold to be funded and how much of it, if one is set."""
+        """Read the token that a payee must hold to be funded, and its raw units. None if none."""
         token, minimum = self.contract.gate().call()
         return None if token == ZERO_ADDRESS else (Token(self.node, token), minimum)
 
     # Symbols and roles
 
     def listings(self) -> tuple[Listing, ...]:
-        """The symbols that rules may name, oldest listing first."""
+        """Read the symbols that rules may name, oldest listing first."""
         return tuple(map(to_listing, self.contract.listings().call()))
 
     def token(self, token: AddressLike) -> Token:
-        """A token by its address, its listed symbol or "USDG"."""
+        """Return a handle on `token`, given as an address, a listed symbol or "USDG".
+
+        Raises:
+            UnknownSymbolError: The Desk does not list that symbol.
+        """
         if not isinstance(token, str) or token.strip().startswith("0x"):
             return Token(self.node, token)
         symbol = require_symbol(token)
@@ -194,28 +225,28 @@ class DeskReader(ContractHandle[DeskContract]):
         )
 
     def feeds(self) -> Feeds:
-        """The listed symbols' feeds, as a source of rounds."""
+        """Return the listed symbols' Chainlink feeds, as prices for `Engine.replay`."""
         return Feeds(self.node, {listing.symbol: listing.feed for listing in self.listings()})
 
     def factory(self) -> Address:
-        """The contract that opens its vaults."""
+        """Read the address of the contract that opens its vaults."""
         return self.contract.factory().call()
 
     def firm(self) -> Address:
-        """Who runs the Desk: the contract's `owner`."""
+        """Read who runs the Desk: the contract's `owner`."""
         return self.contract.owner().call()
 
     def firm_offered_to(self) -> Address | None:
-        """Who could take the firm's role with `accept_firm`, if anyone."""
+        """Read who could take the firm's role with `accept_firm`, if anyone."""
         successor = self.contract.pending_owner().call()
         return None if successor == ZERO_ADDRESS else successor
 
     def grader(self) -> Address:
-        """Who may grade."""
+        """Read who may post grades: an Examiner, or a key."""
         return self.contract.grader().call()
 
     def grader_locked(self) -> bool:
-        """Whether the grader is final."""
+        """Read whether the firm has made the grader final."""
         return self.contract.grader_locked().call()
 
     def _stocks_of(

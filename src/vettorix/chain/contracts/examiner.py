@@ -39,14 +39,16 @@ _NOTICE: Final = timedelta(days=90)
 
 @frozen
 class Opinion:
-    """What the Examiner makes of an exam. Every figure is the contract's own."""
+    """An exam's result as the Examiner contract works it out, whether or not it was posted."""
 
     verdict: types.Verdict
     """`passed`, `score_bps`, `drawdown_bps`, `trades` and `worst_session_bps`."""
     sessions: tuple[Session, ...]
     """The days drawn, with their hours in the Examiner's table."""
     tape_hash: bytes = field(repr=False)
+    """The hash of every round that was replayed."""
     result_hash: bytes = field(repr=False)
+    """What a grade posts. It equals `Result.result_hash`."""
 
     @property
     def days(self) -> tuple[date, ...]:
@@ -55,14 +57,31 @@ class Opinion:
 
     @classmethod
     def from_struct(cls, found: types.Opinion) -> Self:
-        """Read the contract's own record."""
+        """Convert the contract's struct.
+
+        :meta private:
+        """
         return cls(found.verdict, _sessions(found.sessions), found.tape_hash, found.result_hash)
 
 
 class Examiner(ContractHandle[ExaminerContract]):
-    """A deployed Examiner. Reading needs no signer, and any signer can grade.
+    """A deployed Examiner: a contract that grades an exam by replaying it on the feeds.
 
-    A refused call raises the contract's own error, from `vettorix.chain.bindings.errors`.
+    Reading needs no signer, and any signer can grade. A call that the contract would refuse raises
+    its own error, from `vettorix.chain.bindings.errors`.
+
+    Args:
+        node: The connection.
+        address: The Examiner's address. `Examiner.of(desk)` finds and checks a Desk's.
+        signer: The key that signs its transactions.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA"], start="2026-10-26T12:00:00Z")
+        >>> firm = world.desk.using(world.firm)
+        >>> firm.set_grader(Examiner.deploy(firm, through="2027-12-31"))
+        >>> Examiner.of(world.desk).last_day()
+        datetime.date(2027, 12, 31)
     """
 
     def __init__(self, node: Node, address: AddressLike, signer: Signer | None = None) -> None:
@@ -70,9 +89,12 @@ class Examiner(ContractHandle[ExaminerContract]):
 
     @classmethod
     def deploy(cls, desk: DeskReader, *, through: Day | None = None) -> Self:
-        """Deploy one for a Desk, with that Desk's signer. It is not made the grader.
+        """Deploy an Examiner for a Desk. `Desk.set_grader` then makes it the grader.
 
-        Its table reaches back past the pool of the Desk's first exam, and runs to `through`.
+        Args:
+            desk: The Desk, whose signer pays.
+            through: The last day of its calendar. By default, three years from now. The calendar
+                reaches back past the pool of the Desk's first exam.
         """
         today = utc_day(desk.node.block().timestamp)
         first_commit = desk.exam(1).commit_day if desk.exam_count() else today
@@ -87,60 +109,79 @@ class Examiner(ContractHandle[ExaminerContract]):
 
     @classmethod
     def of(cls, desk: DeskReader) -> Self | None:
-        """A Desk's grader, with the Desk's signer, if it is a genuine Examiner of that Desk."""
+        """Return the grader of `desk`, with its signer, or None if that is not its own Examiner."""
         examiner = cls(desk.node, desk.grader(), desk.signer)
         return examiner if examiner.serves(desk) else None
 
     def serves(self, desk: DeskReader) -> bool:
-        """Whether this address has a released Examiner's code, and replays that Desk's exams."""
+        """Whether this address has a released Examiner's code, and was deployed for `desk`."""
         return is_genuine(self.contract) and self._desk.address == desk.address
 
     # Exams
 
     def opinion(self, exam_id: int, rules: Rules | None = None) -> Opinion:
-        """The true result of a drawn exam, graded or not. `rules` default to the revealed ones."""
+        """Have the contract replay a drawn exam, graded or not. Nothing is sent.
+
+        Args:
+            exam_id: The exam.
+            rules: Its rules, if they are still hidden. By default, the revealed ones.
+
+        Raises:
+            UngradableError: No rules are given, and the exam has revealed no valid ones.
+            ContractError: It is not drawn, the rules are not its own, or a feed is broken.
+        """
         call = self.contract.opinion(exam_id, self._rules(exam_id, rules))
         return Opinion.from_struct(call.call())
 
     def grade(self, exam_id: int, rules: Rules | None = None) -> Exam:
-        """Grade a drawn exam on the Desk. Given `rules` that are still hidden, it reveals them."""
+        """Have the contract replay a drawn exam and post its grade on the Desk. Anyone may.
+
+        `exam_id` and `rules` are as in `opinion`, and so are the errors. Rules that are still
+        hidden are revealed.
+        """
         self._send(self.contract.grade(exam_id, self._rules(exam_id, rules)))
         return self._desk.exam(exam_id)
 
     def lapsed_at_commit(self, exam_id: int) -> bool:
-        """Whether the table had run out when an exam was committed, so it can never be graded."""
+        """Whether the calendar had run out when `exam_id` was committed, which voids it."""
         # An Examiner of version 0.1.0 keeps no such record, and grades once the table is extended.
         return bool(self.contract.lapsed_at_commit(exam_id).call_if_known())
 
     # The calendar
 
     def table(self) -> CalendarTable:
-        """The whole table. For the Desk that it grades, this is the calendar of record."""
+        """Read its whole calendar. For the Desk that it grades, that is the one that counts."""
         first_day, codes = self.contract.calendar().call()
         return CalendarTable(day_from_number(first_day), codes)
 
     def last_day(self) -> date:
-        """The table's last day. An exam committed after the next day is never graded."""
+        """Read its calendar's last day. An exam committed after the next is never graded."""
         return self.table().last_day
 
     def pool(self, commit_day: Day) -> tuple[Session, ...]:
-        """The table's sessions that an exam committed on a UTC date is drawn from, oldest first."""
+        """Read the sessions that an exam committed on `commit_day`, in UTC, is drawn from."""
         return _sessions(self.contract.pool(day_number(to_day(commit_day))).call())
 
     def sessions(self, draw: Draw) -> tuple[Session, ...]:
-        """The three sessions that a draw's seed picks from the table's pool."""
+        """Read the three sessions that `draw` picks by this Examiner's calendar."""
         return draw.pick(self.pool(draw.commit_day))
 
     def disagreements(self, first: Day, last: Day) -> tuple[Disagreement, ...]:
-        """The table's days from `first` to `last` on which the Python calendar says otherwise."""
+        """List its days from `first` to `last` that differ from this package's calendar."""
         return self.table().disagreements(first, last)
 
     def gap(self, today: date, pool_days: int) -> str | None:
-        """Why the table does not fix the pool of a commit that is sent today, if it does not."""
+        """Say why an exam committed `today` could not be graded, or return None if it could.
+
+        `pool_days` is that of the Desk's terms.
+        """
         return _gap(self.table(), today, pool_days)
 
     def warnings(self, today: date, pool_days: int) -> list[str]:
-        """What is wrong with the table, from the pool of a commit today to a quarter ahead."""
+        """List what is wrong with its calendar, from the pool of a commit `today` to 90 days on.
+
+        `pool_days` is that of the Desk's terms.
+        """
         table, first = self.table(), trading_days_before(today, pool_days)[0]
         found = [f"{each}." for each in table.disagreements(first, today + _NOTICE)]
         if gap := _gap(table, today, pool_days):
@@ -153,13 +194,13 @@ class Examiner(ContractHandle[ExaminerContract]):
         return found
 
     def extend(self, through: Day) -> None:
-        """Add the Python calendar's days up to `through`, as the firm, if the table lacks any."""
+        """Add this package's calendar up to the day `through`, as the firm, if any is missing."""
         if (last := self.last_day()) < to_day(through):
             added = CalendarTable.between(last + timedelta(days=1), through)
             self._send(self.contract.extend(day_number(added.first_day), added.codes))
 
     def correct(self, day: Day) -> None:
-        """Set a day that has not begun to what the Python calendar says, as the firm."""
+        """Set a `day` that has not begun to what this package's calendar says, as the firm."""
         self._set(self.contract.correct(day_number(to_day(day)), encode_day(day)))
 
     @cached_property

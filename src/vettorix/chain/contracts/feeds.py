@@ -42,10 +42,14 @@ _STEP_BACK: Final = 32
 
 
 class Feeds(RoundSource):
-    """The chain as a source of rounds. A failed read is an error, never a shorter tape.
+    """Chainlink's feeds on a chain, as a source of rounds. A failed read is never a shorter tape.
 
-    Past rounds are present state, so no archive node is needed. With an `archive`, what has been
-    read once is not asked for again.
+    Past rounds are present state, so no archive node is needed. Use `Feeds.of` or `Desk.feeds`.
+
+    Args:
+        node: The connection.
+        addresses: Each symbol's feed.
+        archive: Where to keep rounds on disk, so that none is asked for twice.
     """
 
     def __init__(
@@ -63,7 +67,7 @@ class Feeds(RoundSource):
 
     @classmethod
     def of(cls, network: Network, node: Node | None = None) -> Self:
-        """A network's feeds, through the local archive."""
+        """Return the feeds of `network`, with the local archive. `node` defaults to its own."""
         expect(Network, network=network)
         feeds = cls(node or Node.of(network), network.feeds, archive=Archive.of(network.chain_id))
         feeds.name = f"the feeds on {network.name}"
@@ -75,16 +79,21 @@ class Feeds(RoundSource):
         return tuple(sorted(self._feeds))
 
     def latest(self, symbol: str) -> Round | None:
-        """A feed's newest round, if it has published any."""
+        """Read the newest round of `symbol`, or None if its feed has published none."""
         id_, answer, _, updated_at, _ = (
             self._feed(require_symbol(symbol)).latest_round_data().call()
         )
         return Round(id_, answer, updated_at) if updated_at else None
 
     def since(self, symbols: Iterable[str], start: int) -> dict[str, list[Round]]:
-        """Each feed's rounds from the time `start` to now, in its present phase, for live use.
+        """Read each feed's rounds up to now, in its present phase, for a live loop.
 
-        Only those that have not been seen before are asked for.
+        Args:
+            symbols: Whose rounds. Only those not yet seen are asked for.
+            start: From when, in Unix seconds.
+
+        Raises:
+            UnknownSymbolError: A symbol has no feed.
         """
         symbols, start = require_symbols(symbols), require_int(start, "start")
         replies, _ = read_all(self._node, [self._feed(s).latest_round_data() for s in symbols])
@@ -107,7 +116,7 @@ class Feeds(RoundSource):
                 raise ChainError(f"The feed of {absent[0][0]} lacks its round {absent[0][1].id}.")
 
     def last_session(self, symbols: Iterable[str], now: int | None = None) -> Session:
-        """The last session that has closed on the chain."""
+        """Find the last session of `symbols` closed by `now`, or by the chain's clock."""
         if now is not None:
             return Session.last_closed(now)
         # If the last by this machine's clock is already held, there is no need to ask.
@@ -117,7 +126,7 @@ class Feeds(RoundSource):
         return Session.last_closed(self._node.block().timestamp)
 
     def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
-        """List the closed sessions within 35 days of a pool, less any that a sandbox lacks."""
+        """List the closed sessions of `symbols` within 35 days of `pool`."""
         symbols, playback = require_symbols(symbols), self._node.playback
         last = min(pool[-1].day + HOLD_OUT_SPAN, self.last_session(symbols).day)
         sessions = list(map(Session.on, trading_days(pool[0].day - HOLD_OUT_SPAN, last)))
@@ -127,7 +136,12 @@ class Feeds(RoundSource):
         return [each for each in sessions if not any(playback.gap(name, each) for name in played)]
 
     def tape(self, symbol: str, session: Session | Day) -> Tape:
-        """A symbol's rounds in a session that has closed, by the protocol's phase rule."""
+        """Read the rounds of `symbol` in `session`, from the feed's phase that the exam reads.
+
+        Raises:
+            UnknownSymbolError: The symbol has no feed.
+            IncompleteRoundsError: The session has not closed on the chain.
+        """
         self.load([symbol], [session])
         return self._tapes[require_symbol(symbol), Session.on(session)]
 
@@ -135,6 +149,8 @@ class Feeds(RoundSource):
         """The rounds that show the sessions from `first` to `last` to be whole, for a file.
 
         With them comes the last close, before which none is missing from their end.
+
+        :meta private:
         """
         sessions = [Session.on(day) for day in trading_days(first, last)]
         self.load([symbol], sessions)
@@ -156,7 +172,10 @@ class Feeds(RoundSource):
         *,
         on_request: Callable[[], None] = lambda: None,
     ) -> None:
-        """Read many tapes at once, in far fewer requests than one at a time would take."""
+        """Read the tapes of `symbols` on `days`, in far fewer requests than one by one.
+
+        `on_request` is called after each request, to show progress. It raises what `tape` does.
+        """
         expect(Iterable, days=days)
         symbols, sessions = require_symbols(symbols), sorted(set(map(Session.on, days)))
         missing = {symbol: self._not_yet_known(symbol, sessions) for symbol in symbols}

@@ -1,4 +1,4 @@
-"""What the hand-made faces of the contracts have in common."""
+"""What `Desk`, `Vault` and `Examiner` have in common: a binding, and a key that signs."""
 
 from copy import copy
 from typing import Any, Generic, Self, TypeVar
@@ -23,7 +23,7 @@ class ContractHandle(Generic[C]):
         self.signer = signer
 
     def using(self, signer: Signer | None) -> Self:
-        """The same contract, with another key signing, or with none."""
+        """Return a copy of this handle that signs with `signer`, or that only reads if None."""
         if signer is not None:
             require_signer(signer)
         other = copy(self)
@@ -32,7 +32,7 @@ class ContractHandle(Generic[C]):
 
     @property
     def node(self) -> Node:
-        """The connection."""
+        """The connection to its chain."""
         return self.contract.node
 
     @property

@@ -1,4 +1,4 @@
-"""Holding a network file against its chain, read-only."""
+"""Checking a network file, and a Desk, against the chain. Nothing is sent."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -57,9 +57,10 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
 
 
 def check_desk(desk: Desk, network: Network) -> list[Finding]:
-    """Check that a Desk and its factory have genuine code, and the network's feeds and tokens.
+    """Check that `desk` and its factory have genuine code, and the feeds and tokens of `network`.
 
-    On a chain that the library has built in, those addresses are used in place of `network`'s.
+    On a chain that the library has built in, those addresses are used in place of `network`'s. A
+    failed check is a `Finding` that is not `ok`, and no error.
     """
     expect(Desk, desk=desk)
     expect(Network, network=network)

@@ -42,7 +42,7 @@ def read_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T], int]:
     times: list[int] = []
     while len(results) < len(calls) or not times:
         part = calls[len(results) : len(results) + batch_size(node)]
-        _, (found, now) = node.multicall_size.ask_most(
+        _, (found, now) = node.multicall_size.ask_largest(
             len(part), partial(_aggregate, multicall, part)
         )
         results += found
@@ -51,12 +51,12 @@ def read_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T], int]:
 
 
 def read_after(node: Node, calls: Sequence[Call[T]], after: int) -> tuple[list[T], int]:
-    """The same, from the time `after` or later. A node that is behind would answer zeros."""
+    """Read as `read_all` does, at the chain time `after` or later, or raise `LaggingError`."""
     for _ in node.tries():
         results, now = read_all(node, calls)
         if now >= after:
             return results, now
-    raise LaggingError(f"Nothing was read, because {node.name} is at {format_time(now)}.")
+    raise LaggingError(f"Nothing was read: {node.name} is behind, at {format_time(now)}.")
 
 
 def try_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T | None], int]:

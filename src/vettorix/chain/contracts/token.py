@@ -14,7 +14,13 @@ from vettorix.protocol.amounts import Amount, to_units
 
 
 class Token:
-    """USDG, a stock or any other token. `symbol` overrides the name that it gives itself."""
+    """An ERC-20 token, such as USDG or a stock, with amounts as people write them.
+
+    Args:
+        node: The connection.
+        address: The token's address.
+        symbol: What to call it, in place of the symbol that it gives itself.
+    """
 
     def __init__(self, node: Node, address: AddressLike, *, symbol: str | None = None) -> None:
         self.contract = TokenContract(node, address)
@@ -27,16 +33,16 @@ class Token:
 
     @cached_property
     def symbol(self) -> str:
-        """Its name for short."""
+        """Its ticker, such as `USDG`."""
         return self._symbol or self.contract.symbol().call()
 
     @cached_property
     def decimals(self) -> int:
-        """6 for USDG, 18 for a stock."""
+        """How many decimals its raw units have: 6 for USDG, 18 for a stock."""
         return self.contract.decimals().call()
 
     def balance_of(self, holder: AddressLike) -> int:
-        """A balance, in raw units."""
+        """Read the balance of `holder`, in raw units."""
         return self.contract.balance_of(to_address(holder, "holder")).call()
 
     def transfer(
@@ -47,12 +53,23 @@ class Token:
         *,
         units: int | None = None,
     ) -> Receipt:
-        """Send an `amount` such as "1.50", or raw `units`."""
+        """Send tokens.
+
+        Args:
+            signer: The key that holds them.
+            to: Who gets them.
+            amount: How many, such as "1.50".
+            units: The same amount in raw units, in place of `amount`.
+        """
         to = to_address(to, "recipient")
         return self.contract.transfer(to, self.to_units(amount, units)).send(signer)
 
     def to_units(self, amount: Amount | None, units: int | None = None) -> int:
-        """Raw units, from either an `amount` such as "1.50" or `units` themselves."""
+        """Convert an `amount` such as "1.50" to raw units, or check `units` that are raw already.
+
+        Raises:
+            InputError: Both or neither are given, or the amount is a float or is too fine.
+        """
         if amount is not None and units is None:
             return to_units(amount, self.decimals, self.symbol)
         if amount is None and units is not None:
@@ -60,7 +77,7 @@ class Token:
         raise InputError(f'Give one amount of {self.symbol}: either as "1.50", or in raw `units`.')
 
     def format(self, units: int) -> str:
-        """Write raw units as `1.50 USDG`."""
+        """Write raw `units` as `1.50 USDG`."""
         return f"{format_units(require_int(units, 'units'), self.decimals)} {self.symbol}"
 
     def __repr__(self) -> str:

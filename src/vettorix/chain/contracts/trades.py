@@ -12,7 +12,7 @@ from vettorix.trading.orders import Side
 
 @frozen
 class Quote:
-    """A trade, and the vault's answer to it at the latest block. Nothing has been sent."""
+    """A trade, with the vault's answer to it at the latest block. Amounts are raw units."""
 
     side: Side
     symbol: str
@@ -29,22 +29,25 @@ class Quote:
     window: int
     """The seconds behind that mean. Under 300 it is easy to sway, and the vault will not object."""
     left_today: int
-    """The USDG of room under the day cap, before this trade."""
+    """The USDG units of room under the day's cap, before this trade."""
 
 
 @frozen
 class Filed:
-    """A trade that was made."""
+    """A trade that a vault made. Amounts are raw units of the token paid or received."""
 
     seq: int
+    """Its place among the vault's trades and refusals."""
     side: Side
     symbol: str
     amount_in: int
     amount_out: int
     notional: int
-    """Its USDG side, as the caps count it."""
+    """Its USDG side, in units, as the caps count it."""
     spent_today: int
+    """The USDG units that the UTC day's trades have moved, this one included."""
     reason: str
+    """What the agent gave for the record. It may be any text."""
     log: Log = field(repr=False)
     gas_cost: int | None = field(default=None, eq=False, repr=False)
     """In wei. None in a history, since logs do not say."""
@@ -56,13 +59,14 @@ class Filed:
 
 @frozen
 class Refused:
-    """A trade that broke the writ. The transaction was mined, and nothing moved."""
+    """A trade that broke the writ. It was mined, nothing moved, and it is false in an `if`."""
 
     seq: int
     side: Side
     symbol: str
     amount_in: int
     refusal: Refusal
+    """Which limit it broke."""
     reason: str
     log: Log = field(repr=False)
     gas_cost: int | None = field(default=None, eq=False, repr=False)

@@ -34,10 +34,28 @@ TRADE_GAS_FLOOR: Final = 600_000
 
 
 class Vault(ContractHandle[WritVaultContract]):
-    """A vault of ours or of Writbound's. Only trading needs a signer, which must be its agent.
+    """A funded account, in which an agent trades USDG and stock tokens within a writ.
 
-    Anyone can open a vault that names any agent, so take the address from `Desk.vault`. A stock
-    goes by its own symbol. `names` serves for one whose own is not 1 to 8 letters.
+    Anyone can open a vault that names any agent, so get one from `Desk.vault` or `Desk.fund`. A
+    trade that breaks the writ does not revert: it is mined as a `Refused`, and moves nothing.
+
+    Args:
+        node: The connection.
+        address: A vault of this project's factory, or of Writbound's.
+        signer: Its agent's key. Reading needs none.
+        names: Symbols for tokens whose own symbol is not 1 to 8 letters.
+
+    Example:
+        >>> from vettorix import Rules, Sandbox, Terms
+        >>> from vettorix.roles import sit
+        >>> easy = Terms(min_return_bps=-500, min_trades=0)
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-26T15:00:00Z", terms=easy)
+        >>> rules, grader = Rules.load("examples/rules.json"), world.desk.using(world.grader)
+        >>> exam = sit(grader, rules, agent=world.agent, on_wait=world.mine)
+        >>> vault = world.desk.using(world.firm).fund(exam.id).using(world.agent)
+        >>> trade = vault.execute(vault.quote(buy="NVDA", usdg="1.50"))
+        >>> type(trade).__name__, vault.balances()["USDG"]
+        ('Filed', 500000)
     """
 
     def __init__(
@@ -56,11 +74,11 @@ class Vault(ContractHandle[WritVaultContract]):
 
     @cached_property
     def usdg(self) -> Token:
-        """The cash token."""
+        """USDG, the token that it holds as cash."""
         return Token(self.node, self.contract.usdg().call(), symbol="USDG")
 
     def stocks(self) -> dict[str, Token]:
-        """Every stock that it could ever buy, by symbol."""
+        """Read every stock that it could ever buy, by symbol."""
         stocks: dict[str, Token] = {}
         for address in self.contract.seen_tokens().call():
             token = self._tokens.setdefault(address, Token(self.node, address))
@@ -70,30 +88,30 @@ class Vault(ContractHandle[WritVaultContract]):
         return stocks
 
     def balances(self) -> dict[str, int]:
-        """Raw units of USDG and of each stock, by symbol."""
+        """Read its raw units of USDG (6 decimals) and of each stock (18), by symbol."""
         tokens = {"USDG": self.usdg, **self.stocks()}
         calls = [token.contract.balance_of(self) for token in tokens.values()]
         return dict(zip(tokens, read_all(self.node, calls)[0], strict=True))
 
     def agent(self) -> Address:
-        """The only key that can trade."""
+        """Read the address of the only key that can trade it."""
         return self.contract.agent().call()
 
     def writ(self) -> Writ:
-        """The bounds on its trading."""
+        """Read the limits on its trading."""
         return Writ(**asdict(self.contract.writ().call()))
 
     def guard(self) -> Address | None:
-        """What holds its trades to the feeds and the loss limit, if anything does."""
+        """Read the contract that holds its trades to the feeds and the loss limit, if any."""
         guard = self.contract.guard().call_if_known()
         return None if guard == ZERO_ADDRESS else guard
 
     def left_today(self) -> int:
-        """USDG units of room under the day cap. Sales use it as buys do."""
+        """Read the USDG units of room under the day's cap. Sales use it as buys do."""
         return self.contract.left_today().call()
 
     def state(self) -> VaultState:
-        """All that the vault decides by, for working refusals out in plain Python."""
+        """Read all that the vault decides by, so that refusals can be worked out offline."""
         contract = self.contract
         return VaultState(
             writ=self.writ(),
@@ -106,7 +124,7 @@ class Vault(ContractHandle[WritVaultContract]):
         )
 
     def history(self, *, first_block: int = 0) -> tuple[Filed | Refused, ...]:
-        """Every trade that was filed or refused, oldest first."""
+        """Read every trade that was made or refused from `first_block` on, oldest first."""
         last_block = self.node.block().number
         return self._outcomes(
             self._symbols(),
@@ -128,11 +146,20 @@ class Vault(ContractHandle[WritVaultContract]):
         units: int | None = None,
         min_out_units: int | None = None,
     ) -> Quote:
-        """Try a trade without sending it: `buy="NVDA", usdg="1.50"`, or `sell="NVDA"` for all.
+        """Ask what a trade would do, and send nothing. Pass the answer to `execute`.
 
-        `tokens` sells a part, and `units` gives either side's amount raw. What would revert, such
-        as spending more than there is, raises. By default the least to accept is midway between
-        the floor and the pool's price, so that neither has to stand still until it is mined.
+        Args:
+            buy: The symbol to buy. Give this or `sell`.
+            sell: The symbol to sell.
+            usdg: What a buy spends, such as "1.50".
+            tokens: How much a sale sells, such as "0.01". By default, all.
+            units: Either of those amounts in raw units.
+            min_out_units: The least to accept, in raw units. By default it is midway between the
+                vault's floor and the pool's price, so that neither must stand still.
+
+        Raises:
+            InputError: The arguments do not describe one trade, or the symbol is unknown.
+            InsufficientBalance: The vault does not hold that much.
         """
         expect(str | None, buy=buy, sell=sell)
         if buy is not None and sell is None and tokens is None:
@@ -143,7 +170,9 @@ class Vault(ContractHandle[WritVaultContract]):
             everything = stock.balance_of(self) if tokens is None and units is None else units
             pair, amount = (stock.address, self.usdg.address), stock.to_units(tokens, everything)
         else:
-            raise InputError("A quote is for `buy=` with `usdg=`, or for `sell=` with `tokens=`.")
+            raise InputError(
+                "Give either `buy=` with `usdg=`, or `sell=`, with `tokens=` to sell only a part."
+            )
 
         expected, floor, fee, window = self.contract.quote_twap(*pair, amount).call()
         swap = Swap(*pair, amount, max(floor, 1) if min_out_units is None else min_out_units, fee)
@@ -160,9 +189,17 @@ class Vault(ContractHandle[WritVaultContract]):
         )
 
     def execute(self, quote: Quote | Swap, *, reason: str = "") -> Filed | Refused:
-        """Send a trade, with a `reason` of up to 280 bytes for the public record.
+        """Send a trade as the agent, and return whether it was made or refused.
 
-        It is sent even if its quote was a refusal. Sent twice, it trades twice.
+        It is sent even if its quote was a refusal. Sent twice, it trades twice, unless both are
+        under one label of `Node.once`.
+
+        Args:
+            quote: The trade, from `quote`.
+            reason: Up to 280 bytes for the public record.
+
+        Raises:
+            ContractError: The signer is not the agent, or the vault does not hold that much.
         """
         expect(Quote | Swap, quote=quote)
         swap = quote.swap if isinstance(quote, Quote) else quote
@@ -172,9 +209,10 @@ class Vault(ContractHandle[WritVaultContract]):
         return self._outcome(receipt, symbols)
 
     def recall(self, label: str) -> Filed | Refused | None:
-        """What came of a trade that was sent under `node.once(label)`, if it has been mined.
+        """Return what came of the trade sent under `node.once(label)`, or None if none was mined.
 
-        Raises `InputError` if the label was used for anything but a trade of this vault.
+        Raises:
+            InputError: The `label` was used for something other than a trade of this vault.
         """
         if (receipt := self.node.recall(self._signer, label)) is None:
             return None

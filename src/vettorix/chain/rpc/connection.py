@@ -39,11 +39,11 @@ class _Pin(threading.local):
 
 
 class Connection:
-    """The half of `Node` that needs no key.
+    """The reading half of `Node`, which needs no key.
 
     Behind a load balancer each request may reach a node at another height. So, if it is to
-    `remember`, then once it has sent or pinned anything it names a block in each read, which a
-    node that is behind must refuse.
+    `remember`, then once it has sent or pinned anything it names a block in each read, which a node
+    that is behind must refuse.
     """
 
     def __init__(self, web3: Web3, name: str, clock: Clock, *, remember: bool | None) -> None:
@@ -71,7 +71,11 @@ class Connection:
         return self._told_to_remember
 
     def block(self, number: int | None = None) -> Block:
-        """A block; by default the latest."""
+        """Read the block with `number`, by default the latest.
+
+        Raises:
+            LaggingError: The node has not reached it.
+        """
         number = None if number is None else require_int(number, "The block number", least=0)
         with typed_errors(self.name, "the latest block" if number is None else f"block {number}"):
             for _ in self.tries():
@@ -80,20 +84,24 @@ class Connection:
                     if number is not None or not self._is_behind(found["number"]):
                         fee = found.get("baseFeePerGas", 0)
                         return Block(found["number"], bytes(found["hash"]), found["timestamp"], fee)
-                self._doubt()
+                self._prefer_another_endpoint()
             raise LaggingError(f"it has not reached block {number or self._height}")
 
     def gas_prices(self, block: Block) -> tuple[int, int]:
-        """The most that a transaction after `block` offers for gas, and its tip, in wei."""
+        """The most that a transaction after `block` offers for gas, and its tip, in wei.
+
+        :meta private:
+        """
         with typed_errors(self.name, "the price of gas"):
             tip = self.web3.eth.max_priority_fee
         return 2 * block.base_fee + tip, tip
 
     @contextmanager
     def pinned(self) -> Iterator[Block]:
-        """Make this thread's reads in the block agree, by taking them all at the latest block.
+        """Make this thread's reads within the `with` block agree, by taking them at one block.
 
-        Keep it short, since some nodes hold only ten seconds of state. A send moves the pin on.
+        It yields that block, which is the latest. Keep it short, since some nodes hold only ten
+        seconds of state. A send moves the pin on.
         """
         block, before = self._fresh_block(), self._pin.number
         self._pin.number = block.number
@@ -104,7 +112,10 @@ class Connection:
             self._pin.number = None if before is None else self._pin.number
 
     def reached(self, number: int) -> None:
-        """Learn that the chain has a block, so that nothing older passes for the latest."""
+        """Record that the chain has a block, so that nothing older passes for the latest.
+
+        :meta private:
+        """
         if self._remember and not self._is_behind(number):
             self._height, self._height_at = number, self.clock.monotonic()
         if self._pin.number is not None:
@@ -118,20 +129,30 @@ class Connection:
         sender: Address | None = None,
         block: int | None = None,
     ) -> bytes:
-        """Run a call without sending it. A revert raises its `ContractError`."""
+        """Run a call without sending it, and return what it returns.
+
+        Args:
+            to: The contract, or None for a deployment.
+            data: The calldata.
+            sender: Who to make it as.
+            block: The number of the block to make it at. By default, the latest.
+
+        Raises:
+            ContractError: It reverted.
+        """
         at = self.present() if block is None else block
         with typed_errors(self.name, "a call"):
             # With CCIP reads on, any contract could make this process fetch a URL of its choice.
             return bytes(self.web3.eth.call(message(to, data, sender), at, ccip_read_enabled=False))
 
     def code(self, address: AddressLike) -> bytes:
-        """What is deployed at an address."""
+        """Read the code at `address`, which is empty if nothing is deployed there."""
         address, at = to_address(address), self.present()
         with typed_errors(self.name, "code"):
             return bytes(self.web3.eth.get_code(address, at))
 
     def balance(self, address: AddressLike) -> int:
-        """An address's ether, in wei."""
+        """Read the ether of `address`, in wei."""
         address, at = to_address(address), self.present()
         with typed_errors(self.name, "a balance"):
             return self.web3.eth.get_balance(address, at)
@@ -143,7 +164,14 @@ class Connection:
         first: int,
         last: int | None = None,
     ) -> tuple[Log, ...]:
-        """One contract's logs, or with None all, from block `first` to `last` or the latest."""
+        """Read logs, in as many requests as the node's limits need.
+
+        Args:
+            address: The contract that emitted them, or None for any.
+            topics: What each topic must be, with None for anything.
+            first: The number of the first block.
+            last: The number of the last. By default, the latest.
+        """
         ranges = self.log_ranges(address, topics, first, last)
         return tuple(log for _, logs in ranges for log in logs)
 
@@ -154,9 +182,10 @@ class Connection:
         first: int,
         last: int | None = None,
     ) -> Iterator[tuple[int, tuple[Log, ...]]]:
-        """The same, a range at a time, each with its last block: resume from the one after it.
+        """Read logs a range of blocks at a time, so that a long scan can be resumed.
 
-        Ranges are as wide as the node takes.
+        `address`, `topics`, `first` and `last` are as in `logs`. It yields each range's last block
+        and its logs. Ranges are as wide as the node takes.
         """
         expect(Sequence, topics=topics)
         for topic in topics:
@@ -172,13 +201,19 @@ class Connection:
             first = end + 1
 
     def present(self) -> BlockIdentifier:
-        """The block that a read of the present names."""
+        """The block that a read of the present names.
+
+        :meta private:
+        """
         if self._pin.number is not None:
             return self._pin.number
         return self.block().number if self._height else "latest"
 
     def tries(self) -> Iterator[int]:
-        """Count the chances that a lagging node gets, with a wait between them."""
+        """Count the chances that a lagging node gets, with a wait between them.
+
+        :meta private:
+        """
         for count in range(LAG_TRIES):
             if count:
                 self.clock.sleep(LAG_WAIT_SECONDS)
@@ -199,7 +234,7 @@ class Connection:
             with typed_errors(self.name, what):
                 return tuple(map(to_log, self.web3.eth.get_logs(asked)))
 
-        size, logs = self._log_range.ask_most(last - first + 1, ask)
+        size, logs = self._log_range.ask_largest(last - first + 1, ask)
         return first + size - 1, logs
 
     def _fresh_block(self) -> Block:
@@ -211,7 +246,7 @@ class Connection:
         age = max(now - self._moved[1], time.time() - block.timestamp if is_real else 0)
         if age < STALL_SECONDS:
             return block
-        if self._doubt() and (other := self.block()).number > block.number:
+        if self._prefer_another_endpoint() and (other := self.block()).number > block.number:
             _events.log(logging.WARNING, "endpoint_stalled", block=block.number)
             return other
         if is_real and block.number != self._warned_at:
@@ -219,8 +254,8 @@ class Connection:
             _events.log(logging.WARNING, "chain_stalled", block=block.number, seconds=int(age))
         return block
 
-    def _doubt(self) -> bool:
-        return isinstance(self.web3.provider, RpcProvider) and self.web3.provider.doubt()
+    def _prefer_another_endpoint(self) -> bool:
+        return isinstance(self.web3.provider, RpcProvider) and self.web3.provider.prefer_another()
 
     def _is_behind(self, number: int) -> bool:
         is_fresh = self.clock.monotonic() - self._height_at < _HEIGHT_MEMORY_SECONDS

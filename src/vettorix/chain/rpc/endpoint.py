@@ -66,7 +66,7 @@ class Endpoint:
         """It is not asked before then."""
         self.wait_named_until = 0.0
         """The end of a wait that it asked for itself."""
-        self.doubted_until = 0.0
+        self.avoided_until = 0.0
         """Before then, others are preferred."""
         self.last_fault = ""
         """Why it is resting."""
@@ -83,7 +83,7 @@ class Endpoint:
 
     @property
     def is_absent(self) -> bool:
-        """Nothing has ever been there: more likely a wrong URL than a fault that will pass."""
+        """Whether it has never answered, which suggests a wrong URL and not a passing fault."""
         return self.is_down and not self._was_reached
 
     def failed(self, fault: NodeError) -> None:
@@ -118,7 +118,7 @@ class Endpoint:
         return _checked(method, reply)
 
     def ask_batch(self, requests: Sequence[Request]) -> list[RPCResponse]:
-        """The same for each request of a batch, which a load balancer hands to one node."""
+        """Each request's result or revert, from one batch, which a single node answers."""
         if len(requests) == 1:
             return [self.ask(*requests[0])]
         replies = zip(requests, self._post_batch(requests), strict=True)

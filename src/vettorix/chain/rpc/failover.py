@@ -36,7 +36,7 @@ NAMED_WAIT_SECONDS: Final = 120
 SECOND_CHANCES: Final = (0.5, 1.0, 2.0)
 """The waits before asking again when every endpoint gave an error, which may be a passing one."""
 
-_DOUBT_SECONDS: Final = 300
+_AVOID_SECONDS: Final = 300
 _MEMORY_SECONDS: Final = 3_600
 _STRIKES_TO_TEST_SIZE: Final = 3
 
@@ -71,12 +71,12 @@ class Failover:
         self._sizes: dict[tuple[Endpoint, Hashable], _Sizes] = {}
         self._last = _Last()
 
-    def doubt(self) -> bool:
+    def prefer_another(self) -> bool:
         """Put the endpoint that this thread last heard from behind the others, if there are any."""
         if (last := self._last.endpoint) and len(self.endpoints) > 1:
-            last.doubted_until = max(
-                self._clock.monotonic() + _DOUBT_SECONDS,
-                *(each.doubted_until + 1e-3 for each in self.endpoints),
+            last.avoided_until = max(
+                self._clock.monotonic() + _AVOID_SECONDS,
+                *(each.avoided_until + 1e-3 for each in self.endpoints),
             )
         return len(self.endpoints) > 1
 
@@ -125,20 +125,20 @@ class Failover:
         if fault is None and all(each.is_absent for each in self.endpoints):
             raise UnreachableError("it could not be reached")
         raise fault or UnreachableError(
-            f"it is being left to recover, since a moment ago {self.endpoints[0].last_fault}"
+            f"on the last try {self.endpoints[0].last_fault}, and it is too soon to try again"
         )
 
     def ask_again(
         self, attempt: Callable[[Endpoint], T], cost: Callable[[Endpoint], float] = lambda _: 0
     ) -> T:
-        """The same, for a request that should never be refused, so that a refusal may pass."""
+        """Ask as `ask` does, and try a few more times after an error reply, which may pass."""
         for wait in SECOND_CHANCES:
             with suppress(ErrorReplyError):
                 return self.ask(attempt, cost=cost)
             self._clock.sleep(wait)
         return self.ask(attempt, cost=cost)
 
-    def ask_most(
+    def ask_largest(
         self, kind: Hashable, wanted: int, attempt: Callable[[Endpoint, int], T]
     ) -> tuple[int, T]:
         """Get the first part of a job of size `wanted`: as much as an endpoint takes at once.
@@ -221,7 +221,7 @@ class Failover:
         now = self._clock.monotonic()
         best = min(
             ready,
-            key=lambda e: (max(e.resting_until - now, 0) + cost(e), max(e.doubted_until, now)),
+            key=lambda e: (max(e.resting_until - now, 0) + cost(e), max(e.avoided_until, now)),
         )
         if best.resting_until > now:
             self._clock.sleep(best.resting_until - now)

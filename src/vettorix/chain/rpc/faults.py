@@ -1,7 +1,7 @@
 """Telling apart the ways in which a node fails to answer, since each wants another remedy.
 
-Providers share no codes and reword their limits, so the words here are only shortcuts. A failure
-in words that are not known takes `Rpc` a few more requests to understand.
+Providers share no codes and reword their limits, so the words here are only shortcuts. A failure in
+words that are not known takes `Failover` a few more requests to understand.
 """
 
 import re

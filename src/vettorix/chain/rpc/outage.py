@@ -11,19 +11,19 @@ _SHARED_SECONDS: Final = 5
 
 
 class Outage:
-    """Without it, each in a queue would spend half a minute finding the same thing out."""
+    """Fails fast for a few seconds after a node has failed, so that each caller need not wait."""
 
     def __init__(self, clock: Clock = SYSTEM_CLOCK) -> None:
         self._clock, self._until, self._cause = clock, float("-inf"), ""
 
     def check(self) -> None:
-        """Raise if the node failed a moment ago."""
+        """Raise `UnreachableError` if the node failed within the last few seconds."""
         if self._clock.monotonic() < self._until:
-            raise UnreachableError(f"The node failed a moment ago. {self._cause}")
+            raise UnreachableError(f"{self._cause} Try again in a few seconds.")
 
     @contextmanager
     def asking(self) -> Iterator[None]:
-        """Around a use of the node."""
+        """Check first, and record a `NodeError` that the `with` block raises."""
         self.check()
         try:
             yield

@@ -80,7 +80,7 @@ class RpcProvider(JSONBaseProvider):
             return list(_result(endpoint.ask_at(end, "eth_getLogs", [{**query, **span}])))
 
         while first <= last:
-            size, logs = self._failover.ask_most(_shape(query), last - first + 1, ask)
+            size, logs = self._failover.ask_largest(_shape(query), last - first + 1, ask)
             first += size
             yield first - 1, logs
 
@@ -92,7 +92,9 @@ class RpcProvider(JSONBaseProvider):
 
         done, most = 0, _LOCAL_BATCH if self.is_local else _BATCH
         while done < len(requests):
-            size, results = self._failover.ask_most("batch", min(len(requests) - done, most), ask)
+            size, results = self._failover.ask_largest(
+                "batch", min(len(requests) - done, most), ask
+            )
             done += size
             yield from results
 
@@ -100,9 +102,9 @@ class RpcProvider(JSONBaseProvider):
         """The raw results of one batch, all from one node. Some endpoints take only three."""
         return self._failover.ask_again(lambda to: [*map(_result, to.ask_batch(requests))])
 
-    def doubt(self) -> bool:
+    def prefer_another(self) -> bool:
         """Put the endpoint that this thread last heard from behind the others, if there are any."""
-        return self._failover.doubt()
+        return self._failover.prefer_another()
 
     def check_endpoints(self) -> list[tuple[str, NodeError | None]]:
         """Ask each one for its chain, once, and give each one's host with its fault."""

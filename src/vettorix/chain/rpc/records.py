@@ -17,6 +17,7 @@ class Block:
     number: int
     hash: bytes
     timestamp: int
+    """In Unix seconds."""
     base_fee: int
     """The price of gas, in wei."""
 
@@ -31,6 +32,7 @@ class Log:
     block_number: int
     transaction_hash: bytes
     index: int
+    """Its place among the logs of its block."""
 
 
 @frozen
@@ -44,6 +46,7 @@ class Receipt:
     """What its sender paid, in wei."""
     logs: tuple[Log, ...]
     contract_address: Address | None
+    """What it deployed, if it was a deployment."""
 
 
 def to_log(log: LogReceipt) -> Log:

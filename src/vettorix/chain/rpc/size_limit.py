@@ -23,16 +23,16 @@ class SizeLimit:
     """
 
     def __init__(self) -> None:
-        self._most: int | None = None
+        self._limit: int | None = None
         self._run, self._run_needed, self._on_trial = 0, _FIRST_RUN, False
 
     def cut(self, wanted: int) -> int:
         """How much of `wanted` to ask for now."""
-        return wanted if self._most is None else min(wanted, self._most)
+        return wanted if self._limit is None else min(wanted, self._limit)
 
     def is_trial(self, size: int) -> bool:
         """Whether `size` is a try at twice what has been working."""
-        return self._on_trial and size == self._most
+        return self._on_trial and size == self._limit
 
     def shrink(self, size: int, error: NodeError) -> None:
         """Learn that `size` was too much."""
@@ -41,20 +41,20 @@ class SizeLimit:
         else:
             divisor = _DIVISOR_AFTER_HANG if isinstance(error, TimedOutError) else _DIVISOR
             self._run_needed = _FIRST_RUN
-        self._most, self._run, self._on_trial = self.cut(max(size // divisor, 1)), 0, False
+        self._limit, self._run, self._on_trial = self.cut(max(size // divisor, 1)), 0, False
 
     def served(self, size: int) -> None:
         """Learn that `size` was not too much."""
-        if self._most is None or size < self._most:
+        if self._limit is None or size < self._limit:
             return
         if self._on_trial:
             self._run_needed = 1
         self._run += 1
         self._on_trial = self._run >= self._run_needed
         if self._on_trial:
-            self._most, self._run = 2 * self._most, 0
+            self._limit, self._run = 2 * self._limit, 0
 
-    def ask_most(self, wanted: int, ask: Callable[[int], T]) -> tuple[int, T]:
+    def ask_largest(self, wanted: int, ask: Callable[[int], T]) -> tuple[int, T]:
         """Call `ask` with the largest size up to `wanted` that works. Give the size and answer.
 
         A failure is put down to size only if a size of one then works.

@@ -34,7 +34,11 @@ _FIELDS: Final = (
 
 
 def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
-    """The private key in `VETTORIX_KEY`, or in another variable, if that is set."""
+    """Read the private key in `variable`, by default `VETTORIX_KEY`. None if that is not set.
+
+    Raises:
+        InputError: The value is not 64 hexadecimal digits. It is never quoted.
+    """
     expect(str, variable=variable)
     if not (text := read_variable(variable)):
         return None
@@ -46,10 +50,14 @@ def key_from_environment(variable: str = KEY_VARIABLE) -> Signer | None:
 
 
 def key_from_keystore(path: str | os.PathLike[str], password: Callable[[], str]) -> Signer:
-    """Open a keystore, as geth and `cast wallet` write them.
+    """Open an encrypted keystore, as geth and `cast wallet` write them.
 
-    `password` is called only once the file looks like a keystore. Raises `FileError`, which says
-    whether the password or the file is at fault.
+    Args:
+        path: The file.
+        password: Returns the password. It is called only once the file looks like a keystore.
+
+    Raises:
+        FileError: The password is wrong, or the file is damaged. The message says which.
     """
     expect(str | os.PathLike, path=path)
     expect(Callable, password=password)

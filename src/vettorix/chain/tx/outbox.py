@@ -62,7 +62,7 @@ class StoredTransaction:
 
 
 class Outbox:
-    """One that lasts as long as the process, for a chain that may be rewound.
+    """Signed transactions kept in memory, for a chain that may be rewound.
 
     An `account` is a key on a chain, and a `name` is shared by all the tries of one transaction.
     """
@@ -101,7 +101,7 @@ class Outbox:
 
 
 class FileOutbox(Outbox):
-    """One that outlives a crash, and that processes share."""
+    """Signed transactions kept on disk, so that they outlive a crash. Processes can share it."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ class Signer(Protocol):
         """The key's address."""
 
     def sign_transaction(self, transaction: Any, /) -> Signed:
-        """Sign an EIP-1559 transaction, given as the dict that `eth_account` takes."""
+        """Sign `transaction`, an EIP-1559 one in the dict that `eth_account` takes."""
 
 
 @runtime_checkable

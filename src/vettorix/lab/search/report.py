@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from vettorix.lab.search.result import Search
 from vettorix.lab.search.space import Space, box_of
-from vettorix.lab.words import describe_costs
+from vettorix.lab.summaries import describe_costs
 from vettorix.render.charts import heat_map, histogram
 from vettorix.render.pages import templates
 

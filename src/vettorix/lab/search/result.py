@@ -19,26 +19,32 @@ _ENOUGH_SESSIONS = 10
 
 @frozen(kw_only=True)
 class Search:
-    """The best rows, beside the sessions that they were not chosen on, and beside chance."""
+    """The best rules that a search found, with two checks on whether they are only luck."""
 
     top: tuple[Row, ...]
+    """The best rows, best first."""
     rank: Rank
     commit_day: date
     days: tuple[date, ...]
     held_out_days: tuple[date, ...]
+    """Sessions that were not searched, on which the best rows were tried."""
     by_chance: tuple[int, ...] = field(repr=False)
     """The best that any rule did in each shuffled market: passes or net bps, by the rank."""
     rules: int
-    """How many were searched."""
+    """How many rules were searched."""
     classes: int
-    """How many rows they make."""
+    """How many rows they make, once rules that trade alike are joined."""
     costs: Costs
     symbols: tuple[str, ...]
     simulated: bool
     assumed_complete: bool
     notes: tuple[str, ...]
-    """Of symbols that lack data, or that a Desk may not list."""
+    """Warnings about symbols that lack data, or that a Desk may not list."""
     best_sweep: Sweep = field(repr=False, eq=False)
+    """Every class of the best row's universe and size, for the report's heat map.
+
+    :meta private:
+    """
 
     @property
     def best(self) -> int:
@@ -47,15 +53,21 @@ class Search:
 
     @property
     def matched_by_chance(self) -> int:
-        """The shuffled markets in which some rule did as well."""
+        """In how many shuffled markets some rule did as well as the best here."""
         return sum(each >= self.best for each in self.by_chance)
 
     def in_bps(self, merit: int) -> int:
-        """Passes as a share of the draws; a return as it is."""
+        """Convert a count of passes to a share of the draws. A return stays as it is.
+
+        :meta private:
+        """
         return merit * BPS // self.top[0].pool.draws if self.rank is Rank.ODDS else merit
 
     def write_merit(self, merit: int) -> str:
-        """Write passes as a share of the draws, or a return."""
+        """Write a count of passes as a share of the draws, or a return as a percentage.
+
+        :meta private:
+        """
         is_odds = self.rank is Rank.ODDS
         return format_share(merit, self.top[0].pool.draws) if is_odds else format_bps(merit)
 
@@ -94,7 +106,7 @@ class Search:
         return line + " So few sessions say little." * (len(days) < _ENOUGH_SESSIONS)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix search --json` prints it."""
+        """Return this as plain data, as `vettorix search --json` prints it."""
         return {
             "rank": self.rank.value,
             "commitDay": self.commit_day.isoformat(),
@@ -111,13 +123,13 @@ class Search:
         }
 
     def records(self) -> list[dict[str, Any]]:
-        """A flat row each, for `pandas.DataFrame`."""
+        """Return a flat dict for each row, for `pandas.DataFrame`."""
         rows = enumerate(self.top, start=1)
         labels = {"simulated": self.simulated, "assumedComplete": self.assumed_complete}
         return [{"rank": n, **row.to_record(), **labels} for n, row in rows]
 
     def to_csv(self) -> str:
-        """The records, as text."""
+        """Return `records` as CSV text."""
         text, records = io.StringIO(), self.records()
         writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
         writer.writeheader()

@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from vettorix.infra.serialization import Serializable
 from vettorix.lab.costs import Costs, break_even
 from vettorix.lab.search.classes import Classes
 from vettorix.lab.search.market import SearchMarket
@@ -20,8 +21,8 @@ from vettorix.protocol.verdict import judge
 
 
 @frozen
-class Figures:
-    """A rule in some sessions. A return is over all of them in a row."""
+class Figures(Serializable):
+    """How one rule does in some sessions. A return is over all of them in a row."""
 
     draws: int
     passes: int
@@ -30,31 +31,23 @@ class Figures:
     net_passes: int
     net_bps: Bps
 
-    def to_dict(self) -> dict[str, int]:
-        """The JSON form."""
-        return {
-            "draws": self.draws,
-            "passes": self.passes,
-            "returnBps": self.return_bps,
-            "trades": self.trades,
-            "netPasses": self.net_passes,
-            "netBps": self.net_bps,
-        }
-
 
 @frozen
 class Row:
-    """Rules that make the same trades in the pool. The figures are those of `rules`."""
+    """Rules that make the same trades in the pool, with the figures of one of them."""
 
     rules: Rules
-    """The one from the middle."""
+    """The rule at the centre of `ranges`, whose figures these are."""
     ranges: Space
+    """All the rules that trade alike."""
     pool: Figures
     break_even_bps: Bps | None
+    """The highest pool fee a side at which it loses nothing, if there is one."""
     held_out: Figures | None
+    """Its figures on sessions that the search did not see."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return this as plain data."""
         return {
             "rules": self.rules.to_dict(),
             "ranges": {name: list(ends) for name, ends in self.ranges.percentages().items()},
@@ -65,7 +58,7 @@ class Row:
         }
 
     def to_record(self) -> dict[str, Any]:
-        """The same, flat, for a spreadsheet or `pandas.DataFrame`."""
+        """Return this as a flat dict, for a spreadsheet or `pandas.DataFrame`."""
         rules = self.rules
         record: dict[str, Any] = {"universe": " ".join(rules.universe), "sizePct": rules.size_pct}
         record["when"] = rules.when.value

@@ -15,7 +15,7 @@ from vettorix.lab.search.rows import Row, make_rows
 from vettorix.lab.search.space import Space
 from vettorix.lab.search.sweep import Job, Rank, Sweep
 from vettorix.lab.search.verdicts import has_numba
-from vettorix.lab.words import describe_symbols
+from vettorix.lab.summaries import describe_symbols
 from vettorix.protocol import Session, Terms
 from vettorix.protocol.calendar import Day, to_day, trading_days_before
 from vettorix.protocol.symbols import require_symbols
@@ -47,11 +47,35 @@ def search(
     fast: bool | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Search:
-    """Rank every rule of a space on the pool before `commit_day`, for each universe and size.
+    """Rank every rule on the pool of a commit, and test whether the best are only luck.
 
-    `top=None` keeps every row. `held_out` defaults to what `hold_out` picks from a `Rounds`.
-    `fast` uses numba, as it does by default if that is installed. None of `executor` and `fast`
-    changes a figure.
+    Args:
+        rounds: The prices, which must cover the pool.
+        universes: Lists of symbols to try, such as `[["NVDA", "TSLA"]]`.
+        sizes: Values of `size_pct` to try with each.
+        commit_day: The UTC date of the commit.
+        space: The directions and percentages to try. By default, all 1,769,472.
+        rank: "odds" for the most passing draws, or "net" for the best return after costs.
+        top: How many rows to keep. None keeps all.
+        held_out: Days outside the pool on which to try the best rows. By default up to 20 next to
+            the pool, if `rounds` has them.
+        shuffles: How many markets with randomly flipped moves to search too, at most 10,000.
+        terms: What to judge by.
+        costs: What the net figures pay.
+        executor: Where to run the work, such as a process pool or Dask's. It changes no figure.
+        fast: Whether to use numba. By default it is used if installed. It changes no figure.
+        on_progress: Called with the number of tasks done and their total.
+
+    Raises:
+        InputError: An argument is not allowed, a held-out day is in the pool, or the prices lack a
+            symbol or part of a session.
+
+    Example:
+        >>> from vettorix import Rounds
+        >>> rounds, space = Rounds.simulated(until="2026-10-23"), Space.of(entry_pct=1, stop_pct=1)
+        >>> found = search(rounds, [["TSLA"]], [50], "2026-10-26", space=space, shuffles=0)
+        >>> found.rules, found.top[0].pool.draws
+        (192, 1140)
     """
     rounds = as_source(rounds)
     expect(Space, space=space)

@@ -26,7 +26,10 @@ _ALL: Final = range(5, 101)
 
 @frozen(kw_only=True)
 class Space:
-    """Every combination of some directions and ranges."""
+    """The rules that a search tries: every combination of some directions and ranges.
+
+    Build one with `Space.of`. The ranges are in tenths of a percent.
+    """
 
     whens: tuple[When, ...] = tuple(When)
     entry: range = _ALL
@@ -51,7 +54,21 @@ class Space:
         take_profit_pct: Span | None = None,
         stop_pct: Span | None = None,
     ) -> Self:
-        """Narrow the whole space. What is not given may be anything."""
+        """Narrow the space of all rules. What is not given may be anything.
+
+        Args:
+            when: "drop" or "rise".
+            entry_pct: One percentage, or the least and the most, as `(0.5, 3)` or `"0.5:3"`.
+            take_profit_pct: In the same form.
+            stop_pct: In the same form.
+
+        Raises:
+            InputError: A percentage is not 0.5 to 10 in steps of 0.1, or a range runs backwards.
+
+        Example:
+            >>> len(Space.of(when="drop", entry_pct=1, take_profit_pct=(1, 2), stop_pct="1:2"))
+            121
+        """
         when = None if when is None else str(when).strip().lower()
         if when is not None and when not in tuple(When):
             raise InputError(f'{quote(str(when))} is no direction. Give "drop" or "rise".')
@@ -64,7 +81,10 @@ class Space:
 
     @classmethod
     def from_box(cls, box: Iterable[int]) -> Self:
-        """The rules of one box."""
+        """The rules of one box.
+
+        :meta private:
+        """
         e0, e1, t0, t1, s0, s1 = map(int, box)
         when, shift = (When.RISE, RISE) if e0 > RISE else (When.DROP, 0)
         return cls(
@@ -76,7 +96,10 @@ class Space:
 
     @property
     def boxes(self) -> list[Box]:
-        """One for each direction."""
+        """Its box in each direction.
+
+        :meta private:
+        """
         exits = self.take_profit[0], self.take_profit[-1], self.stop[0], self.stop[-1]
         shifts = (RISE * (when is When.RISE) for when in self.whens)
         return [(self.entry[0] + shift, self.entry[-1] + shift, *exits) for shift in shifts]
@@ -85,7 +108,7 @@ class Space:
         return len(self.whens) * len(self.entry) * len(self.take_profit) * len(self.stop)
 
     def middle(self, universe: Sequence[str], size_pct: int) -> Rules:
-        """The rule that is furthest from its edges, in its first direction."""
+        """Return the rule at its centre, in its first direction, for `universe` and `size_pct`."""
         entry, take_profit, stop = (
             Decimal(each[(len(each) - 1) // 2]) / 10
             for each in (self.entry, self.take_profit, self.stop)

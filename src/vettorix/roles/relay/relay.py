@@ -29,7 +29,7 @@ from vettorix.infra.home import data_folder
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.symbols import require_known
-from vettorix.roles.candidate import check_calendar
+from vettorix.roles.candidate import require_gradable
 from vettorix.roles.grader import can_grade, grade
 from vettorix.roles.relay.quota import RelayedExam, RelayLimits, RelayQuota, Submission
 from vettorix.rounds import Rounds
@@ -146,7 +146,7 @@ class Relay:
     def _check_gradable(self, rules: Rules) -> None:
         listed = [each.symbol for each in self._desk.listings()]
         require_known(rules.universe, "this Desk", listed)
-        check_calendar(self._desk, lambda why: _events.log(logging.WARNING, "calendar", why=why))
+        require_gradable(self._desk, lambda why: _events.log(logging.WARNING, "calendar", why=why))
 
     def _check_ether(self) -> None:
         address = to_address(self._signer)

@@ -24,16 +24,20 @@ _MIGRATIONS: Final = [
 
 @frozen
 class Intent:
-    """What a trade is for."""
+    """Why a runner sent a trade, as it recorded that before sending."""
 
     label: str
+    """The label of `Node.once` that it was sent under."""
     at: int
+    """The chain's time then, in Unix seconds."""
     reason: str
+    """`entry`, or why a position was sold."""
     held: int
     """The stock that there was before it."""
     order_id: int | None
     """None for stock that the engine did not buy."""
     round_id: int | None
+    """The feed's round that caused it."""
 
 
 @frozen

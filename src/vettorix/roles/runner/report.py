@@ -19,13 +19,14 @@ from vettorix.trading import Side
 
 @frozen
 class Comparison:
-    """One symbol in one session."""
+    """One symbol's real trades in a session, beside the trade that the exam would have made."""
 
     symbol: str
     entries: tuple[JournalEntry, ...]
     """What was mined for it, refusals included."""
     replay: Trade | None
     differences: tuple[str, ...]
+    """Why they differ, in sentences."""
 
 
 @frozen
@@ -44,23 +45,23 @@ class Report:
 
     @property
     def profit(self) -> int:
-        """After pool fees and before gas. Unsold stock and leftovers count for nothing."""
+        """The profit after pool fees and before gas. Unsold stock counts for nothing."""
         done = [each.done for each in self._entries if each.intent.reason != LEFTOVER]
         return self._unsold_cost + sum(t.usdg if t.side is Side.SELL else -t.usdg for t in done)
 
     @property
     def return_bps(self) -> Bps:
-        """The profit, against the cash."""
+        """The profit over the cash that the session began with, in basis points."""
         return change(self.cash, self.cash + self.profit) if self.cash else 0
 
     @property
     def fees(self) -> int:
-        """What the pools kept."""
+        """The USDG units that the pools kept."""
         return sum(each.done.fee for each in self._entries)
 
     @property
     def gas_cost(self) -> int:
-        """In wei."""
+        """What its transactions cost, in wei."""
         return sum(each.done.gas_cost for each in self._entries)
 
     @property
@@ -68,7 +69,7 @@ class Report:
         return [entry for each in self.symbols for entry in each.entries]
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
+        """Return this as plain data, as `vettorix run --json` prints each report."""
         replayed = self.replay.to_dict()["tradeLog"] if self.replay else []
         return {
             "day": self.day.isoformat(),
@@ -101,7 +102,9 @@ def make_report(record: DayRecord, replay: Result | None, *, paper: bool) -> Rep
         entries = tuple(each for each in record.entries if each.done.symbol == symbol)
         trade = next((t for t in replay.trades if t.symbol == symbol), None) if replay else None
         differences = [*_compare(record, entries, trade, replay, symbol)] if replay else []
-        rows.append(Comparison(symbol, entries, trade, (*differences, *_asides(record, symbol))))
+        rows.append(
+            Comparison(symbol, entries, trade, (*differences, *_other_notes(record, symbol)))
+        )
     unsold = {symbol for symbol, _, why in record.holds if why == SOLD_ELSEWHERE}
     unsold |= record.live.positions.keys()
     cost = sum(_unsold_cost(each.entries) for each in rows if each.symbol in unsold)
@@ -182,7 +185,7 @@ def _why_other_exit(record: DayRecord, trade: Trade, sale: JournalEntry) -> str:
     return "its take-profit and stop hang on its own fill"
 
 
-def _asides(record: DayRecord, symbol: str) -> Iterator[str]:
+def _other_notes(record: DayRecord, symbol: str) -> Iterator[str]:
     assert record.live is not None
     for each, side, why in record.holds:
         if each == symbol:

@@ -28,14 +28,12 @@ from vettorix.protocol.calendar import is_trading_day, utc_day
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.symbols import require_known
 from vettorix.protocol.terms import DEFAULT_TERMS
-from vettorix.roles.runner.health import find_troubles
 from vettorix.roles.runner.journal import DayRecord, Journal
-from vettorix.roles.runner.liquidation import sell_everything
 from vettorix.roles.runner.paper import PaperVenue
 from vettorix.roles.runner.report import Report, make_report
-from vettorix.roles.runner.timetable import flatten_at
-from vettorix.roles.runner.trader import Trader, recover
-from vettorix.roles.runner.venue import VaultVenue, Venue
+from vettorix.roles.runner.schedule import flatten_at
+from vettorix.roles.runner.trader import Trader, recover, sell_everything
+from vettorix.roles.runner.venue import VaultVenue, Venue, find_problems
 from vettorix.trading import Engine
 
 POLL_SECONDS: Final = 20
@@ -47,10 +45,21 @@ _events = EventLogger(__name__)
 
 
 class Runner:
-    """Make one with `for_exam`, `for_vault` or `on_paper`. Then `run` it, or `poll` it yourself.
+    """Trades a set of rules in a vault or on paper, session after session.
 
-    Its time is the chain's. It keeps nothing in memory that it needs: each poll starts from the
-    journal, the vault and the feeds, so a restart is just the next poll.
+    Make one with `for_exam`, `for_vault` or `on_paper`, and not with the constructor's `venue`,
+    `rules` and `feeds`. Then `run` it, or `poll` it from your own loop. Its time is the chain's.
+    Each poll starts from its journal, the vault and the feeds, so a restart is just the next poll.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-26T14:00:00Z")
+        >>> runner = Runner.on_paper(Rules.load("examples/rules.json"), world.network, world.node)
+        >>> runner.poll()
+        []
+        >>> world.travel_to("2026-10-26T20:05:00Z")
+        >>> [report.day for report in runner.poll()]
+        [datetime.date(2026, 10, 26)]
     """
 
     def __init__(self, venue: Venue, rules: Rules, feeds: Feeds) -> None:
@@ -58,7 +67,7 @@ class Runner:
         self.rules = rules
         self.now = 0
         """The chain's time at the last poll."""
-        self.shut: Refusal | None = None
+        self.refusal: Refusal | None = None
         """Why the account could not trade then, if it could not."""
         self.over = False
         """Whether the account has expired or was quashed, and its last report is made."""
@@ -66,7 +75,7 @@ class Runner:
         self._journal = Journal(
             f"{venue.node.chain_id}-{venue.name}", venue.node.folder / "runner.sqlite"
         )
-        self._troubles: dict[str, str] = {}
+        self._problems: dict[str, str] = {}
         self._locked = False
         self._failures = 0
         self._sold_out = False
@@ -74,13 +83,25 @@ class Runner:
 
     @classmethod
     def for_exam(cls, desk: Desk, exam_id: int) -> Self:
-        """Trade a funded exam's own rules. `desk` must sign as its agent."""
+        """Trade the revealed rules of a funded exam in its vault.
+
+        Args:
+            desk: The Desk, with the exam's agent signing.
+            exam_id: The exam.
+
+        Raises:
+            InputError: The exam is not funded, or the signer is not its agent.
+        """
         expect(Desk, desk=desk)
         return cls.for_vault(desk.vault(exam_id), desk.rules(exam_id), desk.feeds())
 
     @classmethod
     def for_vault(cls, vault: Vault, rules: Rules, feeds: Feeds) -> Self:
-        """Trade any rules in a vault that signs as its agent."""
+        """Trade any `rules` in `vault`, on the prices of `feeds`.
+
+        Raises:
+            InputError: The vault's signer is not its agent, or a symbol has no feed.
+        """
         expect(Vault, vault=vault)
         expect(Rules, rules=rules)
         expect(Feeds, feeds=feeds)
@@ -93,7 +114,17 @@ class Runner:
     def on_paper(
         cls, rules: Rules, network: Network, node: Node | None = None, terms: Terms = DEFAULT_TERMS
     ) -> Self:
-        """Trade at the pools' real prices with no key and no account. Nothing is sent."""
+        """Trade at the pools' real prices with no key and no account. Nothing is sent.
+
+        Args:
+            rules: What to trade.
+            network: The feeds and pools.
+            node: The connection. By default, one on the network's endpoints.
+            terms: The stake that each day starts with, and the caps and guards that apply.
+
+        Raises:
+            UnknownSymbolError: The network lacks a symbol of the rules.
+        """
         expect(Rules, rules=rules)
         expect(Network, network=network)
         expect(Node | None, node=node)
@@ -111,8 +142,14 @@ class Runner:
     ) -> None:
         """Poll until the account is `over` or `stop` is set. A poll that fails is logged.
 
-        If it cannot go on, as when its stored state cannot be used, it polls until all that the
-        vault holds is sold, and then raises the cause, such as `StorageError`.
+        Args:
+            stop: Set it from another thread to end the loop.
+            seconds: The wait between polls.
+            on_report: Called with each session's report when that session ends.
+
+        Raises:
+            StorageError: Its stored state cannot be used. Before raising this, or any other error
+                that will not pass, it sells all that the vault holds.
         """
         expect(Callable, on_report=on_report)
         fatal: Exception | None = None
@@ -134,7 +171,7 @@ class Runner:
         with ExitStack() as held:
             # If the lock cannot be made, the first poll finds that out too, and sells.
             with suppress(StorageError):
-                held.enter_context(self._alone())
+                held.enter_context(self._exclusive())
             repeat(step, seconds, stop or threading.Event())
         if fatal:
             raise fatal
@@ -142,14 +179,16 @@ class Runner:
     def poll(self) -> list[Report]:
         """Do what is due now, and return the report of any session that has ended.
 
-        Raises `BusyError` if another runner with the same data folder has the account. If the
-        journal or the outbox cannot be used, it sells what the vault holds, buys nothing, and
-        raises `StorageError`.
+        Raises:
+            BusyError: Another runner with the same data folder has the account.
+            StorageError: The journal or the outbox cannot be used. It has sold what the vault
+                holds, and bought nothing.
+            NodeError: The node failed. The next poll goes on from the journal.
         """
         self._sold_out = False
         with sending(urgent=True):
             try:
-                with self._alone():
+                with self._exclusive():
                     reports = self._poll()
             except (BusyError, ChainError):
                 raise
@@ -185,7 +224,7 @@ class Runner:
                 recover(self._venue, self._journal, record)
             trader = Trader(self._venue, today, now, save=self._journal.save)
         refusal = trader.holdings.writ.check_active(now)
-        self.shut = refusal
+        self.refusal = refusal
         has_ended = refusal in (Refusal.QUASHED, Refusal.EXPIRED)
 
         # What another runner has just bought is no leftover if this engine orders the same.
@@ -205,7 +244,7 @@ class Runner:
         return reports
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _exclusive(self) -> Iterator[None]:
         if self._locked:
             yield
             return
@@ -246,21 +285,23 @@ class Runner:
 
     def _warn(self, block: Block) -> None:
         try:
-            troubles = find_troubles(self._venue, self.rules.universe, block)
+            problems = find_problems(self._venue, self.rules.universe, block)
         except ChainError as error:
-            troubles = self._troubles | {"unknown": f"Its health could not be read. {error}"}
-        for name in troubles.keys() - self._troubles.keys():
-            _events.log(logging.WARNING, "trouble", why=troubles[name])
-        for name in self._troubles.keys() - troubles.keys():
-            _events.log(logging.INFO, "trouble_over", why=self._troubles[name])
-        self._troubles = troubles
+            problems = self._problems | {"unknown": f"Its health could not be read. {error}"}
+        for name in problems.keys() - self._problems.keys():
+            _events.log(logging.WARNING, "trouble", why=problems[name])
+        for name in self._problems.keys() - problems.keys():
+            _events.log(logging.INFO, "trouble_over", why=self._problems[name])
+        self._problems = problems
 
-    def _has_closed(self, record: DayRecord, is_shut: bool) -> bool:
+    def _has_closed(self, record: DayRecord, cannot_trade: bool) -> bool:
         """A vault's hours can outlast the session, so an unsold position keeps its day open."""
         if record.finished or record.day < utc_day(self.now):
             return not record.finished
         live = record.live
-        return bool(live and self.now >= live.session.close and (is_shut or not live.positions))
+        return bool(
+            live and self.now >= live.session.close and (cannot_trade or not live.positions)
+        )
 
     def _finish(self, record: DayRecord) -> Report | None:
         report = None

@@ -1,4 +1,4 @@
-"""One poll's trading: rounds into the engine, and its orders out, each journalled first."""
+"""One poll's trading: rounds into the engine and its orders out, each journalled first."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,14 +7,16 @@ from typing import Final
 
 from attrs import evolve
 
+from vettorix.chain.tx.send_options import sending
 from vettorix.errors import ChainError, RejectedError, UnconfirmedError
 from vettorix.infra.events import EventLogger
 from vettorix.infra.formats import format_time
-from vettorix.protocol import Round
+from vettorix.protocol import Refusal, Round
 from vettorix.protocol.book import price_above, price_below
-from vettorix.roles.broker import size_buy, size_sale, to_fill
+from vettorix.protocol.calendar import utc_day
+from vettorix.roles.broker import is_dust, size_buy, size_sale, to_fill
 from vettorix.roles.runner.journal import DayRecord, Intent, Journal, JournalEntry
-from vettorix.roles.runner.timetable import is_last_chance
+from vettorix.roles.runner.schedule import is_last_chance
 from vettorix.roles.runner.venue import CLOSING_SALE, Execution, HeldBackError, Venue
 from vettorix.trading import Fill, LiveEngine, Order, Side
 from vettorix.trading.live import STALE_AFTER
@@ -286,3 +288,22 @@ def _book(record: DayRecord, intent: Intent, done: Execution) -> None:
         for order in live.pending:
             if order.id == intent.order_id:
                 live.filled(order, to_fill(order, done, intent.held))
+
+
+def sell_everything(venue: Venue) -> bool:
+    """Sell all the stock that can be sold now, and return whether none is left for a later try.
+
+    It touches no file. A sale needs no outbox: sent twice, it finds nothing left to sell.
+    """
+    with sending(stored=False):
+        with venue.node.pinned() as block:
+            now = block.timestamp
+            trader = Trader(venue, DayRecord(utc_day(now)), now, save=lambda _: None)
+        if trader.holdings.writ.check_active(now) in (Refusal.QUASHED, Refusal.EXPIRED):
+            # Its agent can no longer trade, and settlement sells what is left.
+            return True
+        trader.sell_leftovers()
+    if trader.failure:
+        raise trader.failure
+    stocks = trader.holdings.stocks
+    return all(is_dust(held, venue.price(symbol)) for symbol, held in stocks.items() if held)

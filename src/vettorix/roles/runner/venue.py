@@ -1,4 +1,4 @@
-"""Where orders are carried out: a vault, or on paper."""
+"""An account that a runner trades, a vault's way of doing so, and what would stop it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
@@ -35,6 +35,9 @@ _MEANINGS: Final = {
     Refusal.OFF_FEED: ": the pool is too far from the feed, or the feed has no fresh price",
     Refusal.OVER_LOSS_LIMIT: ": it would leave the account under its floor",
 }
+
+
+_TRADES_OF_GAS: Final = 10
 
 
 class HeldBackError(VettorixError):
@@ -74,12 +77,15 @@ class Execution:
     usdg: int
     """The units spent or received, after the pool's fee."""
     stock: int
+    """The raw units received or sold."""
     pool_fee: int
     """In millionths."""
     gas_cost: int = 0
     """In wei."""
     transaction: str | None = None
+    """Its hash. None on paper."""
     refusal: str | None = None
+    """Why the vault refused it, if it did."""
 
     @property
     def fee(self) -> int:
@@ -88,7 +94,7 @@ class Execution:
 
     @property
     def price(self) -> int:
-        """Before the fee, as the exam's thresholds are."""
+        """The price before the pool's fee, with eight decimals."""
         return self._gross * PRICE_SCALE // max(self.stock, 1)
 
     @property
@@ -243,3 +249,25 @@ def _execution(outcome: Filed | Refused, fee: int) -> Execution:
         return Execution(outcome.symbol, outcome.side, 0, 0, *tail, outcome.refusal.name)
     stock = outcome.amount_out if outcome.side is Side.BUY else outcome.amount_in
     return Execution(outcome.symbol, outcome.side, outcome.notional, stock, *tail)
+
+
+def find_problems(venue: Venue, symbols: tuple[str, ...], block: Block) -> dict[str, str]:
+    """Say what would stop an account from trading, each under a key that lasts as it does."""
+    problems = {
+        f"{symbol} missing": f"The account cannot hold {symbol}."
+        for symbol in symbols
+        if symbol not in venue.stocks
+    }
+    tokens = {symbol: venue.stocks[symbol].contract for symbol in symbols if symbol in venue.stocks}
+    checks = {f"{s} is paused, so it cannot be traded.": t.paused() for s, t in tokens.items()}
+    checks |= {f"The oracle of {s} is paused.": t.oracle_paused() for s, t in tokens.items()}
+    checks["USDG is paused, so nothing can be traded."] = venue.usdg.contract.paused()
+    answers, _ = read_all(venue.node, list(checks.values()))
+    problems |= {text: text for text, is_so in zip(checks, answers, strict=True) if is_so}
+
+    if (
+        venue.agent
+        and (trades := affordable_trades(venue.node, venue.agent, block)) < _TRADES_OF_GAS
+    ):
+        problems["gas"] = f"The agent {venue.agent} is sure of the gas for only {trades} trades."
+    return problems

@@ -16,7 +16,7 @@ from vettorix.rounds.files.header import (
     find_header,
     role_of,
 )
-from vettorix.rounds.files.table import TRIM, Row
+from vettorix.rounds.files.table import OVER_LIMIT_REMEDY, Row
 
 MAX_TITLE_LINES: Final = 100
 MAX_LINES: Final = 1 << 20
@@ -36,7 +36,9 @@ _NUMERIC = re.compile(r"\s*\$?[0-9][0-9a-fA-FxTZ:.+ -]*")
 def read_csv_rows(text: str, source: str) -> Iterator[Row]:
     """The rows under the header. A later header starts a new table."""
     if text.count("\n") > MAX_LINES:
-        raise FileError(source, f"it has more than the limit of {MAX_LINES:,} lines. {TRIM}")
+        raise FileError(
+            source, f"it has more than the limit of {MAX_LINES:,} lines. {OVER_LIMIT_REMEDY}"
+        )
     lines = StringIO(text)
     start, separator, names, header = _find_start(lines, source)
     note: FileError | None = None

@@ -11,7 +11,7 @@ from typing import Final
 from vettorix.errors import FileError
 from vettorix.infra.text import describe_size, printable, read_stream
 from vettorix.rounds.files.names import is_document, symbol_in
-from vettorix.rounds.files.table import TRIM
+from vettorix.rounds.files.table import OVER_LIMIT_REMEDY
 
 MAX_FILE_BYTES: Final = 16 << 20
 MAX_TOTAL_BYTES: Final = 32 << 20
@@ -32,7 +32,7 @@ def find_files(path: Path) -> list[Path]:
         raise FileError(
             describe_path(path),
             f"its files hold {total:,} bytes, over the limit of {describe_size(MAX_TOTAL_BYTES)}. "
-            + TRIM,
+            + OVER_LIMIT_REMEDY,
         )
     return files
 
@@ -85,7 +85,9 @@ def _measure(file: Path) -> int:
         # Opening a pipe would wait for ever for its writer.
         cause = "it is not a regular file. Save the rounds to a file first."
     elif status.st_size > MAX_FILE_BYTES:
-        cause = f"it is larger than the limit of {describe_size(MAX_FILE_BYTES)}. {TRIM}"
+        cause = (
+            f"it is larger than the limit of {describe_size(MAX_FILE_BYTES)}. {OVER_LIMIT_REMEDY}"
+        )
     else:
         return status.st_size
     raise FileError(describe_path(file), cause)

@@ -19,7 +19,7 @@ from vettorix.rounds.files.feeds import Entry, join, read_entries
 from vettorix.rounds.files.folder import describe_path, find_files, read_file
 from vettorix.rounds.files.json_rows import is_json, read_json_rows
 from vettorix.rounds.files.names import symbol_in
-from vettorix.rounds.files.table import TRIM, Row, to_tables
+from vettorix.rounds.files.table import OVER_LIMIT_REMEDY, Row, to_tables
 
 MAX_ROUNDS: Final = 250_000
 
@@ -79,7 +79,7 @@ def _read_rows(path: Path) -> dict[Path, tuple[list[Row], int]]:
         found[file] = rows, read_at_of(text, len(rows))
         room -= len(rows)
         if room < 0:
-            cause = f"it holds more than the limit of {MAX_ROUNDS:,} rounds. {TRIM}"
+            cause = f"it holds more than the limit of {MAX_ROUNDS:,} rounds. {OVER_LIMIT_REMEDY}"
             raise FileError(describe_path(path), cause)
     return found
 

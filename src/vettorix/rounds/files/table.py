@@ -11,11 +11,10 @@ from vettorix.errors import FileError
 from vettorix.infra.text import quote
 from vettorix.rounds.files.header import ColumnHeader, Role
 
-TRIM: Final = "Keep only the symbols and days that you need."
-"""The remedy for passing a limit."""
+OVER_LIMIT_REMEDY: Final = "Keep only the symbols and days that you need."
 
-Place: TypeAlias = tuple[int, int | None]
-"""A line and, within a JSON list, an item: a whole list is often written on one line."""
+Place: TypeAlias = tuple[int | None, str | None]
+"""A line and, within a JSON list, words such as `item 3`. JSON that spans lines has no line."""
 
 Row: TypeAlias = tuple[ColumnHeader, Place, tuple[str, ...]]
 """A round's cells, in the order of its header's roles."""
@@ -56,13 +55,13 @@ def to_tables(source: str, rows: Iterable[Row]) -> dict[ColumnHeader, Table]:
 def fault_at(source: str, place: Place, cause: str) -> FileError:
     """The error for a place in a file."""
     line, item = place
-    return FileError(source, f"in item {item}, {cause}" if item else cause, line)
+    return FileError(source, f"in {item}, {cause}" if item else cause, line)
 
 
 def describe_place(place: Place) -> str:
-    """Write a place as `line 3` or `line 1, item 3`."""
+    """Write a place as `line 3`, `item 3` or `line 1, item 3`."""
     line, item = place
-    return f"line {line}, item {item}" if item else f"line {line}"
+    return ", ".join(filter(None, [f"line {line}" if line else None, item])) or "another row"
 
 
 def _to_table(source: str, header: ColumnHeader, rows: Sequence[Row]) -> Table:

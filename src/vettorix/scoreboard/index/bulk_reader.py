@@ -103,7 +103,7 @@ class BulkReader:
         for _ in self.node.tries():
             if (result := self._rpc.ask_together([(method, params)])[0]) is not None:
                 return result
-            self._rpc.doubt()
+            self._rpc.prefer_another()
         raise LaggingError(
             f"it has no {what} {int(params[0], 16) if what == 'block' else params[0]}"
         )

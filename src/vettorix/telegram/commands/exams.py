@@ -10,7 +10,7 @@ from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps, format_price, format_share
-from vettorix.lab import Backtester, words
+from vettorix.lab import Backtester, summaries
 from vettorix.market import Market
 from vettorix.protocol import EntryOutcome, Result, Rules
 from vettorix.render.terminal import warnings
@@ -66,8 +66,8 @@ def exam_commands(market: Market, model: Model | None) -> CommandGroup:
         when = f"for a commit on {found.commit_day}"
         return found.pool.result, [
             f"{found.passes:,} of {found.draws:,} draws pass ({share}), {when}.",
-            f"Net of costs, {net} would. {words.describe_break_even(found.pool.net)}",
-            *words.describe_odds(found),
+            f"Net of costs, {net} would. {summaries.describe_break_even(found.pool.net)}",
+            *summaries.describe_odds(found),
         ]
 
     def exam(request: CommandInput) -> Reply:

@@ -12,7 +12,7 @@ from starlette.datastructures import QueryParams
 
 from vettorix.assistant import Reading, parse_english
 from vettorix.errors import VettorixError
-from vettorix.lab import words
+from vettorix.lab import summaries
 from vettorix.lab.reports import charts_of, score_chart
 from vettorix.protocol import Rules, Session
 from vettorix.protocol.calendar import utc_day
@@ -135,7 +135,7 @@ def _results(site: Site, rules: Rules) -> dict[str, Any]:
     results = {
         "practice": practice,
         "charts": charts_of(practice),
-        "costs": words.describe_costs(practice.net.costs, practice.net.symbols),
+        "costs": summaries.describe_costs(practice.net.costs, practice.net.symbols),
     }
     try:
         with field_errors("odds"):
@@ -145,5 +145,5 @@ def _results(site: Site, rules: Rules) -> dict[str, Any]:
     return results | {
         "odds": odds,
         "scores": score_chart(odds),
-        "findings": words.describe_odds(odds),
+        "findings": summaries.describe_odds(odds),
     }

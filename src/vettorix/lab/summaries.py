@@ -10,7 +10,7 @@ from vettorix.lab.odds import Odds
 from vettorix.protocol import Tape
 from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
-_MOST_DAYS_NAMED = 5
+_MAX_DAYS_NAMED = 5
 
 
 def describe_costs(costs: Costs, symbols: tuple[str, ...]) -> str:
@@ -42,7 +42,7 @@ def describe_odds(odds: Odds) -> list[str]:
     if worst := odds.exam.fails_most:
         name, count = worst.replace("_", " "), odds.exam.failures[worst]
         lines.append(f"The condition missed most is {name}, by {count:,} draws.")
-    if len(days := odds.carrying) > _MOST_DAYS_NAMED:
+    if len(days := odds.carrying) > _MAX_DAYS_NAMED:
         lines.append(f"The passes are spread over {len(days)} days; {days[0]} is in the most.")
     elif days:
         lines.append(f"Every pass holds {'one of ' * (len(days) > 1)}{', '.join(map(str, days))}.")
