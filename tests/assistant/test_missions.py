@@ -148,7 +148,7 @@ def test_cancel_stops_a_running_mission_before_its_next_call(shop):
     ("owner", "objective"), [(ME, "hi"), (ME, "x" * 1_001), (ME, None), ("me", "Look at NVDA")]
 )
 def test_bad_input_costs_no_call(shop, owner, objective):
-    with pytest.raises(InputError, match=r"6 to 1,000 characters|is no user"):
+    with pytest.raises(InputError, match=r"6 to 1,000 characters|is not a user"):
         shop.assistant().start(owner, objective)
     assert shop.server.requests == []
 
