@@ -136,7 +136,7 @@ def test_settings_by_buttons_and_by_typing(chats):
     assert "Cap above: $50,000" in buttons(menu)
     assert "Price down is now 2.5%" in chats.say("/settings price down -2.5 %")
     assert "15s to 24h" in chats.say("/settings interval 1")
-    assert "is no setting" in chats.press(menu, "settings colour red")["text"]
+    assert "is not a setting" in chats.press(menu, "settings colour red")["text"]
     for data in buttons(menu).values():
         chats.server.clock.sleep(5)
         assert "Back" in buttons(chats.press(menu, data))

@@ -22,7 +22,7 @@ def _count(default: int, most: int = MAX_ROWS) -> Callable[[F], F]:
 
 @click.group(commands=[watch])
 def market() -> None:
-    """True positions, premiums and alerts. A TOKEN is a stock's symbol, or any address."""
+    """Stock tokens' prices, share counts and alerts. A TOKEN is a symbol, or any address."""
 
 
 @market.command()
@@ -30,7 +30,7 @@ def market() -> None:
 @json_option
 @on_the_market
 def price(market: Market, token: str, as_json: bool) -> None:
-    """A token's price, its share's, and the premium."""
+    """Show a token's price, its share's price, and the premium of one over the other."""
     show_report(market.ticker(token), as_json)
 
 
@@ -39,7 +39,7 @@ def price(market: Market, token: str, as_json: bool) -> None:
 @json_option
 @on_the_market
 def token(market: Market, token: str, as_json: bool) -> None:
-    """The same, with liquidity, volume, supply, market cap and holders."""
+    """Show a token's prices, liquidity, volume, supply, market cap and holders."""
     show_report(market.profile(token), as_json)
 
 
@@ -47,7 +47,7 @@ def token(market: Market, token: str, as_json: bool) -> None:
 @json_option
 @on_the_market
 def premiums(market: Market, as_json: bool) -> None:
-    """Every stock token's premium, the widest first."""
+    """Rank every stock token by its premium over its shares, the widest first."""
     show_report(market.wall(), as_json)
 
 
@@ -58,7 +58,7 @@ def premiums(market: Market, as_json: bool) -> None:
 @json_option
 @on_the_market
 def tokens(market: Market, search: str, stocks: bool, count: int, as_json: bool) -> None:
-    """Tokens by volume, with look-alikes flagged; or those whose name holds SEARCH."""
+    """List tokens by volume, with fakes flagged. SEARCH filters by symbol, name or address."""
     show_report(market.explorer(search, count, only_stocks=stocks), as_json)
 
 
@@ -66,7 +66,7 @@ def tokens(market: Market, search: str, stocks: bool, count: int, as_json: bool)
 @json_option
 @on_the_market
 def radar(market: Market, as_json: bool) -> None:
-    """Multipliers: scheduled, drifted or clear."""
+    """Show how many shares each token stands for, and any change that is scheduled."""
     show_report(market.radar(), as_json)
 
 
@@ -76,7 +76,7 @@ def radar(market: Market, as_json: bool) -> None:
 @json_option
 @on_the_market
 def history(market: Market, token: str | None, count: int, as_json: bool) -> None:
-    """Corporate actions on chain, with the notice that each gave."""
+    """List the splits and dividends on chain, of a TOKEN or of all, and each one's notice."""
     show_report(market.history(token, count), as_json)
 
 
@@ -84,7 +84,7 @@ def history(market: Market, token: str | None, count: int, as_json: bool) -> Non
 @json_option
 @on_the_market
 def splits(market: Market, as_json: bool) -> None:
-    """Splits and dividends that are announced."""
+    """List the splits and dividends that are announced and still to come."""
     show_report(market.agenda(), as_json)
 
 
@@ -93,7 +93,7 @@ def splits(market: Market, as_json: bool) -> None:
 @json_option
 @on_the_market
 def exposure(market: Market, holder: str, as_json: bool) -> None:
-    """A wallet's or a vault's balanceOf, beside its shares and their value."""
+    """Show the stock tokens of an ADDRESS, or an EXAM's vault, as shares and in dollars."""
     show_report(market.exposure(holder), as_json)
 
 
@@ -104,13 +104,15 @@ def exposure(market: Market, holder: str, as_json: bool) -> None:
     type=click.Choice([str(each) for each in Span]),
     default="week",
     show_default=True,
-    help="How far back.",
+    help="How far back to go.",
 )
-@click.option("--picture", metavar="FILE.png", help="Also draw them. It needs the extra `bot`.")
+@click.option(
+    "--picture", metavar="FILE.png", help="Also draw the candles. It needs vettorix[bot]."
+)
 @json_option
 @on_the_market
 def chart(market: Market, token: str, span: str, picture: str | None, as_json: bool) -> None:
-    """The candles of a token's deepest pool, and of its share."""
+    """Summarise a token's price over time, in its deepest pool and as a share."""
     if picture is None:
         return show_report(market.chart(token, span), as_json)
     require_extra("A picture", "bot", "PIL")
@@ -129,7 +131,7 @@ def chart(market: Market, token: str, span: str, picture: str | None, as_json: b
 @json_option
 @on_the_market
 def swaps(market: Market, token: str, count: int, as_json: bool) -> None:
-    """The newest swaps in a token's deepest pool."""
+    """List the newest swaps in a token's deepest pool."""
     show_report(market.flow(token, count), as_json)
 
 
@@ -139,7 +141,7 @@ def swaps(market: Market, token: str, count: int, as_json: bool) -> None:
 @json_option
 @on_the_market
 def news(market: Market, token: str, count: int, as_json: bool) -> None:
-    """A company's headlines. It needs FINNHUB_API_KEY."""
+    """List a company's headlines of the last week. It needs FINNHUB_API_KEY."""
     show_report(market.news(token, count), as_json)
 
 
@@ -148,7 +150,7 @@ def news(market: Market, token: str, count: int, as_json: bool) -> None:
 @json_option
 @on_the_market
 def analysts(market: Market, token: str, as_json: bool) -> None:
-    """What analysts advise. It needs FINNHUB_API_KEY."""
+    """Count the analysts who say buy, hold or sell. It needs FINNHUB_API_KEY."""
     show_report(market.advice(token), as_json)
 
 
@@ -156,6 +158,6 @@ def analysts(market: Market, token: str, as_json: bool) -> None:
 @json_option
 @on_the_market
 def brief(market: Market, as_json: bool) -> None:
-    """The daily brief, now."""
+    """Print the day's summary: the widest premiums, and coming splits and dividends."""
     text = write_brief(market)
     show(as_json, {"text": text}, *text.split("\n"))

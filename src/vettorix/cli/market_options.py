@@ -40,7 +40,7 @@ def market_options(command: F) -> F:
 def open_market(
     network: str | None, rpc: tuple[str, ...], desk: str | None, provider: Iterable[str]
 ) -> Market:
-    """No request is made yet."""
+    """Make the `Market` that the flags describe. No request is made yet."""
     chosen, node = options.connect(network, rpc)
     if desk is not None:
         chosen = evolve(chosen, desk=to_address(desk, "Desk's address"))
@@ -48,7 +48,7 @@ def open_market(
 
 
 def read_providers(values: Iterable[str]) -> dict[str, str | None]:
-    """Read --provider."""
+    """Parse the `NAME=URL` values of --provider."""
     urls: dict[str, str | None] = {}
     for value in values:
         name, has_url, url = (each.strip() for each in value.partition("="))
@@ -59,7 +59,7 @@ def read_providers(values: Iterable[str]) -> dict[str, str | None]:
 
 
 def on_the_market(command: Callable[..., None]) -> Callable[..., None]:
-    """Add those options, and pass a `Market` as a first argument."""
+    """Add `market_options` to a command, and pass it a `Market` as its first argument."""
 
     @functools.wraps(command)
     def wrapped(**flags: Any) -> None:
@@ -71,18 +71,18 @@ def on_the_market(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def show_report(report: object, as_json: bool) -> None:
-    """One of a `Market`'s. With not one figure in it, the command has failed."""
+    """Print a market report. Raises `ProviderError` afterwards if it has no figure at all."""
     sheet = to_sheet(report)
     if as_json:
         print_json(to_json(report))
     else:
         show_sheet(sheet)
     if sheet.is_blank:
-        raise ProviderError("No figure could be read.")
+        raise ProviderError("No figure could be read. The report gives the reason for each.")
 
 
 def show_sheet(sheet: Sheet) -> None:
-    """On the terminal."""
+    """Print a sheet on the terminal."""
     screen = console()
 
     def text(words: str, style: str = "") -> Text:

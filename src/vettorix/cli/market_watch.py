@@ -29,7 +29,7 @@ user_option = click.option(
     default="me",
     callback=lambda _context, _option, name: require_user(f"{CHANNEL}:{name.strip()}"),
     show_default=True,
-    help="Which of this machine's users you are.",
+    help="A name that keeps your watches apart from other people's on this machine.",
 )
 webhook_option = click.option(
     "--webhook",
@@ -41,7 +41,7 @@ webhook_option = click.option(
 
 
 def open_sink(webhook: str | None, as_json: bool) -> Sink:
-    """Read --webhook."""
+    """Return what delivers alerts: the --webhook if there is one, or else standard output."""
     if webhook is None:
         return partial(_print, as_json=as_json)
     return Webhook(webhook, read_variable("VETTORIX_WEBHOOK_SECRET"))
@@ -49,13 +49,16 @@ def open_sink(webhook: str | None, as_json: bool) -> Sink:
 
 @click.group()
 def watch() -> None:
-    """Watches and their alerts. Add some, and then keep `run` going."""
+    """Get alerts on tokens, wallets and exams. Add some watches, and keep `run` going."""
 
 
 @watch.command()
 @click.argument("target")
 @click.option(
-    "--as", "kind", type=click.Choice([str(k) for k in WatchKind]), help="How to read it."
+    "--as",
+    "kind",
+    type=click.Choice([str(k) for k in WatchKind]),
+    help="What TARGET is, if it should not be guessed.",
 )
 @user_option
 @json_option
@@ -87,7 +90,7 @@ def list_watches(market: Market, user: str, as_json: bool) -> None:
 @json_option
 @on_the_market
 def remove(market: Market, target: str, user: str, as_json: bool) -> None:
-    """End the watch on a TARGET, or `all`."""
+    """Stop watching a TARGET, or `all`."""
     gone = Watches(market).remove(user, target)
     labels = ", ".join(each.label for each in gone)
     show(as_json, {"removed": to_json(gone)}, f"Ended: {labels or 'nothing'}.")
@@ -100,7 +103,7 @@ def remove(market: Market, target: str, user: str, as_json: bool) -> None:
 @json_option
 @on_the_market
 def settings(market: Market, change: tuple[str, ...], user: str, as_json: bool) -> None:
-    """Show the levels and timings; or set one, as in `price-up 5%` or `cap-above 250k`."""
+    """Show your alert settings, or change one, as in `price-up 5%` or `cap-above 250k`."""
     if flags := [each for each in change if each.startswith("--")]:
         raise click.NoSuchOption(flags[0])
     if len(change) == 1:
@@ -129,7 +132,10 @@ def run(market: Market, webhook: str | None, once: bool, seconds: float, as_json
         if not once:
             repeat(lambda: cycle() or True, seconds, stop)
         elif not cycle():
-            raise ProviderError("Some watches could not be checked. They are kept as they were.")
+            raise ProviderError(
+                "Some watches could not be checked, because the node or a provider did not answer. "
+                "They are kept as they were: run this again."
+            )
 
 
 def _print(alert: Alert, as_json: bool) -> None:

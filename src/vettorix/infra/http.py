@@ -27,12 +27,12 @@ _SHORTEST_KEY: Final = 6
 
 
 class OversizeError(httpx.HTTPError):
-    """An answer passed its limit of size."""
+    """A reply was larger than the limit given to `fetch`."""
 
 
 @frozen
 class HttpResponse:
-    """A whole response."""
+    """A response whose body has been read to its end."""
 
     status: int
     headers: httpx.Headers
@@ -45,7 +45,7 @@ class HttpResponse:
 
     @property
     def retry_after(self) -> int | None:
-        """The seconds that it asks a client to wait."""
+        """The seconds that `Retry-After` asks for, or None if it gives no such number."""
         given = self.headers.get("Retry-After", "")
         return int(given) if given.isascii() and given.isdigit() and len(given) < 6 else None
 
@@ -60,7 +60,10 @@ logging.getLogger("httpx").addFilter(lambda _: not _thread.asking)
 
 
 def require_url(text: str, what: str) -> httpx.URL:
-    """Read an http or https URL. The error does not echo it, since it may hold a key."""
+    """Parse an http or https URL, or raise `InputError` about `what`, such as "The webhook".
+
+    The error does not repeat `text`, which may hold a key.
+    """
     try:
         url = httpx.URL(text.strip())
         if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
@@ -72,13 +75,13 @@ def require_url(text: str, what: str) -> httpx.URL:
 
 
 def origin_of(url: str) -> str:
-    """A URL's scheme, host and port alone."""
+    """Return a `url`'s scheme, host and port, which are safe to show."""
     parts = require_url(url, "A URL")
     return f"{parts.scheme}://{parts.netloc.decode()}"
 
 
 def is_loopback(url: str) -> bool:
-    """Whether a URL names this machine."""
+    """Return whether a `url` names this machine."""
     host = require_url(url, "A URL").host
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
@@ -86,7 +89,7 @@ def is_loopback(url: str) -> bool:
 
 
 def redact(text: str, url: str) -> str:
-    """Hide each part of a URL that may be a key, in what its server said."""
+    """Hide, in a server's `text`, each part of its `url` that may be a key."""
     parts = httpx.URL(url)
     after_host = b"/".join([parts.userinfo, parts.raw_path]).decode()
     pieces = {piece for each in re.split("[/?&=:;]", after_host) for piece in (each, unquote(each))}
@@ -99,21 +102,23 @@ def redact(text: str, url: str) -> str:
 
 
 def read_key(variable: str) -> str | None:
-    """A service's key from the environment, if it is there, without any quotes around it."""
+    """Return the API key in the environment's `variable`, if any. A bad one is an `InputError`."""
     key = read_variable(variable) or ""
     if not all("!" <= each <= "~" for each in key):
-        raise InputError(f"{variable} has a space or another character that no key has.")
+        raise InputError(
+            f"{variable} has a space or another character that no key has. Copy the key again."
+        )
     return key or None
 
 
 def make_client(*urls: httpx.URL | str, headers: Mapping[str, str] | None = None) -> httpx.Client:
-    """A client for those URLs, or for any. It follows no redirect."""
+    """Return a client for `urls`, or for any if none is given. It follows no redirect."""
     headers = {"User-Agent": USER_AGENT, **(headers or {})}
     return httpx.Client(headers=headers, verify=trust_for(*urls))
 
 
 def trust_for(*urls: httpx.URL | str) -> ssl.SSLContext:
-    """Loading the certificates is slow, so plain HTTP gets a context that trusts no one."""
+    """Return the TLS context for `urls`. For plain HTTP, it skips the slow load of certificates."""
     is_plain = bool(urls) and all(httpx.URL(url).scheme == "http" for url in urls)
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else _certificates()
 
@@ -127,7 +132,19 @@ def fetch(
     seconds: float,
     **options: Any,
 ) -> HttpResponse:
-    """Ask for at most `limit` bytes. Any failure is an `httpx.HTTPError`: see `cause_of`."""
+    """Make one request, with limits on its size and its time, and keep its URL out of the logs.
+
+    Args:
+        client: From `make_client`.
+        method: Such as "GET".
+        url: Where to send it.
+        limit: The most bytes of body to accept.
+        seconds: The time allowed for the whole reply.
+        **options: Passed on to httpx, such as `content` or `headers`.
+
+    Raises:
+        httpx.HTTPError: No whole reply came. Show `cause_of` it, since its text may hold the URL.
+    """
     deadline, body = time.monotonic() + seconds, bytearray()
     _thread.asking = True
     try:
@@ -145,7 +162,7 @@ def fetch(
 
 
 def cause_of(error: httpx.HTTPError) -> str:
-    """What a server did, to follow its name. The error's own text may hold the URL."""
+    """Describe an `error` in words that follow a server's name: "did not answer in time"."""
     if isinstance(error, OversizeError):
         return "sent an answer that is too large"
     if isinstance(error, httpx.TimeoutException):

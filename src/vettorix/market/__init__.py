@@ -1,4 +1,8 @@
-"""True positions, premiums and alerts. Every figure carries its source and its time."""
+"""Stock tokens' prices, premiums and true share counts, and alerts on them.
+
+`Market` reads reports, which `to_sheet` and `to_json` write out. `Watches` stores what users want
+to be told of, and a `Watcher` checks it. Every figure carries its source and its time.
+"""
 
 from vettorix.market.display.layouts import to_sheet
 from vettorix.market.display.sheet import Sheet

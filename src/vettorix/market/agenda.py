@@ -18,7 +18,7 @@ _NEAR_DAYS = 4
 def read_agenda(
     calendars: Sequence[ActionCalendar], assets: Sequence[Asset], today: date, notes: Sequence[str]
 ) -> Agenda:
-    """Every action still to come. Where two calendars tell of one, the first is believed."""
+    """List the `assets`' announced actions. Where two calendars have one, the first wins."""
     listed, notes = {each.symbol: each for each in assets}, list(notes)
     found: list[Announcement] = []
     for calendar in calendars:
@@ -46,6 +46,7 @@ def read_agenda(
 
 
 def _after(asset: Asset, told: Announcement, today: date) -> Measure:
+    """Work out the multiplier that an announced action will lead to."""
     if told.dividend:
         return Missing("A dividend's step depends on the price at which it is reinvested.")
     if told.ratio is None:

@@ -20,19 +20,19 @@ from vettorix.market.providers.token_reader import TokenState
 from vettorix.market.records import Asset, Authenticity, ExplorerToken, RosterEntry
 
 MAX_LOOKALIKES: Final = 300
-"""Look-alikes that are followed. Anyone can deploy more."""
+"""The most look-alikes that are read. Anyone can deploy more."""
 
 _PROBE_SECONDS: Final = 1_800
 _MAX_PROBED: Final = 2_000
 # Each of the issuer's names ends in "Robinhood Token".
 _ISSUER_NAME_SUFFIX: Final = "ROBINHOODTOKEN"
-_NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is no stock token.")
+_NO_MULTIPLIER: Final = Missing("It has no multiplier, so it is not a stock token.")
 _UNANSWERED: Final = Missing("The token did not answer.")
 
 
 @frozen
 class Roster:
-    """The tokens known to be the issuer's. With a `fault`, there may be others."""
+    """The tokens known to be the issuer's. With a `fault`, the list may be incomplete."""
 
     entries: Mapping[Address, RosterEntry]
     fault: Missing | None
@@ -40,7 +40,7 @@ class Roster:
     def classify(
         self, address: Address, symbol: str, name: str, has_interface: bool | None
     ) -> Authenticity:
-        """`has_interface` is None if the chain could not be asked."""
+        """Decide whether a token is genuine. `has_interface` is None if the chain was silent."""
         if address in self.entries:
             return Authenticity.LISTED
         if _normalize(symbol) in self._normalized_symbols or _ISSUER_NAME_SUFFIX in _normalize(
@@ -54,7 +54,7 @@ class Roster:
         return Authenticity.LOOKALIKE if has_interface else Authenticity.OTHER
 
     def asset_of(self, token: ExplorerToken) -> Asset:
-        """An explorer's token in which no stock's interface was found."""
+        """Make an asset of an explorer's token that has no stock token's interface."""
         return Asset(
             address=token.address,
             symbol=token.symbol,
@@ -74,11 +74,11 @@ class Roster:
 
 @frozen
 class KnownTokens:
-    """Every token that could be found."""
+    """Every token that the roster, the explorer and the latest logs know of."""
 
     roster: Roster
     stocks: Sequence[Asset]
-    """The issuer's by symbol, and then all others with the interface."""
+    """The issuer's tokens by symbol, and then all others that have a multiplier."""
     indexed: Mapping[Address, ExplorerToken]
     """The explorer's list, as far as it could be read."""
     notes: tuple[str, ...]
@@ -86,7 +86,10 @@ class KnownTokens:
 
 
 class Catalogue:
-    """A token that has once been found is not lost to a failed call."""
+    """Finds tokens and reads their state. One that was found once survives a failed call.
+
+    Each `max_age` is the oldest cached answer to use, in seconds.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
@@ -99,7 +102,7 @@ class Catalogue:
         self._found: dict[Address, None] = {}
 
     def roster(self) -> Roster:
-        """The issuer's last good list, with the network's own stocks."""
+        """Return the issuer's last good list, with the network's own stocks."""
         fault = None
         if issuer := self._sources.issuer:
             if isinstance(issued := attempt(issuer.roster), Missing):
@@ -111,7 +114,11 @@ class Catalogue:
         return Roster({**self._in_network, **self._issued}, fault)
 
     def resolve(self, token: str) -> Address:
-        """An address, or a listed symbol. No other token is reached by its own name for itself."""
+        """Return the address of a `token` that is given as an address or as a listed symbol.
+
+        An unlisted token is never found by its symbol, which anyone can copy. Raises `InputError`
+        for an unknown symbol, or `ProviderError` if the roster cannot be read.
+        """
         symbol = token.strip().removeprefix("$").upper()
         if symbol.startswith("0X") or len(symbol) > 16:
             return to_address(token, "token")
@@ -126,11 +133,11 @@ class Catalogue:
         raise InputError(f"{quote(symbol)} is not the symbol of a stock token. {hint}")
 
     def listed(self, max_age: float) -> list[Asset]:
-        """The issuer's tokens, by symbol."""
+        """Read the issuer's tokens, sorted by symbol."""
         return sorted(self.assets(list(self.roster().entries), max_age), key=lambda a: a.symbol)
 
     def discover(self, max_age: float) -> KnownTokens:
-        """The issuer's tokens, and whatever else the explorer and the latest logs know of."""
+        """Read the issuer's tokens, and any others that the explorer or recent logs show."""
         roster, listed = self.roster(), self.listed(max_age)
         indexed, unindexed = self._indexed()
         emitters = attempt(self._sources.updates.recent_emitters)
@@ -150,7 +157,7 @@ class Catalogue:
         return KnownTokens(roster, stocks, indexed, tuple(notes))
 
     def assets(self, tokens: Sequence[Address], max_age: float) -> list[Asset]:
-        """Any tokens. Strangers are read apart, so that none can spoil the issuer's reads."""
+        """Read any `tokens`. Unlisted ones go in a batch of their own, which they may break."""
         roster, states = self.roster(), dict[Address, TokenState | Missing]()
         for is_listed in (True, False):
             some = [each for each in tokens if (each in roster.entries) is is_listed]
@@ -160,14 +167,16 @@ class Catalogue:
         return [self._asset(each, states[each], roster) for each in tokens]
 
     def asset(self, token: str, max_age: float) -> Asset:
-        """One token, by its symbol or its address."""
+        """Read one `token` by symbol or address. Raises `InputError` if there is none."""
         (asset,) = self.assets([self.resolve(token)], max_age)
         if asset.supply == _UNANSWERED and asset.authenticity is Authenticity.OTHER:
-            raise InputError(f"There is no token at {asset.address}.")
+            raise InputError(
+                f"There is no token at {asset.address}. Check the address and network."
+            )
         return asset
 
     def _indexed(self) -> tuple[dict[Address, ExplorerToken], Missing | None]:
-        """The explorer's list, as far as it could be read, and why no further."""
+        """The explorer's list as far as it could be read, and why it stopped if it did."""
         tokens: dict[Address, ExplorerToken] = {}
         try:
             for page in self._sources.explorer.token_pages() if self._sources.explorer else ():
@@ -204,7 +213,7 @@ class Catalogue:
 
 
 def _with_multiplier(asset: Asset, state: TokenState, source: str) -> Asset:
-    """The slot for what is scheduled stays filled after its time, so being full means nothing."""
+    """Add the multiplier. `newUIMultiplier` stays set once it is past, so check its time."""
     is_ahead, pending = (state.effective_at or 0) > state.at, None
     if is_ahead and state.scheduled and state.scheduled != state.multiplier:
         pending = Figure(from_units(state.scheduled), source, state.at)
@@ -225,7 +234,7 @@ _HOMOGLYPHS: Final = str.maketrans(
 
 
 def _normalize(symbol: str) -> str:
-    """What a symbol passes for, at a glance."""
+    """Reduce a symbol to the Latin capitals and digits that it looks like."""
     return re.sub(
         r"[\W_]", "", unicodedata.normalize("NFKD", symbol).upper().translate(_HOMOGLYPHS)
     )

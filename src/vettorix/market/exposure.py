@@ -24,7 +24,10 @@ def read_exposure(
     known: KnownTokens,
     prices: Callable[[Sequence[Asset]], Sequence[Ticker]],
 ) -> Exposure:
-    """A listed token whose balance cannot be read is shown as such, and not as none held."""
+    """Read a `holder`'s balances of the `known` stock tokens, and value them with `prices`.
+
+    A listed token whose balance cannot be read gets a row that says so, and is not left out.
+    """
     chain, assets = sources.chain, known.stocks
     tokens = [to_address(chain.network.usdg), *(each.address for each in assets)]
     ((cash, *units),), now = sources.tokens.balances([holder], tokens)
@@ -63,7 +66,7 @@ def _worth(holdings: Sequence[TokenHolding], known: KnownTokens, zero: Figure) -
 
 
 def _shares(asset: Asset, balance: Measure) -> Measure:
-    """Rounded down to a raw unit, as `balanceOfUI` is."""
+    """Convert a balance to shares, rounded down to a raw unit as `balanceOfUI` does."""
     if not (balance and asset.multiplier):
         return balance and asset.multiplier
     decimals = asset.decimals or 0
@@ -73,7 +76,7 @@ def _shares(asset: Asset, balance: Measure) -> Measure:
 
 
 def _value(ticker: Ticker | None, balance: Measure, shares: Measure) -> Measure:
-    """Tokens at a deep pool's price, or shares at the exchange's: the multiplier counts once."""
+    """Value tokens at a deep pool's price, or else shares at the exchange's."""
     if ticker is None:
         return Missing("It is not known to be the issuer's, so it is given no value.")
     if in_pool := product(balance, trusted_price(ticker)):

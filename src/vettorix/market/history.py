@@ -17,7 +17,7 @@ from vettorix.protocol.hashing import to_hex
 
 
 class ActionStatus(StrEnum):
-    """What became of an update."""
+    """What became of a change of multiplier."""
 
     SCHEDULED = "scheduled"
     APPLIED = "applied"
@@ -27,7 +27,10 @@ class ActionStatus(StrEnum):
 
 @frozen(kw_only=True)
 class CorporateAction:
-    """A change of multiplier. It changes no balance, and no raw token's price but by a dividend."""
+    """A change of a token's multiplier from `old` to `new` shares, as the chain recorded it.
+
+    It changes no balance. Times are in Unix seconds.
+    """
 
     asset: Asset
     old: Decimal
@@ -48,7 +51,7 @@ def list_actions(
     count: int,
     chain: ChainReader,
 ) -> tuple[tuple[CorporateAction, ...], int]:
-    """The newest `count`, and how many there are in all."""
+    """Turn the `assets`' events into actions. Returns the newest `count`, and the total."""
     found = [
         (asset, *each)
         for asset in assets
@@ -75,7 +78,7 @@ def list_actions(
 def note_unread(
     assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]]
 ) -> list[str]:
-    """A note of those whose scan stopped before the latest block."""
+    """Return a note naming the `assets` whose scan stopped early, or no note."""
     names = [each.label for each in assets if each.address not in updates]
     note = (
         f"The history of {', '.join(names)} is not read to the end. The node is slow, or gives "
@@ -87,7 +90,10 @@ def note_unread(
 def note_unexplained(
     assets: Sequence[Asset], updates: Mapping[Address, Sequence[UpdateEvent]], source: str
 ) -> list[str]:
-    """A note of those whose events do not lead to their multiplier, as when a node lacks logs."""
+    """Return a note naming the `assets` whose events do not lead to their multiplier, or none.
+
+    That happens when a node has pruned its logs. Only a multiplier from `source` is checked.
+    """
 
     def is_explained(asset: Asset) -> bool:
         if (history := _history(updates[asset.address])) is None:
@@ -103,7 +109,7 @@ def note_unexplained(
 
 
 def _history(events: Sequence[UpdateEvent]) -> MultiplierHistory | None:
-    """None if they do not fit together."""
+    """The multiplier through time, or None if the events contradict each other."""
     try:
         return MultiplierHistory(update for update, _ in events)
     except InputError:
@@ -113,7 +119,7 @@ def _history(events: Sequence[UpdateEvent]) -> MultiplierHistory | None:
 def _distinct(
     events: Sequence[UpdateEvent], now: int
 ) -> Iterator[tuple[Update, Log, ActionStatus]]:
-    """An update that was emitted again is one action, known from its first event."""
+    """Yield each action with its first event. An update that was emitted twice is one action."""
     if (history := _history(events)) is None:
         return
     steps = set(history.steps)

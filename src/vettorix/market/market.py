@@ -1,4 +1,4 @@
-"""One layer of data for every front."""
+"""`Market`: the one entry to the market's data, for the library and for every front end."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -42,16 +42,40 @@ T = TypeVar("T")
 
 MAX_ROWS: Final = 1_000
 ONE_TOKEN_MAX_AGE: Final = 10
-"""How long a figure of one token is used again."""
+"""The seconds for which a figure of one token is served from the cache."""
 ALL_TOKENS_MAX_AGE: Final = 60
-"""The same for a report on all tokens, which takes most of a minute's allowance."""
+"""The seconds for a report on all tokens, which takes most of a minute's rate limit."""
 
 
 class Market:
-    """A network's tokens, pools and shares. It is safe to share between threads.
+    """Reads a network's stock tokens, their pools, and the shares behind them.
 
-    A `token` is a listed symbol or any address. `providers` sets base URLs by name, None being
-    off. An outage gives `Missing` figures, and raises only where nothing could be shown.
+    A stock token is not one share: its ERC-8056 multiplier says how many shares it stands for,
+    and a split changes that and not `balanceOf`. Every report here allows for it.
+
+    A `token` is a listed symbol, such as "NVDA", or any token's address. A source that is down
+    gives `Missing` figures, and a method raises only if it has nothing to show. Answers are cached
+    for 10 to 60 seconds. It is safe to share between threads, and makes no request until asked.
+
+    Args:
+        network: The chain and its stock tokens.
+        node: The node to ask. By default, one on the network's own endpoints.
+        providers: Base URLs by name: robinhood, dexscreener, geckoterminal, blockscout, yahoo,
+            nasdaq or finnhub. None turns one off, and `{"all": None}` all that are not named. By
+            default they are on for Robinhood Chain, and off for any other.
+        clock: What the cache and the rate limits are measured on.
+        now: Gives the time in Unix seconds. By default, the system's or a sandbox's own.
+
+    Raises:
+        InputError: A provider's name, URL or key is malformed.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> with Sandbox(symbols=["NVDA"], start="2026-10-27T15:00:00Z") as world:
+        ...     market = Market(world.network, world.node)  # or Market(Network.load("robinhood"))
+        ...     price = market.ticker("NVDA").price
+        >>> f"${price.value:.2f}, from {price.source}" if price else price.why
+        '$175.79, from the SIMULATED sandbox'
     """
 
     def __init__(
@@ -69,30 +93,57 @@ class Market:
         self._catalogue = Catalogue(self._sources)
 
     def now(self) -> int:
-        """Unix seconds; on a sandbox, by its own clock."""
+        """Return the time in Unix seconds. On a sandbox, that is its latest block's."""
         return int(self._now())
 
     @cached_property
     def desk(self) -> Desk:
-        """The network's Desk, for reading."""
+        """The network's Desk, with no signer. Raises `InputError` if the network names none."""
         return Desk.connect(self.network, node=self.node)
 
     # One token
 
     def ticker(self, token: str) -> Ticker:
-        """Its prices, depth, volume, cap and premium."""
+        """Read one token's price, its share's price, and its premium, depth, volume and cap.
+
+        Args:
+            token: A listed symbol, or any token's address.
+
+        Raises:
+            InputError: It is not a listed symbol, or there is no token at the address.
+            ProviderError: The symbol cannot be looked up, because the issuer's API is down.
+        """
         return self._tickers([self._catalogue.asset(token, ONE_TOKEN_MAX_AGE)], ONE_TOKEN_MAX_AGE)[
             0
         ]
 
     def profile(self, token: str) -> Profile:
-        """The same with its holders, and with the explorer's price if there is no other."""
+        """Read a token's `ticker` with its count of holders, from the block explorer.
+
+        If no pool gives a price, the explorer's is used.
+
+        Args:
+            token: A listed symbol, or any token's address.
+
+        Raises:
+            InputError: It is not a listed symbol, or there is no token at the address.
+            ProviderError: The symbol cannot be looked up, because the issuer's API is down.
+        """
         ticker, explorer = self.ticker(token), self._sources.explorer
         found = attempt(partial(explorer.token, ticker.asset.address)) if explorer else None
         return make_profile(ticker, found)
 
     def chart(self, token: str | Ticker, span: Span | str = Span.WEEK) -> Chart:
-        """The candles of its deepest pool, and of the share."""
+        """Read the price candles of a token's deepest pool, and those of its share.
+
+        Args:
+            token: A listed symbol, an address, or a `Ticker` that was already read.
+            span: How far back: "day", "week", "month" or "year".
+
+        Raises:
+            InputError: The token or the span is unknown.
+            ProviderError: The symbol cannot be looked up, because the issuer's API is down.
+        """
         span, ticker = _require_span(span), self._ticker(token)
         asset, pool, sources = ticker.asset, ticker.pool, self._sources
         none = Missing("There are no candles for this time.")
@@ -107,7 +158,16 @@ class Market:
         return Chart(asset=asset, span=span, pool=of_pool, share=of_share)
 
     def flow(self, token: str | Ticker, count: int = 15) -> Flow:
-        """The newest swaps of its deepest pool."""
+        """Read the newest swaps in a token's deepest pool.
+
+        Args:
+            token: A listed symbol, an address, or a `Ticker` that was already read.
+            count: The most swaps to give, from 1 to 100.
+
+        Raises:
+            InputError: The token is unknown, or the count is out of range.
+            ProviderError: The symbol cannot be looked up, because the issuer's API is down.
+        """
         count, ticker = require_int(count, "The count", least=1, most=100), self._ticker(token)
         if (pool := ticker.pool) is None:
             return Flow(ticker, _no_pool(ticker))
@@ -116,43 +176,81 @@ class Market:
         return Flow(ticker, swaps if isinstance(swaps, Missing) else tuple(swaps))
 
     def news(self, token: str, count: int = 8) -> News:
-        """Its company's headlines. This needs a Finnhub key."""
+        """Read the last week's headlines about a stock's company, from Finnhub.
+
+        Args:
+            token: A listed stock token's symbol or address.
+            count: The most headlines to give, from 1 to 1,000.
+
+        Raises:
+            InputError: The token is not a listed stock, or the count is out of range.
+            ProviderError: FINNHUB_API_KEY is not set, or Finnhub is off or does not answer.
+        """
         finnhub, asset = self._finnhub(), self._company(token)
         found = finnhub.news(asset.symbol, utc_day(self.now()))
         return News(asset, tuple(found[: _require_count(count)]))
 
     def advice(self, token: str) -> Advice:
-        """What analysts say of its company. This needs a Finnhub key."""
+        """Read how many analysts advise buying, holding or selling a stock, from Finnhub.
+
+        Args:
+            token: A listed stock token's symbol or address.
+
+        Raises:
+            InputError: The token is not a listed stock.
+            ProviderError: FINNHUB_API_KEY is not set, or Finnhub is off or does not answer.
+        """
         finnhub, asset = self._finnhub(), self._company(token)
         return Advice(asset, finnhub.ratings(asset.symbol) or Missing("No analyst rates it."))
 
     # All tokens
 
     def wall(self) -> PremiumTable:
-        """Every listed token's premium, the widest first."""
+        """Rank every listed token by its premium over its shares, the widest first.
+
+        If some tokens cannot be read, the table's `notes` say that the ranking is partial.
+        """
         tickers = self._all_tickers(self._catalogue.listed(ALL_TOKENS_MAX_AGE))
         return PremiumTable._of(tickers, is_open(self.now()), self._roster_notes())
 
     def explorer(
         self, search: str = "", count: int = 50, *, only_stocks: bool = False
     ) -> TokenTable:
-        """Tokens by volume; with `search`, those whose symbol, name or address holds it."""
+        """List the chain's tokens by 24-hour volume, with look-alikes of stock tokens flagged.
+
+        Args:
+            search: Keep only those whose symbol, name or address contains this, in any case.
+            count: The most rows to give, from 1 to 1,000.
+            only_stocks: Keep only stock tokens and their look-alikes.
+
+        Raises:
+            InputError: The count is out of range.
+        """
         count, known = _require_count(count), self._catalogue.discover(ALL_TOKENS_MAX_AGE)
         return read_token_table(known, self._all_tickers, search, count, only_stocks=only_stocks)
 
     def radar(self) -> Radar:
-        """Where each multiplier stands."""
+        """List each stock token's multiplier, with those about to change first."""
         known = self._catalogue.discover(ONE_TOKEN_MAX_AGE)
         return Radar._of(known.stocks, known.notes)
 
     def history(
         self, token: str | None = None, count: int = 30, *, seconds: int | None = None
     ) -> History:
-        """The newest `count` corporate actions, of one token or of all that are listed.
+        """Read past and scheduled changes of multiplier from the chain's logs, newest first.
 
-        The first call scans the chain, which can take minutes, and later ones go on from where it
-        ended. With `seconds` it stops scanning after that long. A note then names the tokens that
-        are left out; if there is no action to show, it raises `ProviderError`.
+        The first call scans the chain, which can take minutes. Progress is kept on disk, and later
+        calls go on from it.
+
+        Args:
+            token: A listed symbol or an address. By default, all listed tokens.
+            count: The most actions to give, from 1 to 1,000.
+            seconds: Stop scanning after this long. The `notes` name the tokens that are left out.
+
+        Raises:
+            InputError: The token is unknown, or a number is out of range.
+            ProviderError: The scan stopped early and has found no action to show.
+            ChainError: The node does not answer.
         """
         count, chain, source = _require_count(count), self._sources.chain, self._sources.updates
         seconds = None if seconds is None else require_int(seconds, "The seconds", least=1)
@@ -175,12 +273,23 @@ class Market:
         )
 
     def agenda(self) -> Agenda:
-        """Splits, dividends and other actions that are announced, and not yet on chain."""
+        """List the splits, dividends and other actions that are announced and still to come.
+
+        They come from Robinhood's and Nasdaq's calendars. One that is down is named in `notes`.
+        """
         assets, today = self._catalogue.listed(ALL_TOKENS_MAX_AGE), utc_day(self.now())
         return read_agenda(self._sources.calendars, assets, today, self._roster_notes())
 
     def exposure(self, holder: AddressLike | int) -> Exposure:
-        """The stocks of an address, or of an exam's vault, as balances, shares and dollars."""
+        """Read a holder's stock tokens, each as a balance, as shares and in dollars.
+
+        Args:
+            holder: An address, anything with an `address`, or an exam's id for its vault.
+
+        Raises:
+            InputError: It is not an address, or the exam does not exist or has no vault.
+            ChainError: The balances cannot be read.
+        """
         address = self._holder(holder)
         known = self._catalogue.discover(ONE_TOKEN_MAX_AGE)
         return read_exposure(self._sources, address, known, self._all_tickers)
@@ -208,20 +317,27 @@ class Market:
 
     def _finnhub(self) -> Finnhub:
         if not self._sources.has_finnhub_key:
-            raise ProviderError("This needs a Finnhub key, and FINNHUB_API_KEY is not set.")
+            raise ProviderError(
+                "This needs a Finnhub key, and FINNHUB_API_KEY is not set. Get one at finnhub.io."
+            )
         if self._sources.finnhub is None:
-            raise ProviderError("This needs Finnhub, which is turned off here.")
+            raise ProviderError(
+                "This needs Finnhub, which is turned off here. Give the finnhub provider a URL."
+            )
         return self._sources.finnhub
 
     def _company(self, token: str) -> Asset:
         asset = self._catalogue.asset(token, ALL_TOKENS_MAX_AGE)
         if asset.authenticity is not Authenticity.LISTED:
-            raise InputError(f"{asset.address} is not a listed stock token, so it has no company.")
+            raise InputError(
+                f"{asset.address} is not a listed stock token, so it has no company. "
+                "Give a stock's symbol."
+            )
         return asset
 
 
 def _first_answer(reads: Iterable[Callable[[], T | None]], none: Missing) -> T | Missing:
-    """The first answer there is. An empty one counts only if no source before it has failed."""
+    """Return the first source's answer. An empty one counts only if none before it failed."""
     reasons = []
     for found in map(attempt, reads):
         if isinstance(found, Missing):
@@ -243,4 +359,6 @@ def _require_span(span: Span | str) -> Span:
     try:
         return Span(str(span).strip().lower())
     except ValueError:
-        raise InputError(f"{quote(str(span))} is no span. Choose from {', '.join(Span)}.") from None
+        raise InputError(
+            f"{quote(str(span))} is not a span. Choose from {', '.join(Span)}."
+        ) from None

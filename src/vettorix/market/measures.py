@@ -22,21 +22,34 @@ _events = EventLogger(__name__)
 
 @frozen
 class Figure:
-    """Money is in US dollars, and a rate is a fraction."""
+    """A number with its source and its time. Money is in US dollars, and 0.01 is a rate of 1%.
+
+    Most fields of a report are either a `Figure` or `Missing`. A figure is true even if it is
+    zero, so `if field:` tells the two apart.
+
+    Example:
+        >>> volume = Figure(Decimal(0), "DexScreener", at=1_793_113_200)
+        >>> volume.value if volume else volume.why
+        Decimal('0')
+    """
 
     value: Decimal
     source: str
+    """Who gave it. One worked out from several has their names joined by " + "."""
     at: int
     """When it was true, in Unix seconds."""
     stale: bool = False
-    """It rests on a share's price from a closed exchange, a halt, or over a quarter-hour ago."""
+    """Whether it rests on a share price from a closed or halted exchange, or 15 minutes ago."""
 
     def __bool__(self) -> Literal[True]:
         """True even for zero, so that `if figure:` asks only whether there is one."""
         return True
 
     def derive(self, value: Decimal, *others: "Figure") -> "Figure":
-        """A value worked out from this and others. It is as old, and as stale, as any of them."""
+        """Return a figure for a `value` that was worked out from this one and `others`.
+
+        It names all of their sources, and is as old and as stale as any of them.
+        """
         parts = (self, *others)
         sources = dict.fromkeys(name for each in parts for name in each.source.split(" + "))
         oldest = min(each.at for each in parts)
@@ -45,9 +58,16 @@ class Figure:
 
 @frozen
 class Missing:
-    """In place of what is not known. It is false, and is never zero."""
+    """Stands in for a `Figure` that is not known, with the reason. It is false.
+
+    Example:
+        >>> price = Missing("No pool is known.")
+        >>> price.value if price else price.why
+        'No pool is known.'
+    """
 
     why: str
+    """The reason, as a sentence that is fit to show to anyone."""
 
     def __bool__(self) -> Literal[False]:
         return False
@@ -61,7 +81,10 @@ Measure: TypeAlias = Figure | Missing
 
 
 def attempt(read: Callable[[], T]) -> T | Missing:
-    """What a source gives, or why it gave nothing. Its outage goes no further."""
+    """Return what `read` gives, or `Missing` with the reason if its source fails.
+
+    Only `WrongChainError` is let through, since that is a mistake of set-up and not an outage.
+    """
     try:
         return read()
     except ProviderError as error:
@@ -90,12 +113,12 @@ def attempt_each(
 
 
 def all_missing(*reasons: Missing) -> Missing:
-    """The reasons of several sources, as one."""
+    """Join the `reasons` of several sources into one."""
     return Missing(" ".join(dict.fromkeys(each.why for each in reasons)))
 
 
 def total(parts: Sequence[Measure]) -> Measure:
-    """The sum of those that are known; if none is, the first."""
+    """Add up those `parts` that are known. If none is, return the first one's reason."""
     if not (known := [each for each in parts if isinstance(each, Figure)]):
         return parts[0]
     return known[0].derive(sum((each.value for each in known), Decimal(0)), *known[1:])

@@ -1,4 +1,4 @@
-"""The arithmetic of a token that is not its share count. A pool prices a raw token."""
+"""The arithmetic of premiums. A pool prices a token, which is its multiplier times one share."""
 
 from decimal import Context, Decimal, InvalidOperation
 from typing import Final
@@ -19,9 +19,22 @@ _MAX_DIGITS: Final = 80
 
 
 def premium(pool_price: Decimal, share_price: Decimal, multiplier: Decimal) -> Decimal:
-    """How far a pool's price is above that of the shares behind one raw token, as a fraction.
+    """Return how far a token's price is above the worth of its shares, as a fraction.
 
-    The multiplier is the shares to a token: 4 after a 4:1 split, and not 4 * 10**18.
+    That is `pool_price / (share_price * multiplier) - 1`, to 28 digits. An int or a string will
+    do for any argument, but not a float.
+
+    Args:
+        pool_price: One token's price in its pool, in dollars.
+        share_price: One share's price on the exchange, in dollars.
+        multiplier: Shares to a token: 4 after a 4:1 split, and not 4 * 10**18.
+
+    Raises:
+        InputError: An argument is a float, or is not a number above 0.
+
+    Example:
+        >>> premium(Decimal("990.095"), share_price=Decimal(250), multiplier=Decimal(4))
+        Decimal('-0.009905')
     """
     pool = _positive(pool_price, "pool_price")
     fair = EXACT.multiply(
@@ -31,7 +44,7 @@ def premium(pool_price: Decimal, share_price: Decimal, multiplier: Decimal) -> D
 
 
 def from_units(units: int, decimals: int = 18) -> Decimal:
-    """A raw amount as a number of tokens, exactly."""
+    """Convert raw `units` of a token with so many `decimals` to whole tokens, exactly."""
     return EXACT.divide(units, 10**decimals)
 
 

@@ -1,4 +1,8 @@
-"""What the sources tell. Names and headlines are unlisted' text, cut to one printable line."""
+"""What the providers and the chain tell about tokens, pools and companies.
+
+Anyone can write a token's name or a headline, so each is cut to one printable line. Every `at` is
+in Unix seconds.
+"""
 
 from datetime import date
 from decimal import Decimal
@@ -20,7 +24,7 @@ CASH_DIVIDEND: Final = "cash dividend"
 
 
 class Authenticity(StrEnum):
-    """Whether a token is the issuer's."""
+    """Whether a token is really one of the issuer's stock tokens. Anyone can copy a symbol."""
 
     LISTED = "listed"
     """On the issuer's roster, or in the network's file."""
@@ -29,26 +33,29 @@ class Authenticity(StrEnum):
     UNCHECKED = "unchecked"
     """It may be a stock, but the roster or the chain cannot be read."""
     OTHER = "other"
+    """Any other token, which makes no claim to be a stock."""
 
 
 @frozen(kw_only=True)
 class Asset:
-    """A token, as the chain has it."""
+    """A token as the chain has it. Show `label` and not `symbol`, which anyone can copy."""
 
     address: Address
     symbol: str
     name: str
     authenticity: Authenticity
     decimals: int | None
+    """None if the token did not give a usable number."""
     supply: Measure
-    """In raw tokens, not shares."""
+    """In tokens, not shares."""
     multiplier: Measure
-    """Shares to a raw token."""
+    """The shares that one token stands for: 4 after a 4:1 split."""
     pending: Figure | None = None
-    """A different multiplier that is scheduled."""
+    """The next multiplier, if a change is scheduled."""
     effective_at: int | None = None
-    """When `pending` takes effect; with none, when the last update did."""
+    """In Unix seconds, when `pending` takes effect; with none, when the last change did."""
     paused: bool | None = None
+    """Whether its issuer has stopped transfers. None if that is not known."""
 
     @property
     def label(self) -> str:
@@ -59,7 +66,7 @@ class Asset:
 
 @frozen
 class RosterEntry:
-    """A token that the issuer calls its own."""
+    """A token on the roster, which is the issuer's own list of its stock tokens."""
 
     symbol: str
     name: str
@@ -70,22 +77,23 @@ class RosterEntry:
 
 @frozen(kw_only=True)
 class Pool:
-    """A pool in which a token is the base. Its price is that of one raw token."""
+    """A liquidity pool in which a token is the base. `price` is dollars for one token."""
 
     id: str
     """An address, or 32 bytes for Uniswap v4."""
     name: str
     price: Figure
     depth: Figure
-    """Both sides together."""
+    """The worth of both of its sides together, in dollars."""
     volume: Measure
+    """Dollars traded in 24 hours."""
     change: Measure
-    """Both are over 24 hours."""
+    """The price's change in 24 hours, as a fraction."""
 
 
 @frozen(kw_only=True)
 class PoolTotals:
-    """A provider's totals for a token, from pools that it does not name."""
+    """A provider's totals for a token, over pools that it does not name."""
 
     price: Measure
     volume: Measure
@@ -95,7 +103,7 @@ class PoolTotals:
 
 @frozen(kw_only=True)
 class ExplorerToken:
-    """A token, as an explorer has it."""
+    """A token as a block explorer has it."""
 
     address: Address
     symbol: str
@@ -107,7 +115,7 @@ class ExplorerToken:
 
 
 class Span(StrEnum):
-    """How far back a chart goes."""
+    """How far back a chart goes. A day has candles of 15 minutes, and a week of an hour."""
 
     DAY = "day"
     WEEK = "week"
@@ -116,7 +124,7 @@ class Span(StrEnum):
 
     @property
     def seconds(self) -> int:
-        """Its length."""
+        """Its length in seconds. A month is 31 days."""
         return _SPANS[self][0] * 86_400
 
     @property
@@ -126,7 +134,7 @@ class Span(StrEnum):
 
     @property
     def date_format(self) -> str:
-        """For `strftime`, to name a candle."""
+        """The `strftime` format for a candle's time."""
         return "%d %b %H:%M" if self.step < 86_400 else "%d %b %Y"
 
 
@@ -135,7 +143,7 @@ _SPANS: Final = {"day": (1, 900), "week": (7, 3_600), "month": (31, 86_400), "ye
 
 @frozen(order=True)
 class Candle:
-    """The prices of one interval, which starts at `at`."""
+    """The prices, in dollars, of the interval that starts at `at`."""
 
     at: int
     open: Decimal
@@ -146,7 +154,7 @@ class Candle:
 
 @frozen
 class Series:
-    """Candles, oldest first. An interval with no trade has none."""
+    """Candles, oldest first, as read from `source` at `at`. An idle interval has none."""
 
     candles: tuple[Candle, ...]
     source: str
@@ -155,7 +163,7 @@ class Series:
 
 @frozen(kw_only=True)
 class PoolSwap:
-    """A trade in a pool."""
+    """A trade of `tokens` for `dollars` in a pool. `is_buy` means that the trader bought."""
 
     at: int
     is_buy: bool
@@ -168,18 +176,20 @@ class PoolSwap:
 
 @frozen(kw_only=True)
 class Announcement:
-    """A corporate action that has been made known off chain."""
+    """A corporate action, such as a split or a dividend, as announced off chain."""
 
     symbol: str
     """Empty if the source's row did not say."""
     kind: str
     """`split`, `stock dividend`, `cash dividend`, or the source's own words, such as `spin off`."""
     day: date | None
+    """When it is due, if the source says."""
     ratio: Decimal | None = None
     """For a split or a stock dividend, the shares after it to one before."""
     dividend: Decimal | None = None
     """Dollars a share."""
     done: bool = False
+    """Whether it has already happened."""
     source: str
     at: int
 
@@ -199,7 +209,7 @@ class Announcement:
 
 @frozen(kw_only=True)
 class Headline:
-    """A piece of news."""
+    """A piece of news. `publisher` wrote it, and `source` is the provider that listed it."""
 
     title: str
     publisher: str
@@ -210,9 +220,10 @@ class Headline:
 
 @frozen(kw_only=True)
 class Ratings:
-    """How many analysts give each advice."""
+    """How many analysts gave each advice in a month."""
 
     month: date
     counts: dict[str, int]
+    """By strongBuy, buy, hold, sell and strongSell."""
     source: str
     at: int

@@ -1,4 +1,4 @@
-"""What a `Market` answers with. `notes` say why a report may be incomplete."""
+"""The reports that a `Market` returns. Their `notes` say why one may be incomplete."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -27,7 +27,7 @@ from vettorix.market.tickers import Ticker, is_unread
 
 @frozen
 class Profile:
-    """A token with all that is known of it."""
+    """A token's ticker with its count of holders, from `Market.profile`."""
 
     ticker: Ticker
     holders: Measure
@@ -35,25 +35,30 @@ class Profile:
 
 @frozen(kw_only=True)
 class PremiumTable:
-    """Every listed token's premium."""
+    """Every listed token's premium over its shares, from `Market.wall`."""
 
     is_open: bool
-    """Whether the exchange is."""
+    """Whether the stock exchange is in its regular session."""
     rows: tuple[Ticker, ...]
-    """Those that have one, the widest first."""
+    """The tokens that have a premium, the furthest from zero first."""
     withheld: tuple[Ticker, ...]
+    """The tokens that have none. Each one's `premium.why` gives the reason."""
     mean: Measure
+    """The mean premium, as a fraction."""
     median_size: Measure
+    """The median of the premiums without their signs, as a fraction."""
     above: int
+    """How many tokens cost more than their shares."""
     below: int
+    """How many cost less."""
     volume: Measure
-    """Of all listed tokens whose volume is known."""
+    """Dollars traded in 24 hours, over the tokens whose volume is known."""
     notes: tuple[str, ...]
     """Why the ranking is partial. With any, a token that is left out may be wider than `rows`."""
 
     @classmethod
     def _of(cls, tickers: Sequence[Ticker], is_open: bool, notes: Sequence[str]) -> Self:
-        """Rank them, and sum them up."""
+        """Rank the tickers by premium, and work out the summary."""
         known = [(each.premium, each) for each in tickers if isinstance(each.premium, Figure)]
         known.sort(key=lambda pair: -abs(pair[0].value))
         premiums = [premium for premium, _ in known]
@@ -84,7 +89,7 @@ class PremiumTable:
 
 @frozen
 class TokenTable:
-    """Tokens by volume. `count` is how many matched, of which `rows` are the first."""
+    """Tokens by volume, from `Market.explorer`. `rows` are the first of `count` matches."""
 
     rows: tuple[Profile, ...]
     count: int
@@ -92,17 +97,20 @@ class TokenTable:
 
 
 class Drift(StrEnum):
-    """How a token's balance stands to its shares, the most urgent first."""
+    """Whether a token's `balanceOf` is still its count of shares. The most urgent is first."""
 
     SCHEDULED = "scheduled"
+    """A change of multiplier is coming."""
     DRIFTED = "drifted"
+    """The multiplier is not 1, so a token is not one share."""
     CLEAR = "clear"
+    """The multiplier is 1."""
     UNKNOWN = "unknown"
 
 
 @frozen
 class RadarRow:
-    """A token on the radar."""
+    """One token's multiplier, and how far it is from 1."""
 
     asset: Asset
     drift: Drift
@@ -111,7 +119,7 @@ class RadarRow:
 
     @classmethod
     def _of(cls, asset: Asset) -> Self:
-        """Judge a token."""
+        """Work out a token's row."""
         if not (multiplier := asset.multiplier):
             return cls(asset, Drift.UNKNOWN, multiplier)
         error = multiplier.derive(multiplier.value - 1)
@@ -121,14 +129,15 @@ class RadarRow:
 
 @frozen
 class Radar:
-    """The issuer's tokens by drift and then by its size, and after them any look-alikes."""
+    """Each stock token's multiplier, from `Market.radar`."""
 
     rows: tuple[RadarRow, ...]
+    """Listed tokens, by `Drift` and then by the size of the change; and then look-alikes."""
     notes: tuple[str, ...]
 
     @classmethod
     def _of(cls, assets: Sequence[Asset], notes: Sequence[str]) -> Self:
-        """Judge them, and rank them."""
+        """Make a row of each asset, and sort them."""
         return cls(tuple(sorted(map(RadarRow._of, assets), key=_urgency)), tuple(notes))
 
 
@@ -146,7 +155,7 @@ def _urgency(row: RadarRow) -> tuple[bool, int, Decimal, str]:
 
 @frozen
 class History:
-    """The newest of `count` actions."""
+    """Changes of multiplier, from `Market.history`. `actions` are the newest of `count`."""
 
     actions: tuple[CorporateAction, ...]
     count: int
@@ -155,22 +164,22 @@ class History:
 
 @frozen
 class AgendaRow:
-    """An announcement, beside the token that it is about."""
+    """An announced action, with the token that it is about."""
 
     asset: Asset
     announcement: Announcement
     multiplier_after: Measure
-    """For a split. It leaves a raw token's price alone, and so costs a pool nothing."""
+    """What a split will make the multiplier. It leaves the token's price as it is."""
 
 
 @frozen
 class Agenda:
-    """Corporate actions of stock tokens that are announced and still to come."""
+    """Corporate actions that are announced and still to come, from `Market.agenda`."""
 
     splits: tuple[AgendaRow, ...]
-    """With dividends in stock, which change the count of shares in the same way."""
+    """Splits, and dividends in stock, which change the count of shares in the same way."""
     dividends: tuple[AgendaRow, ...]
-    """Those in cash."""
+    """Dividends in cash."""
     notes: tuple[str, ...]
     others: tuple[AgendaRow, ...] = ()
     """Every other kind, such as a merger, and any action whose terms cannot be read."""
@@ -178,29 +187,36 @@ class Agenda:
 
 @frozen(kw_only=True)
 class TokenHolding:
-    """What `balanceOf` says, beside what it stands for."""
+    """One stock token that an address holds."""
 
     asset: Asset
     balance: Measure
+    """What `balanceOf` says, in whole tokens."""
     shares: Measure
+    """The balance times the multiplier."""
     value: Measure
+    """In dollars, at a deep pool's price or else at the share's."""
 
 
 @frozen(kw_only=True)
 class Exposure:
-    """An address's stock tokens."""
+    """What an address holds, from `Market.exposure`."""
 
     holder: Address
     holdings: tuple[TokenHolding, ...]
+    """The most valuable first."""
     usdg: Measure
+    """Its balance, in whole USDG."""
     stocks_value: Measure
-    """Missing with no roster, or if a listed holding has no value. A look-alike adds nothing."""
+    """The holdings' worth in dollars, to which a look-alike adds nothing. It is missing if a
+    listed holding has no value, or if the issuer's roster cannot be read.
+    """
     notes: tuple[str, ...]
 
 
 @frozen(kw_only=True)
 class Chart:
-    """A pool's candles, of a raw token, and the exchange's, of a share."""
+    """Price candles, from `Market.chart`: of one token in its `pool`, and of one `share`."""
 
     asset: Asset
     span: Span
@@ -210,7 +226,7 @@ class Chart:
 
 @frozen
 class Flow:
-    """The newest swaps in a token's deepest pool."""
+    """The newest swaps in a token's deepest pool, newest first, from `Market.flow`."""
 
     ticker: Ticker
     swaps: tuple[PoolSwap, ...] | Missing
@@ -218,7 +234,7 @@ class Flow:
 
 @frozen
 class News:
-    """A company's headlines of the last week."""
+    """A company's headlines of the last week, newest first, from `Market.news`."""
 
     asset: Asset
     headlines: tuple[Headline, ...]
@@ -226,12 +242,24 @@ class News:
 
 @frozen
 class Advice:
-    """What analysts say of a company."""
+    """Analysts' latest ratings of a company, from `Market.advice`."""
 
     asset: Asset
     ratings: Ratings | Missing
 
 
 def to_json(value: object) -> Any:
-    """x"""
+    """Return a report, a watch or an alert as plain data for `json.dumps`, as `--json` prints it.
+
+    Keys are in camelCase, and decimals are strings so that no digit is lost.
+
+    Args:
+        value: Any of this package's reports or their parts, or a list or dict of them.
+
+    Example:
+        >>> to_json(Figure(Decimal("175.790"), "the chain", 1_793_113_200))
+        {'value': '175.79', 'source': 'the chain', 'at': 1793113200, 'stale': False}
+        >>> to_json(Missing("No pool is known."))
+        {'value': None, 'missing': 'No pool is known.'}
+    """
     return to_plain(value)

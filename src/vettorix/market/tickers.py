@@ -1,4 +1,4 @@
-"""A token's prices: each from the first source that has it, and the premium if it is sound."""
+"""A token's prices, each from the first source that has it, and its premium."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -26,30 +26,40 @@ _SHALLOW: Final = Missing(f"Its deepest pool holds under ${MIN_DEPTH:,}.")
 _NO_SHARE: Final = {
     Authenticity.LOOKALIKE: Missing("It is a look-alike, so no share stands behind it."),
     Authenticity.UNCHECKED: Missing("It could not be checked against the issuer's roster."),
-    Authenticity.OTHER: Missing("It is no stock token."),
+    Authenticity.OTHER: Missing("It is not a stock token."),
 }
 
 
 @frozen(kw_only=True)
 class Ticker:
-    """`price` is that of one raw token, and `share_price` that of one share."""
+    """A token's prices, from `Market.ticker`. Each is a `Figure`, or `Missing` with the reason.
+
+    Money is in dollars, and rates are fractions.
+    """
 
     asset: Asset
     pool: Pool | None
-    """The deepest in which it is the base. The price is this pool's."""
+    """The deepest pool in which it is the base token, if one is known."""
     price: Measure
+    """Of one token, in that pool."""
     change: Measure
+    """Of the price, in 24 hours."""
     liquidity: Measure
+    """Summed over the pools in which it is the base."""
     volume: Measure
-    """Liquidity and 24-hour volume are summed over such pools."""
+    """In 24 hours, summed over the same pools."""
     cap: Measure
-    """Raw supply times price, in neither of which the multiplier may appear."""
+    """The supply of tokens times `price`. Missing for a stock whose pool is under $10,000."""
     share_price: Measure
+    """Of one share, on the stock exchange."""
     premium: Measure
+    """How far `price` is above `share_price` times the multiplier. It is missing if the pool holds
+    under $10,000, or if the two prices may be from either side of a split.
+    """
 
 
 def is_open(now: int) -> bool:
-    """Whether the exchange is in its regular session, which lies within one UTC day."""
+    """Return whether the stock exchange is in its regular session at Unix time `now`."""
     day = utc_day(now)
     return is_trading_day(day) and Session.on(day).open <= now < Session.on(day).close
 
@@ -61,7 +71,15 @@ def read_tickers(
     max_age: float,
     wants_share: Callable[[Asset], bool] = lambda _: True,
 ) -> list[Ticker]:
-    """A source is asked only for what those before it lacked."""
+    """Read a ticker for each asset. A source is asked only for what those before it lacked.
+
+    Args:
+        sources: Where to ask.
+        assets: The tokens.
+        now: Unix seconds, against which a share's price is judged stale.
+        max_age: The oldest cached answer to use, in seconds.
+        wants_share: Whether to ask for an asset's share price.
+    """
     pools = _first_answers([partial(each.pools, max_age=max_age) for each in sources.pools], assets)
     lacking = [each for each in assets if not _has_volume(pools[each.address])]
     totals = _first_answers(
@@ -89,7 +107,7 @@ def read_tickers(
 def make_ticker(
     asset: Asset, pools: Sequence[Pool] | Missing, summary: PoolTotals | None, share: Measure | None
 ) -> Ticker:
-    """Put the figures together."""
+    """Build a ticker from an asset's `pools`, filling any gaps from a provider's `summary`."""
     if pools:
         pool = max(pools, key=lambda each: each.depth.value)
         liquidity, volume = total([p.depth for p in pools]), total([p.volume for p in pools])
@@ -116,31 +134,31 @@ def make_ticker(
 
 
 def is_deep(pool: Pool) -> bool:
-    """Whether a pool holds enough for other figures to rest on its price."""
+    """Return whether a pool holds enough for other figures to rest on its price."""
     return pool.depth.value >= MIN_DEPTH
 
 
 def trusted_price(ticker: Ticker) -> Measure:
-    """The token's price if it comes from a deep pool, or else why it is not to be relied on."""
+    """Return the token's price if a deep pool gives it, or else why it is unreliable."""
     if ticker.pool is None:
         return _NO_POOL if ticker.price else ticker.price
     return ticker.price if is_deep(ticker.pool) else _SHALLOW
 
 
 def is_unread(ticker: Ticker) -> bool:
-    """Whether it lacks a premium only because a source did not answer, and so may have any."""
+    """Return whether a ticker lacks a premium only because a source did not answer."""
     if ticker.pool is None:
         return ticker.premium != _NO_POOL
     return is_deep(ticker.pool) and not (ticker.share_price and ticker.asset.multiplier)
 
 
 def product(first: Measure, second: Measure) -> Measure:
-    """Two figures multiplied, or why one is missing."""
+    """Multiply two figures, or return the first that is missing."""
     return first and second and first.derive(first.value * second.value, second)
 
 
 def consistent_share_price(asset: Asset, share: Measure) -> Measure:
-    """The share's price, unless it and the multiplier may be from either side of a change.
+    """Return the share's price, unless it and the multiplier may be from either side of a change.
 
     Across a 4:1 split, such a pair would make a token worth four times too much or too little.
     """
@@ -175,7 +193,7 @@ def _first_answers(
     sources: Iterable[Callable[[Sequence[Asset]], Mapping[Address, T | Missing]]],
     assets: Sequence[Asset],
 ) -> dict[Address, T | Missing]:
-    """For each, the first answer that is not empty; or else whatever reasons were given."""
+    """For each asset, the first answer that is not empty; or else the sources' reasons."""
     found: dict[Address, T | Missing] = {}
     reasons: dict[Address, list[Missing]] = {each.address: [] for each in assets}
     for ask in sources:

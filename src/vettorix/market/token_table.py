@@ -1,4 +1,4 @@
-"""Every token that is known, with its holders, by volume."""
+"""The table of all known tokens by volume."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -25,7 +25,11 @@ def read_token_table(
     *,
     only_stocks: bool,
 ) -> TokenTable:
-    """Strangers get only the explorer's figures, or they could use up the allowances."""
+    """Price the `known` tokens that match `search`, and return the first `count` by volume.
+
+    Only listed tokens go to `prices`. The rest get the explorer's figures, since anyone can
+    deploy enough of them to use up the providers' rate limits.
+    """
     words, stocks = search.strip().casefold(), {each.address for each in known.stocks}
     others = (known.roster.asset_of(t) for t in known.indexed.values() if t.address not in stocks)
     assets = [
@@ -43,7 +47,7 @@ def read_token_table(
 
 
 def make_profile(ticker: Ticker, indexed: ExplorerToken | Missing | None) -> Profile:
-    """With the explorer's price, if there is no other."""
+    """Add the explorer's count of holders to a ticker, and its price if there is no other."""
     if indexed is None:
         return Profile(ticker, Missing("No explorer counts its holders."))
     if isinstance(indexed, Missing):

@@ -27,7 +27,7 @@ _INK, _FAINT, _GRID, _UP, _DOWN = "#1c2230", "#5b6475", "#e3e6ec", "#12805c", "#
 
 
 def draw_chart(chart: Chart) -> bytes | None:
-    """The pool's candles above the share's. None if there are neither."""
+    """Return a PNG of the pool's candles above the share's, or None if there are neither."""
     name = chart.asset.label
     panels = {f"{name}: a token, in its deepest pool": chart.pool, f"{name}: a share": chart.share}
     if not (drawn := [(title, series) for title, series in panels.items() if series]):
@@ -49,7 +49,9 @@ def require_image_path(path: Path) -> None:
 def save_chart(chart: Chart, path: Path) -> None:
     """Draw a `chart` into a PNG file at `path`. Raises `ProviderError` if it has no candles."""
     if (image := draw_chart(chart)) is None:
-        raise ProviderError("There are no candles to draw, so no picture was written.")
+        raise ProviderError(
+            "There are no candles to draw, so no picture was written. Try a longer span."
+        )
     write_file(path, image)
 
 

@@ -13,7 +13,7 @@ _ROWS: Final = 5
 
 
 def write_brief(market: Market) -> str:
-    """The widest premiums, the multipliers that are about to move, and what is announced."""
+    """Write the widest premiums, the multipliers about to change and the announced actions."""
     wall, radar, agenda = market.wall(), market.radar(), market.agenda()
     sheets = [to_sheet(wall)]
     sheets[0] = evolve(sheets[0], rows=sheets[0].rows[: min(_ROWS, len(wall.rows))])

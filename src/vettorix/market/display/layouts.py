@@ -1,4 +1,4 @@
-"""Each report as a `Sheet`."""
+"""How each of the market's reports is laid out as a `Sheet`."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -30,7 +30,25 @@ _fine_percent = partial(format_percent, places=4)
 
 @singledispatch
 def to_sheet(report: object) -> Sheet:
-    """Lay out anything that a `Market` answers with."""
+    """Lay out a report for people, as the commands, the site and the bot show it.
+
+    Args:
+        report: What any of `Market`'s methods returned.
+
+    Raises:
+        TypeError: It is not one of those reports.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> from vettorix.market import Market
+        >>> with Sandbox(symbols=["NVDA"], start="2026-10-27T15:00:00Z") as world:
+        ...     sheet = to_sheet(Market(world.network, world.node).ticker("NVDA"))
+        >>> print(sheet)
+        NVDA
+        <BLANKLINE>
+        Token price: $175.79 (the SIMULATED sandbox, 2026-10-27 15:00:00 UTC)
+        ...
+    """
     raise TypeError(f"{type(report).__name__} is not one of a Market's reports.")
 
 

@@ -21,7 +21,7 @@ _MAX_NAMED: Final = 4
 
 @frozen
 class Cell:
-    """Plain text, with the figure that it shows and what it could link to."""
+    """One cell of a `Sheet`: plain text, with the figure behind it and what it could link to."""
 
     text: str
     measure: Measure | None = None
@@ -31,7 +31,7 @@ class Cell:
 
     @classmethod
     def of(cls, measure: Measure, write: Callable[[Decimal], str]) -> Self:
-        """What is missing is a dash."""
+        """Show a `measure` by `write`, marked if it is stale. A missing one is a dash."""
         if isinstance(measure, Missing):
             return cls("-", measure)
         text = write(measure.value)
@@ -39,7 +39,7 @@ class Cell:
 
     @classmethod
     def naming(cls, asset: Asset) -> Self:
-        """A token's symbol."""
+        """Show an `asset`'s label, as a warning if it may be a fake."""
         is_doubtful = asset.authenticity in (Authenticity.LOOKALIKE, Authenticity.UNCHECKED)
         return cls(asset.label, token=asset.address, is_warning=is_doubtful)
 
@@ -53,13 +53,19 @@ class Cell:
 
 @frozen(kw_only=True)
 class Sheet:
-    """Some facts, a table and notes. Any of them can be empty."""
+    """A report laid out as text, from `to_sheet`: some facts, a table and notes.
+
+    `str(sheet)` is plain text. To draw it your own way, read the fields and `footnotes()`. A cell
+    may quote a token's name or a headline, so never show its text as markup.
+    """
 
     title: str
     facts: Sequence[tuple[str, Cell]] = ()
+    """Labelled values, shown above the table."""
     columns: Sequence[str] = ()
-    """The first `labels` of them are text, and the rest are numbers."""
+    """The table's headings."""
     labels: int = 1
+    """How many of the first columns are text. The rest are numbers, best aligned right."""
     rows: Sequence[Sequence[Cell]] = ()
     notes: Sequence[str] = ()
 
@@ -71,7 +77,7 @@ class Sheet:
         return bool(measures) and not any(measures)
 
     def footnotes(self) -> list[str]:
-        """The notes, why figures of the table are missing, and the sources of the rest."""
+        """Return the notes, the reasons for the table's gaps, and its figures' sources."""
         cells = [cell for row in self.rows for cell in row]
         figures = [cell.measure for cell in cells if isinstance(cell.measure, Figure)]
         times: dict[str, int] = {}
@@ -85,13 +91,17 @@ class Sheet:
             notes.append(f"From {'; '.join(cite(source, at) for source, at in times.items())}.")
         return notes
 
-    def lines(self, most_rows: int | None = None) -> list[str]:
-        """As plain text for a narrow screen, with a line to a row."""
+    def lines(self, max_rows: int | None = None) -> list[str]:
+        """Return it as plain text for a narrow screen, with one line to a row.
+
+        Args:
+            max_rows: Show only so many rows, and count the rest.
+        """
         facts = [
             f"{label}: {cell.text} ({cell.origin})" if cell.origin else f"{label}: {cell.text}"
             for label, cell in self.facts
         ]
-        rows = [self._line(row) for row in self.rows[:most_rows]]
+        rows = [self._line(row) for row in self.rows[:max_rows]]
         if left_out := len(self.rows) - len(rows):
             rows.append(f"and {left_out} more")
         blocks = [block for block in (facts, rows, self.footnotes()) if block]
@@ -119,5 +129,5 @@ class Sheet:
 
 
 def cite(source: str, at: int) -> str:
-    """A source with its time."""
+    """Write a `source` with its Unix time `at`, as `Yahoo, 2026-10-20 13:30:00 UTC`."""
     return f"{source}, {format_time(at)}"

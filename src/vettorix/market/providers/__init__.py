@@ -1,1 +1,1 @@
-"""The sources of figures, each behind the small interfaces of `interfaces`."""
+"""Where figures come from: one module for each web API, and the readers of the chain."""

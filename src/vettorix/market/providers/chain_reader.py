@@ -1,4 +1,4 @@
-"""The chain as a source: its name in a figure, and reads that are kept for a moment."""
+"""The chain as a source of figures: cached reads, and one failure shared by all who wait."""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -18,7 +18,7 @@ _MAX_TIMES: Final = 8_192
 
 
 class ChainReader:
-    """What the readers of tokens, pools and feeds share."""
+    """What the readers of tokens, pools and feeds share. `name` is their figures' source."""
 
     def __init__(self, network: Network, node: Node, clock: Clock) -> None:
         self.network, self.node = network, node
@@ -38,7 +38,7 @@ class ChainReader:
         read: Callable[[], T],
         keep_if: Callable[[T], object] = bool,
     ) -> T:
-        """What `read` gives, or gave at most so many seconds ago."""
+        """Call `read` on the node, or use its answer of at most `max_age` seconds ago."""
         return self._cached(key, max_age, partial(self.ask, read), keep_if)
 
     def recent_logs(
@@ -48,7 +48,7 @@ class ChainReader:
         read: Callable[[], T],
         keep_if: Callable[[T], object] = bool,
     ) -> T:
-        """The same for logs. A node that refuses those, or is slow at them, still answers calls."""
+        """Like `recent`, for logs. A failure here does not hold back other reads."""
 
         def ask() -> T:
             self._outage.check()
@@ -58,18 +58,18 @@ class ChainReader:
         return self._cached(key, max_age, ask, keep_if)
 
     def ask(self, read: Callable[[], T]) -> T:
-        """Use the node, unless it failed a moment ago."""
+        """Call `read` uncached. Raises `UnreachableError` at once if the node just failed."""
         with self._outage.asking():
             return read()
 
     def rows(self, rows: Sequence[Sequence[Call[Any]]]) -> tuple[list[list[Any]], int]:
-        """Rows of calls in as few requests as can be, and the chain's time. A failure is None."""
+        """Batch rows of calls. Returns their results, None for a revert, and the block's time."""
         results, now = try_all(self.node, [call for row in rows for call in row])
         each = iter(results)
         return [[next(each) for _ in row] for row in rows], now
 
     def time_of(self, log: Log) -> int:
-        """When it was emitted."""
+        """Return the Unix time of a `log`'s block."""
         return self.ask(lambda: self._time(log.block_number, log.transaction_hash))
 
     def _cached(

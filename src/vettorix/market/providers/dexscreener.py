@@ -25,7 +25,7 @@ _MAX_REMEMBERED: Final = 5_000
 
 
 class DexScreener:
-    """A request a token, since the route for many gives only one pool of each."""
+    """A `PoolSource`. It asks once a token, as the route for many gives one pool of each."""
 
     def __init__(self, client: ApiClient) -> None:
         self._client = client
@@ -34,7 +34,7 @@ class DexScreener:
     def pools(
         self, assets: Sequence[Asset], max_age: float
     ) -> dict[Address, Sequence[Pool] | Missing]:
-        """See `PoolSource`."""
+        """Return the pools in which each asset is the base token."""
         found: dict[Address, Sequence[Pool] | Missing] = {}
         # An empty answer is never kept, so tokens that had one are asked about again together.
         doubtful = [each.address for each in assets if each.address in self._had_none]

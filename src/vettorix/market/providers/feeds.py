@@ -20,7 +20,7 @@ _HISTORY_SECONDS: Final = 60
 
 
 class FeedPrices:
-    """A `ShareSource` and a `ShareHistory`. A feed prices a raw token, so it is divided down."""
+    """A `ShareSource` and a `ShareHistory`. A feed prices a token, and not a share."""
 
     def __init__(self, chain: ChainReader) -> None:
         self._chain, self._addresses = chain, chain.network.feeds
@@ -28,7 +28,7 @@ class FeedPrices:
         self._feeds, self._lock = Feeds(chain.node, self._addresses), threading.Lock()
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
-        """An answer stands until the next, so it is as of the chain's time."""
+        """Return each feed's latest answer over its multiplier, dated by the block."""
         symbols = tuple(each.symbol for each in assets if each.symbol in self._addresses)
         answers, now = self._chain.recent(
             ("feeds", *symbols), max_age, lambda: self._latest(symbols), lambda found: found[0]
@@ -41,11 +41,11 @@ class FeedPrices:
         }
 
     def share_candles(self, asset: Asset, span: Span) -> Series | None:
-        """At today's multiplier, as an exchange's history is adjusted for splits."""
+        """Return candles over today's multiplier, like a split-adjusted history."""
         return self.candles(asset, span, asset.multiplier.value) if asset.multiplier else None
 
     def candles(self, asset: Asset, span: Span, divisor: Decimal) -> Series | None:
-        """Of the feed's answers, for a week at most."""
+        """Return candles of the feed's answers over `divisor`, for a week at most."""
         if asset.symbol not in self._addresses:
             return None
 
@@ -70,7 +70,7 @@ class FeedPrices:
 def to_series(
     prices: Iterable[tuple[int, Decimal]], span: Span, source: str, at: int
 ) -> Series | None:
-    """Candles of some prices, given in order of time. A price stands until the next."""
+    """Group `prices`, oldest first, into candles. Each opens at the last one's close."""
     candles: list[Candle] = []
     for start, group in groupby(prices, lambda each: each[0] // span.step * span.step):
         values = [*(each.close for each in candles[-1:]), *(price for _, price in group)]

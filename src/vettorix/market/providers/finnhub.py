@@ -26,18 +26,18 @@ _LINK: Final = re.compile(r"https?://[!-~]{1,300}")
 
 
 class Finnhub:
-    """Asked only about listed symbols."""
+    """Reads news and ratings of listed symbols. Raises `ProviderError` if it cannot."""
 
     def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def news(self, symbol: str, today: date) -> Sequence[Headline]:
-        """Of the last week, newest first."""
+        """Return the headlines of the week up to `today`, newest first."""
         query = {"symbol": symbol, "from": str(today - _NEWS_SPAN), "to": str(today)}
         return self._client.require("/company-news", _read_news, _NEWS_SECONDS, query)
 
     def ratings(self, symbol: str) -> Ratings | None:
-        """Of the latest month."""
+        """Return the latest month's ratings, or None if no analyst rates it."""
         query = {"symbol": symbol}
         return self._client.get("/stock/recommendation", _read_ratings, _RATINGS_SECONDS, query)
 

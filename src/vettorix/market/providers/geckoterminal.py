@@ -44,7 +44,7 @@ class GeckoTerminal:
     def pools(
         self, assets: Sequence[Asset], max_age: float
     ) -> dict[Address, Sequence[Pool] | Missing]:
-        """The first page of them, which has the largest."""
+        """Return each asset's largest pools; or nothing, if asked about more than two."""
 
         def pools(token: Address) -> Sequence[Pool]:
             path = f"{_NETWORK}/tokens/{token.lower()}/pools"
@@ -54,7 +54,7 @@ class GeckoTerminal:
         return attempt_each((each.address for each in asked), pools, self._client.start_deadline())
 
     def summaries(self, assets: Sequence[Asset], max_age: float) -> dict[Address, PoolTotals]:
-        """Its liquidity counts every pool of a token, as base or as quote."""
+        """Return totals. Its liquidity counts a token's pools as base and as quote."""
         found: dict[Address, PoolTotals] = {}
         get = partial(self._client.get, is_bulk=len(assets) > _MAX_SINGLE_TOKENS)
         for batch in batches([each.address for each in assets]):
@@ -65,7 +65,7 @@ class GeckoTerminal:
         return found
 
     def pool_candles(self, asset: Asset, pool: Pool, span: Span) -> Series | None:
-        """The token is named, since providers can differ on which side is the base."""
+        """Return candles. The token is named, as providers differ on the base."""
         frame, aggregate = _FRAMES[span.step]
         limit = str(span.seconds // span.step)
         query = {"aggregate": aggregate, "limit": limit, "token": asset.address.lower()}
@@ -73,7 +73,7 @@ class GeckoTerminal:
         return self._client.get(path, _read_candles, _HISTORY_SECONDS, query)
 
     def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
-        """Of the last 24 hours."""
+        """Return up to `count` swaps of the last 24 hours, newest first."""
         token = asset.address.lower()
         path, read = f"{_NETWORK}/pools/{pool.id}/trades", partial(_read_swaps, token)
         found = self._client.get(path, read, _HISTORY_SECONDS / 2, {"token": token})

@@ -1,4 +1,8 @@
-"""What a source can be asked. One that cannot answer raises `ProviderError` or `ChainError`."""
+"""What a source of figures can be asked.
+
+One that cannot answer raises `ProviderError` or `ChainError`. Each `max_age` is the oldest cached
+answer to use, in seconds.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -10,47 +14,47 @@ from vettorix.market.records import Announcement, Asset, Pool, PoolSwap, PoolTot
 
 
 class PoolSource(Protocol):
-    """Knows pools."""
+    """A source of liquidity pools."""
 
     def pools(
         self, assets: Sequence[Asset], max_age: float
     ) -> Mapping[Address, Sequence[Pool] | Missing]:
-        """The pools in which each is the base, as read at most so many seconds ago."""
+        """Return the pools in which each asset is the base token."""
 
 
 class TotalsSource(Protocol):
-    """Knows tokens' totals."""
+    """A source of tokens' totals over all of their pools."""
 
     def summaries(self, assets: Sequence[Asset], max_age: float) -> Mapping[Address, PoolTotals]:
-        """Those that it has."""
+        """Return the totals of those assets that it knows."""
 
 
 class ShareSource(Protocol):
-    """Knows the prices of shares."""
+    """A source of share prices."""
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> Mapping[Address, Measure]:
-        """The price of one share, with no multiplier in it."""
+        """Return the price of one share of each asset, with no multiplier in it."""
 
 
 class ShareHistory(Protocol):
-    """Knows their past."""
+    """A source of past share prices."""
 
     def share_candles(self, asset: Asset, span: Span) -> Series | None:
-        """Adjusted for splits."""
+        """Return one share's candles, adjusted for splits, or None if it has none."""
 
 
 class PoolHistory(Protocol):
-    """Knows a pool's past."""
+    """A source of a pool's past prices and swaps."""
 
     def pool_candles(self, asset: Asset, pool: Pool, span: Span) -> Series | None:
-        """In dollars a raw token."""
+        """Return candles in dollars for one token, or None if it has none."""
 
     def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
-        """The newest, newest first. None if it does not know the pool."""
+        """Return up to `count` swaps, newest first, or None if it does not know the pool."""
 
 
 class ActionCalendar(Protocol):
-    """Knows what companies have announced."""
+    """A source of announced corporate actions."""
 
     def announcements(self, today: date) -> Sequence[Announcement]:
-        """For any symbol, a stock token's or not."""
+        """Return the actions of any company, whether or not it has a token."""

@@ -19,13 +19,13 @@ _KEEP_SECONDS: Final = 6 * 3_600
 
 
 class Nasdaq:
-    """A `ActionCalendar`."""
+    """An `ActionCalendar` of splits and dividends in stock."""
 
     def __init__(self, client: ApiClient) -> None:
         self._client = client
 
     def announcements(self, today: date) -> Sequence[Announcement]:
-        """The splits of about the next three months."""
+        """Return the splits of about three months from `today`."""
         found: dict[Announcement, Announcement] = {}
         check_deadline = self._client.start_deadline()
         for step in range(_DATES):

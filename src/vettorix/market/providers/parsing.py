@@ -26,14 +26,14 @@ _HEX_ID: Final = re.compile(r"0x[0-9a-fA-F]{40}([0-9a-fA-F]{24})?")
 
 
 def clean_text(text: object, most: int = 60) -> str:
-    """A stranger's text on one line, with nothing that hides or reorders what is around it."""
+    """Cut untrusted `text` to one printable line of at `most` so many characters."""
     visible = "".join(c if c.isprintable() else " " for c in str(text or "")[: 4 * most])
     line = " ".join(visible.split())
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def number(given: object) -> Decimal | None:
-    """A finite number of a sane size, from a JSON number or string."""
+    """Read a JSON number or string. Returns None unless it is finite and of a sane size."""
     with suppress(ArithmeticError):
         if type(given) in (str, int, float) and len(text := str(given)) < 200:
             found = Decimal(text)
@@ -43,38 +43,38 @@ def number(given: object) -> Decimal | None:
 
 
 def positive(given: object) -> Decimal:
-    """A number above zero, or `ValueError`."""
+    """Read a number above zero, or raise `ValueError`."""
     if (found := number(given)) is None or found <= 0:
         raise ValueError
     return found
 
 
 class FigureParser:
-    """Makes the figures of one reply."""
+    """Makes figures of one reply's fields, each with the reply's `source` and time `at`."""
 
     def __init__(self, source: str, at: int) -> None:
         self.source, self.at = source, at
 
     def price(self, given: object, what: str = "price") -> Measure:
-        """Providers write 0 for a price that they lack."""
+        """Read a number above 0. Providers write 0 for a price that they lack."""
         found = number(given)
         return self._figure(found if found and found > 0 else None, what)
 
     def amount(self, given: object, what: str) -> Measure:
-        """What can truly be zero."""
+        """Read a number that can truly be 0, such as a volume."""
         found = number(given)
         return self._figure(None if found is None or found < 0 else found, what)
 
     def percent(self, given: object, what: str) -> Measure:
-        """As a fraction."""
+        """Read a percentage, as a fraction."""
         return self._figure(None if (found := number(given)) is None else found / 100, what)
 
     def lacks(self, what: str) -> Missing:
-        """What it does not give."""
+        """Say that this source does not give `what`."""
         return Missing(f"{self.source} gives no {what}.")
 
     def series(self, rows: Iterable[Sequence[object]]) -> Series | None:
-        """From rows of time, open, high, low and close. One with a gap in it is dropped."""
+        """Read `rows` of time, open, high, low and close. An incomplete row is dropped."""
         candles = {each.at: each for each in parse_rows(list(rows), _candle, strict=False)}
         return Series(tuple(sorted(candles.values())), self.source, self.at) if candles else None
 
@@ -83,7 +83,7 @@ class FigureParser:
 
 
 def parse_rows(rows: object, read: Callable[[Any], T], *, strict: bool = True) -> list[T]:
-    """Each row that can be read. If `strict`, that none of them can be is a `ValueError`."""
+    """Apply `read` to a list, skipping bad rows. If `strict` and all are bad, raise."""
     if not isinstance(rows, list):
         raise TypeError
     found = []
@@ -96,36 +96,36 @@ def parse_rows(rows: object, read: Callable[[Any], T], *, strict: bool = True) -
 
 
 def try_parse(read: Callable[[Any], T], given: object) -> T | None:
-    """What `read` makes of one value, or None if it cannot be read."""
+    """Return what `read` makes of one value, or None if it cannot be read."""
     return next(iter(parse_rows([given], read, strict=False)), None)
 
 
 def get_path(node: Any, *path: str) -> Any:
-    """What is at a path of keys, or None."""
+    """Follow a `path` of keys through nested objects. Returns None if one is absent."""
     for key in path:
         node = node.get(key) if isinstance(node, dict) else None
     return node
 
 
 def address(given: object) -> Address:
-    """In any case of letters, or `ValueError`."""
+    """Read an address in any case of letters, or raise `ValueError`."""
     return to_checksum_address(hex_id(given))
 
 
 def hex_id(given: object) -> str:
-    """20 or 32 bytes, in lower case, and so safe in a URL."""
+    """Read 20 or 32 bytes of hex, in lower case and so safe in a URL, or raise `ValueError`."""
     if not (isinstance(given, str) and _HEX_ID.fullmatch(given)):
         raise ValueError
     return given.lower()
 
 
 def timestamp(given: Any) -> int:
-    """Unix seconds, from those or from an ISO time of any precision."""
+    """Read Unix seconds, or an ISO time of any precision, as Unix seconds."""
     return to_timestamp(datetime.fromisoformat(given) if isinstance(given, str) else given)
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """As many at a time as one request takes."""
+    """Split `items` into as many as one request takes."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 

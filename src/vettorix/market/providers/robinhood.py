@@ -39,26 +39,26 @@ _WIDEST_SPREAD: Final = Decimal("0.1")
 
 
 class Robinhood:
-    """The roster, a `ShareSource` and a `ActionCalendar`. Only deployments on `chain_id` count."""
+    """The roster, a `ShareSource` and an `ActionCalendar`, for the tokens on `chain_id`."""
 
     def __init__(self, client: ApiClient, chain_id: int) -> None:
         self._client, self._chain_id = client, chain_id
 
     def roster(self) -> dict[Address, RosterEntry]:
-        """Its tokens. An empty roster would make a look-alike of every one, so it is an error."""
+        """Return its tokens. An empty list raises, or every token would be called a fake."""
         if not (found := self._client.require("/assets", self._read_roster, _ROSTER_SECONDS)):
             raise ProviderError(f"{SERVICE.name} gave an empty roster.")
         return found
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
-        """Midway between the bid and the ask."""
+        """Return the prices midway between each share's bid and ask."""
         path = f"/prices/{assets[0].symbol}" if len(assets) == 1 else "/prices"
         found = self._client.get(path, _read_prices, max_age, None, lambda all_: any(all_.values()))
         lacking = Missing(f"{SERVICE.name} gives no price for the share.")
         return {each.address: (found or {}).get(each.symbol, lacking) for each in assets}
 
     def announcements(self, today: date) -> Sequence[Announcement]:
-        """Corporate actions of every kind, past and coming."""
+        """Return corporate actions of every kind, past and coming."""
         return self._client.require("/corporate-actions", _read_actions, _ACTIONS_SECONDS)
 
     def _read_roster(self, reply: Any, at: int) -> dict[Address, RosterEntry]:

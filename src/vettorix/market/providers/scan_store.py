@@ -40,7 +40,7 @@ class Scan:
 
 
 class ScanStore:
-    """ScanStore in memory and, given a `path`, on disk.
+    """Keeps scans in memory and, given a `path`, on disk.
 
     All of it can be read from the chain again, so a file that cannot be used is left alone after
     one warning.
@@ -52,7 +52,7 @@ class ScanStore:
         self._scans: dict[Address, Scan] = {}
 
     def load(self, token: Address) -> Scan:
-        """The token's scan, which is empty if none was saved."""
+        """Return a token's scan, which is empty if none was saved."""
         if token not in self._scans and (database := self._database):
             with self._disable_on_error(), database.transaction() as db:
                 self._scans[token] = self._read(db, token)

@@ -43,7 +43,10 @@ _INDEXED_CHAIN: Final = 4_663
 
 
 class Sources:
-    """Providers know only Robinhood Chain, so elsewhere each is off unless it is given a URL."""
+    """The providers that are on, in the order in which each kind of figure is sought.
+
+    The web APIs know only Robinhood Chain, so elsewhere each is off unless `urls` names it.
+    """
 
     def __init__(
         self,
@@ -92,15 +95,16 @@ class Sources:
 
 
 def require_providers(urls: Mapping[str, str | None]) -> dict[str, str | None]:
-    """Base URLs by provider, None being off. `"all": None` turns off those that are not named."""
+    """Check base `urls` by provider. None is off, and `"all": None` turns the rest off."""
     found: dict[str, str | None] = dict.fromkeys(SERVICES) if urls.get("all", "") is None else {}
     for name, url in urls.items():
         if name in SERVICES:
             found[name] = url
         elif (name, url) != ("all", None):
             raise InputError(
-                f"{quote(name)} is no provider that can take a URL. "
-                f"Choose from {', '.join(SERVICES)}; or turn all off."
+                f"{quote(name)} is not a provider that can take a URL. "
+                f"Choose from {', '.join(SERVICES)}. "
+                '"all" can only be turned off.'
             )
     return found
 

@@ -14,7 +14,7 @@ from vettorix.market.providers.chain_reader import ChainReader
 from vettorix.market.providers.parsing import clean_text
 
 MAX_TIMESTAMP: Final = 2**33
-"""A token that names a later one is not believed."""
+"""A token that gives a later time is not believed."""
 
 
 @frozen
@@ -30,11 +30,11 @@ class TokenState:
     paused: bool | None
     symbol: str
     name: str
-    """Each is cut to one short line, and is empty if it was not read."""
+    """Like `symbol`, it is cut to one short line, and is empty if it was not read."""
 
 
 class TokenReader:
-    """Reads any contract, however it behaves."""
+    """Reads tokens in batches. Any address is safe to read, whatever its code does."""
 
     def __init__(self, chain: ChainReader) -> None:
         self._chain, self._node = chain, chain.node
@@ -42,7 +42,7 @@ class TokenReader:
     def states(
         self, tokens: Sequence[Address], max_age: float, *, with_names: bool
     ) -> Mapping[Address, TokenState]:
-        """Each one's state."""
+        """Read each token's supply and multiplier, and `with_names` its symbol and name."""
 
         def read() -> dict[Address, TokenState]:
             rows, now = self._chain.rows([self._calls(each, with_names) for each in tokens])
@@ -55,7 +55,7 @@ class TokenReader:
         return self._chain.recent(key, max_age, read, keep_if) if tokens else {}
 
     def probe(self, tokens: Sequence[Address], max_age: float) -> list[Address]:
-        """Those that answer as a stock token does."""
+        """Return those `tokens` that have a multiplier, as a stock token does."""
 
         def read() -> list[tuple[Address, Any]]:
             calls = [[StockContract(self._node, each).ui_multiplier()] for each in tokens]
@@ -68,7 +68,7 @@ class TokenReader:
     def balances(
         self, holders: Sequence[Address], tokens: Sequence[Address]
     ) -> tuple[list[list[int | None]], int]:
-        """Each holder's raw amount of each token, and the chain's time."""
+        """Return each holder's raw balance of each token, or None, and the block's time."""
         contracts = [TokenContract(self._node, each) for each in tokens]
         calls = [[each.balance_of(holder) for each in contracts] for holder in holders]
         return self._chain.ask(lambda: self._chain.rows(calls))
@@ -91,7 +91,7 @@ def _state(
     symbol: str | None = None,
     name: str | None = None,
 ) -> TokenState:
-    """What makes no sense is as good as a failure."""
+    """Build a state, with None for any answer that makes no sense."""
     return TokenState(
         now,
         None if decimals is None or decimals > MAX_DECIMALS else decimals,

@@ -35,7 +35,7 @@ class Uniswap:
         self._is_sandbox = chain.network.sandbox is not None
 
     def pools(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Sequence[Pool]]:
-        """A shallow pool is left out: deeper ones may exist that the factory does not know."""
+        """Return each asset's USDG pools, but no shallow one: deeper ones may be elsewhere."""
         assets = [each for each in assets if each.decimals is not None]
         key = tuple(sorted(each.address for each in assets))
         places = self._chain.recent(("places", *key), _POOL_SECONDS, lambda: self._find(key))
@@ -64,7 +64,7 @@ class Uniswap:
         return dict(found)
 
     def pool_candles(self, asset: Asset, pool: Pool, span: Span) -> Series | None:
-        """A stand-in pool's price is its feed's."""
+        """Return candles on a sandbox: of the pool's swaps, or of a stand-in pool's feed."""
         if not self._is_sandbox:
             return None
         if self._chain.network.has_stand_in_pools:
@@ -75,7 +75,7 @@ class Uniswap:
         return to_series(prices, span, self._chain.name, now)
 
     def swaps(self, asset: Asset, pool: Pool, count: int) -> Sequence[PoolSwap] | None:
-        """Only for one of the factory's own pools."""
+        """Return the newest swaps, or None if the pool is not one of the factory's."""
         if pool.id not in (
             each.id for each in self.pools([asset], _POOL_SECONDS).get(asset.address, ())
         ):

@@ -101,7 +101,9 @@ class UpdateReader:
             ranges = self._node.log_ranges(None, UIMultiplierUpdated.topics(), first, head)
             found = list(islice(ranges, _MAX_RECENT_RANGES))
             if len(found) == _MAX_RECENT_RANGES and found[-1][0] < head:
-                raise ProviderError("The node gives logs in ranges that are too small.")
+                raise ProviderError(
+                    "The node gives logs in ranges that are too small. Use another endpoint."
+                )
             return list(dict.fromkeys(log.address for _, logs in found for log in logs))
 
         return self._chain.recent_logs("emitters", _FRESH_SECONDS, read, _is_read)
@@ -148,7 +150,7 @@ class UpdateReader:
 
 
 def _is_read(answer: object) -> bool:
-    """For the cache: no events is an answer worth keeping."""
+    """Whether to cache an answer. An empty list of events is worth keeping."""
     return answer is not None
 
 
@@ -169,7 +171,7 @@ def _is_complete(events: Sequence[UpdateEvent], state: TokenState) -> bool:
 
 
 def _decode(logs: Iterable[Log]) -> list[UpdateEvent]:
-    """Those that make sense."""
+    """Decode the logs that are well-formed updates, and skip the rest."""
     found = []
     for log in logs:
         event = UIMultiplierUpdated.from_log(log) if len(log.data) == _DATA_BYTES else None

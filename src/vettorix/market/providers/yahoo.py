@@ -27,7 +27,7 @@ class Yahoo:
         self._client = client
 
     def share_prices(self, assets: Sequence[Asset], max_age: float) -> dict[Address, Measure]:
-        """The last trade of the regular session."""
+        """Return the price of each share's last trade in the regular session."""
         found = attempt_each(
             assets,
             lambda asset: self._chart(asset, Span.DAY, max_age, is_bulk=len(assets) > 1)[0],
@@ -36,7 +36,7 @@ class Yahoo:
         return {asset.address: price for asset, price in found.items()}
 
     def share_candles(self, asset: Asset, span: Span) -> Series | None:
-        """See `ShareHistory`."""
+        """Return one share's candles, adjusted for splits."""
         return self._chart(asset, span, _HISTORY_SECONDS)[1]
 
     def _chart(

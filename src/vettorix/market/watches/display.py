@@ -1,4 +1,4 @@
-"""A user's watches and settings, laid out for any front."""
+"""A user's watches, settings and price alerts, in words."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -16,7 +16,7 @@ _NAMES = {"cap": "Market cap", "volume": "Volume in 24 hours"}
 
 
 def describe_watch(watch: Watch, chosen: Preferences) -> str:
-    """What a new watch will tell of."""
+    """Say what a new `watch` will tell of, under the user's `chosen` settings."""
     levels = [
         f"{s.label.lower()} {chosen[n]}"
         for n, s in SETTINGS.items()
@@ -35,7 +35,7 @@ def describe_watch(watch: Watch, chosen: Preferences) -> str:
 
 
 def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
-    """`waiting` is the count of alerts that are not yet sent."""
+    """Lay out a user's `watches`, with the count of their alerts that are `waiting`."""
     return Sheet(
         title=f"Watches: {len(watches)} of {WATCHES_PER_USER}",
         columns=("Kind", "What", "Address", "Since"),
@@ -54,7 +54,7 @@ def watches_sheet(watches: Sequence[Watch], waiting: int) -> Sheet:
 
 
 def settings_sheet(chosen: Preferences) -> Sheet:
-    """Each with its name, its value and what it can be."""
+    """Lay out each setting with its name, its value and what it can be."""
     return Sheet(
         title="Settings",
         columns=("Name", "Value", "Allowed"),
@@ -66,7 +66,7 @@ def settings_sheet(chosen: Preferences) -> Sheet:
 def describe_move(
     ticker: Ticker, baseline: Decimal | None, fired: Sequence[tuple[Level, Figure]]
 ) -> str:
-    """One alert for all the levels that a reading crossed."""
+    """Write one alert for all the levels that a reading `fired`."""
     lines = []
     for level, figure in fired:
         if level.figure == "price" and ticker.price and baseline:

@@ -32,20 +32,20 @@ class ExamProgress:
 
     block: int
     milestones: Mapping[str, str]
-    """What has come to pass."""
+    """What has happened for good, such as its grade, in words."""
     warnings: Mapping[str, str | None]
-    """What stands now, or with None has ended. What could not be read is absent."""
+    """What needs attention now. None is one that has ended, and an unread one is absent."""
     trades: Sequence[Filed | Refused]
     trade_count: int
     is_over: bool
     """Nothing more can happen."""
 
     def first_state(self) -> dict[str, Any]:
-        """For a new watch, to which the past is no news, but a standing caution is."""
+        """Return a new watch's state: the past is known, but warnings are still due."""
         return {"told": list(self.milestones), "trades": self.trade_count, "block": self.block}
 
     def find_news(self, state: Mapping[str, Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
-        """A watch's next state, and each kind and text that it has to tell, in their order."""
+        """Return a watch's next `state`, and the kind and text of each alert in order."""
         if self.block < state["block"]:
             return dict(state), []
         trades = [each for each in self.trades if each.seq > state["trades"]]

@@ -1,4 +1,4 @@
-"""When a level fires: once a move, and again only after the figure has come back. Pure."""
+"""When a threshold on a token's figure fires: once, and again only after the figure comes back."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -19,7 +19,7 @@ _BAND, _PREMIUM_BAND = Decimal("0.05"), Decimal("0.0025")
 
 @frozen
 class Level:
-    """A condition on a figure. For "price" it is on the change since the watch began."""
+    """A threshold on a figure. For "price" it is on the change since the watch began."""
 
     figure: str
     is_upper: bool
@@ -28,7 +28,7 @@ class Level:
 
     @classmethod
     def on(cls, figure: str, is_upper: bool, threshold: Decimal) -> Self:
-        """With the band that suits the figure. Rates are fractions."""
+        """Make a level that re-arms at a distance which suits the figure. Rates are fractions."""
         band = {"price": abs(threshold) / 2, "premium": _PREMIUM_BAND}.get(
             figure, threshold * _BAND
         )
@@ -36,21 +36,21 @@ class Level:
 
     @property
     def name(self) -> str:
-        """Its key among a watch's latches."""
+        """The key under which a watch stores this level's state."""
         return f"{self.figure} {'>=' if self.is_upper else '<='} {self.threshold.normalize():f}"
 
     def is_crossed(self, value: Decimal) -> bool:
-        """Whether it holds."""
+        """Return whether `value` is at or beyond the threshold."""
         return value >= self.threshold if self.is_upper else value <= self.threshold
 
     def is_back(self, value: Decimal) -> bool:
-        """Whether the figure is far enough from it for the next crossing to be a new move."""
+        """Return whether `value` is far enough back for the next crossing to be a new move."""
         return value <= self.rearm_at if self.is_upper else value >= self.rearm_at
 
 
 @frozen
 class LevelState:
-    """A level's memory."""
+    """Whether a level can fire, and which source it has been following."""
 
     armed: bool
     source: str
@@ -60,7 +60,7 @@ class LevelState:
 
 @frozen
 class TokenWatchState:
-    """A token watch's whole state."""
+    """A token watch's memory: its first price, its levels' states and its last alert."""
 
     baseline: Decimal | None = None
     latches: Mapping[str, LevelState] = {}
@@ -75,10 +75,11 @@ class TokenWatchState:
         *,
         silent: bool = False,
     ) -> tuple[Self, list[tuple[Level, Figure]]]:
-        """The state after a reading, and the levels that fire, each with its figure.
+        """Apply one reading. Returns the next state, and the levels that fire with their figures.
 
-        A figure that is absent or stale changes nothing. A level's first figure, and any that is
-        read `silent`, disarms it if it is crossed. A crossing in the cooldown stays armed.
+        A figure that is absent or stale changes nothing. A level that is crossed at its first
+        reading, or at a `silent` one, is disarmed with no alert. One that is crossed within
+        `cooldown` seconds of the last alert stays armed.
         """
         baseline, figures = self.baseline, {k: v for k, v in figures.items() if not v.stale}
         if price := figures.get("price"):
@@ -101,7 +102,7 @@ class TokenWatchState:
 def _step(
     latch: LevelState | None, level: Level, figure: Figure, now: int, silent: bool
 ) -> tuple[LevelState, bool]:
-    """The latch, and whether it would fire."""
+    """Return a level's next state, and whether it would fire."""
     source = figure.source if level.figure in _BY_SOURCE else ""
     if latch is None:
         latch, silent = LevelState(True, source), True
@@ -116,6 +117,6 @@ def _step(
 
 
 def figures_of(ticker: Ticker) -> dict[str, Figure]:
-    """Those that levels can be set on, and that are known."""
+    """Return those of a `ticker`'s figures that levels can be set on, and that are known."""
     names = "price", "cap", "liquidity", "volume", "premium"
     return {name: figure for name in names if (figure := getattr(ticker, name))}

@@ -28,13 +28,16 @@ _events = EventLogger(__name__)
 
 @frozen
 class Alert:
-    """Plain text for one user. It may quote unlisted, so never let it be read as markup."""
+    """A message for one user. It may quote a token's name, so never show it as markup."""
 
     id: int
+    """Rises with each alert. One that is sent again after a crash keeps its id."""
     user: str
     kind: str
+    """What it is about, such as "move", "scheduled", "graded", "fill" or "brief"."""
     text: str
     at: int
+    """When it was queued, in Unix seconds."""
 
 
 Sink: TypeAlias = Callable[[Alert], None]
@@ -42,33 +45,46 @@ Sink: TypeAlias = Callable[[Alert], None]
 
 
 class Mailbox:
-    """A crash between sending an alert and marking it repeats that one alert, with the same id."""
+    """The queue of alerts, as `Watches.mailbox`. They are kept for 30 days.
+
+    An alert is marked only after it is sent, so a crash in between sends that one again.
+    """
 
     def __init__(self, database: Database, now: Callable[[], float]) -> None:
         self._database, self._now = database, now
 
     def post(self, user: str, key: str, kind: str, text: str) -> None:
-        """Queue an alert, unless the user has had one under this key in the last 30 days."""
+        """Queue an alert of your own.
+
+        Args:
+            user: Who it is for, as "channel:name".
+            key: Nothing is queued if the user has had an alert with this key in the last 30 days.
+            kind: A word for what it is about.
+            text: The message, as plain text.
+
+        Raises:
+            InputError: The user is malformed.
+        """
         with self._database.transaction(write=True) as db:
             self._post_within(db, require_user(user), key, kind, text)
 
     def _post_within(
         self, db: sqlite3.Connection, user: str, key: str, kind: str, text: str
     ) -> None:
-        """The same, in the transaction that records its cause."""
+        """Queue an alert inside the transaction that records its cause."""
         db.execute(
             "INSERT OR IGNORE INTO alerts (user, key, kind, text, at) VALUES (?, ?, ?, ?, ?)",
             (user, key, kind, text, int(self._now())),
         )
 
     def waiting(self, user: str) -> int:
-        """How many of a user's are not yet sent."""
+        """Count a `user`'s alerts that are not yet sent."""
         query = "SELECT COUNT(*) FROM alerts WHERE user = ? AND sent_at IS NULL"
         with self._database.transaction() as db:
             return int(db.execute(query, (user,)).fetchone()[0])
 
     def discard(self, user: str) -> None:
-        """Drop those of a user who wants no more."""
+        """Drop a `user`'s alerts that are not yet sent."""
         with self._database.transaction(write=True) as db:
             db.execute("DELETE FROM alerts WHERE user = ? AND sent_at IS NULL", (user,))
 
@@ -81,10 +97,21 @@ class Mailbox:
         only: Literal["watches", "reports"] | None = None,
         users: Collection[str] | None = None,
     ) -> int:
-        """Send what is due to a channel's users, who take turns. Returns how many were sent.
+        """Send a channel's waiting alerts, up to ten for each user, and return how many were sent.
 
-        `only` takes just the watcher's alerts, or just the reports of schedules and tracks, and
-        `users` just those users'. Whatever is left out keeps waiting.
+        Users take turns. A failed alert is tried in a later call, after 15 seconds at first and
+        an hour at most. Three failures running end this call.
+
+        Args:
+            channel: The part of its users' names before the colon: "app" for "app:ann".
+            sink: Sends one alert, or raises `ProviderError` to be given it again later.
+            stop: Once it is set, no further alert is sent.
+            only: "watches" for just a `Watcher`'s alerts, or "reports" for just those of the
+                assistant's schedules and tracks. The rest keep waiting.
+            users: Send just these users' alerts.
+
+        Raises:
+            InputError: `channel` or `only` is malformed.
         """
         require_channel(channel)
         if only not in _SELECTIONS:

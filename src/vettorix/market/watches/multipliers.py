@@ -1,4 +1,4 @@
-"""Corporate actions as they happen: scheduled, applied and cleared."""
+"""Alerts on changes of multiplier: scheduled, applied and called off."""
 
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -32,7 +32,10 @@ class MultiplierState:
 
     @classmethod
     def of(cls, asset: Asset, source: str) -> Self | None:
-        """Only the chain is believed: a provider that lags would seem to undo a change."""
+        """Read an asset's state, or None unless the chain, named `source`, gave it.
+
+        A provider that lags would seem to undo a change.
+        """
         if not (asset.multiplier and asset.multiplier.source == source):
             return None
         pending = asset.pending and asset.pending.value
@@ -42,14 +45,14 @@ class MultiplierState:
 
 @frozen
 class MultiplierChange:
-    """A slot that is not as it was."""
+    """A token's multiplier or its schedule, before and after a change."""
 
     asset: Asset
     before: MultiplierState
     after: MultiplierState
 
     def steps(self) -> dict[ActionStatus, str]:
-        """What happened, in order."""
+        """Return a sentence for each thing that happened, in order."""
         old, new, steps = self.before, self.after, {}
         is_replanned = (old.pending, old.effective_at) != (new.pending, new.effective_at)
         if old.pending and is_replanned and new.current != old.pending:
@@ -64,7 +67,7 @@ class MultiplierChange:
         return steps
 
     def describe(self, holdings: Mapping[str, int | None], source: str) -> str:
-        """With what it means for each of some wallets' raw balances. None is one not read."""
+        """Write the alert, with the shares of each wallet's raw balance, if known."""
         now, then = self.after.current, self.after.pending
         lines = [f"{self.asset.symbol}: {' '.join(self.steps().values())}"]
         for wallet, units in holdings.items():
@@ -80,7 +83,7 @@ class MultiplierChange:
 
 
 def load_multipliers(db: sqlite3.Connection, channel: str) -> dict[str, MultiplierState]:
-    """What a channel's users have been told."""
+    """Return the state of each token that a `channel`'s users last heard of."""
     rows = db.execute("SELECT * FROM multipliers WHERE channel = ?", (channel,))
     return {
         token: MultiplierState(Decimal(current), pending and Decimal(pending), due, read_at)
@@ -91,7 +94,7 @@ def load_multipliers(db: sqlite3.Connection, channel: str) -> dict[str, Multipli
 def save_multipliers(
     db: sqlite3.Connection, channel: str, slots: Mapping[Address, MultiplierState]
 ) -> None:
-    """Replace some of it."""
+    """Replace those states for some tokens."""
     rows = [
         (channel, token, str(s.current), s.pending and str(s.pending), s.effective_at, s.read_at)
         for token, s in slots.items()
@@ -102,7 +105,7 @@ def save_multipliers(
 def find_changes(
     known: Mapping[str, MultiplierState], assets: Sequence[Asset], source: str
 ) -> tuple[dict[Address, MultiplierState], list[MultiplierChange]]:
-    """The slots to save, and those of them that are news. A token's first is not."""
+    """Return the states to save, and the changes to tell. A token's first state is not one."""
     slots, changes = {}, []
     for asset in assets:
         old, new = known.get(asset.address), MultiplierState.of(asset, source)
@@ -119,7 +122,7 @@ def alerts_of(
     tokens: TokenReader,
     source: str,
 ) -> Iterator[tuple[str, str, str]]:
-    """Each user who is to be told, with a kind and a text. `everyone` wants every action."""
+    """Yield the user, kind and text of each alert. `everyone` are users who want all actions."""
     token = change.asset.address
     wallets = list({to_address(each.target) for each in watches if each.kind is WatchKind.WALLET})
     rows = tokens.balances(wallets, [token])[0]

@@ -31,7 +31,7 @@ class WatchSetting:
     _read: Callable[[str], str | None]
 
     def read(self, text: str) -> str:
-        """Raises `InputError`, saying what is allowed."""
+        """Return `text` in its stored spelling. Raises `InputError`, saying what is allowed."""
         tidy = "".join(text[:80].lower().replace("\u2212", "-").split())
         tidy = _SWITCH.get(tidy, tidy)
         if value := OFF if tidy == OFF and OFF in self.presets else self._read(tidy):
@@ -128,15 +128,20 @@ SETTINGS: Final[Mapping[str, WatchSetting]] = {
 
 
 def require_setting(name: str) -> str:
-    """A setting's name, however it is spaced or cased."""
+    """Return a setting's `name`, however it is spaced or cased, or raise `InputError`."""
     if (key := "-".join(re.split(r"[\s_-]+", name.strip().lower()))) not in SETTINGS:
-        raise InputError(f"{quote(name)} is no setting. Choose from {', '.join(SETTINGS)}.")
+        raise InputError(f"{quote(name)} is not a setting. Choose from {', '.join(SETTINGS)}.")
     return key
 
 
 @frozen(slots=False)
 class Preferences:
-    """One user's settings, by name."""
+    """One user's settings, from `Watches.settings`. Read one as text by its name.
+
+    Example:
+        >>> Preferences()["price-up"], Preferences().changed("cooldown", "90 min")["cooldown"]
+        ('10%', '90m')
+    """
 
     chosen: Mapping[str, str] = field(factory=dict)
     """Those that are not left at their default."""
@@ -145,21 +150,29 @@ class Preferences:
         return self.chosen.get(name, SETTINGS[name].default)
 
     def changed(self, name: str, text: str) -> Self:
-        """With one setting as a user typed it, such as `250k`, `$1,000`, `5%` or `off`."""
+        """Return a copy with one setting changed. To store a change, use `Watches.change`.
+
+        Args:
+            name: The setting, such as "price-up".
+            text: Its value as a person would type it, such as "250k", "5%" or "off".
+
+        Raises:
+            InputError: The name or the value is not allowed.
+        """
         name = require_setting(name)
         return type(self)({**self.chosen, name: SETTINGS[name].read(text)})
 
     def to_dict(self) -> dict[str, str]:
-        """Every setting."""
+        """Return every setting's value by its name, defaults included."""
         return {name: self[name] for name in SETTINGS}
 
     def seconds(self, name: str) -> int:
-        """The "interval" or the "cooldown"."""
+        """Return the setting `name`, which is "interval" or "cooldown", in seconds."""
         return int(self[name][:-1]) * _SECONDS[self[name][-1]]
 
     @cached_property
     def levels(self) -> tuple[Level, ...]:
-        """The conditions that are on."""
+        """The thresholds that are turned on."""
         levels = []
         for name in SETTINGS:
             figure, _, side = name.partition("-")

@@ -1,4 +1,4 @@
-"""Each user's watches and settings. Every method touches only what is that user's."""
+"""`Watches`: each user's watches and settings, in SQLite."""
 
 import json
 import sqlite3
@@ -26,7 +26,27 @@ WATCHES_PER_USER: Final = 50
 
 
 class Watches:
-    """A file that processes may share, one to a chain. A user is `channel:name`, as `local:me`."""
+    """Stores what each user watches, their settings, and the alerts that wait for them.
+
+    A `user` is a channel and a name, such as "telegram:42" or "app:ann". A `Watcher` checks one
+    channel's watches, and `mailbox.deliver` sends its alerts. Threads and processes can share the
+    file. Every method raises `InputError` for a malformed user, and `StorageError` if the file
+    cannot be used.
+
+    Args:
+        market: Where prices and exams are read.
+        path: The SQLite file, made at first use. By default, the chain's own in the data folder.
+        now: Gives the time in Unix seconds.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> with Sandbox(symbols=["NVDA"]) as world:
+        ...     watches = Watches(Market(world.network, world.node))
+        ...     watches.add("app:ann", "NVDA").label
+        ...     watches.change("app:ann", "cap-above", "250k")["cap-above"]
+        'NVDA'
+        '$250,000'
+    """
 
     def __init__(
         self, market: Market, path: Path | None = None, *, now: Callable[[], float] = time.time
@@ -39,12 +59,25 @@ class Watches:
             path or market.node.folder / f"watches-{place}.sqlite", tables.MIGRATIONS
         )
         self.path = self._database.path
+        """The SQLite file."""
         self.mailbox = Mailbox(self._database, now)
+        """The alerts that wait to be sent."""
 
     def add(self, user: str, target: str | int, kind: str | None = None) -> Watch:
-        """Watch a symbol, an address or an exam's id. One that is already there is left as it is.
+        """Start watching a token, a wallet or an exam. If it is already watched, return that watch.
 
-        An address is a token, a vault of the Desk or else a wallet, unless `kind` says which.
+        The past raises no alert: a price is measured from now, and a crossed level is silent.
+
+        Args:
+            user: Who is to be told, as "channel:name".
+            target: A listed symbol, an address, or an exam's id. An address is taken for one of
+                the Desk's vaults, then for a token, and otherwise for a wallet.
+            kind: "token", "wallet" or "exam", to force how `target` is read.
+
+        Raises:
+            InputError: The target or the kind is unknown, or the user already has 50 watches.
+            ProviderError: The symbol cannot be looked up, because the issuer's API is down.
+            ChainError: The node does not answer.
         """
         self._require_room(self.for_user(user), None if kind else str(target))
         found, subject = identify(self.market, str(target), kind)
@@ -75,36 +108,57 @@ class Watches:
             return self._watches(db, user)[-1]
 
     def for_user(self, user: str) -> list[Watch]:
-        """A user's, oldest first."""
+        """Return a `user`'s watches, oldest first."""
         with self._database.transaction() as db:
             return self._watches(db, user)
 
     def remove(self, user: str, which: str | int) -> list[Watch]:
-        """End those with a symbol, an address or an exam's id; or "all".
+        """Stop watching something, and return the watches that were ended.
 
-        Only a vault's address needs the chain.
+        Args:
+            user: Whose watch it is.
+            which: A symbol, an address, an exam's id, or "all". Only a vault's address needs the
+                chain to be reachable.
+
+        Raises:
+            InputError: The user has no such watch, or several tokens have that symbol.
         """
         name = self._exam_at(user, str(which)) or str(which)
         with self._database.transaction(write=True) as db:
             mine, is_all = self._watches(db, user), name.strip().lower() == "all"
             gone = mine if is_all else [each for each in mine if _is_named(each, name)]
             if not (gone or is_all):
-                raise InputError(f"You have no watch on {quote(str(which))}.")
+                raise InputError(
+                    f"You have no watch on {quote(str(which))}. Check your list of watches."
+                )
             if len({each.target for each in gone}) > 1 and not is_all:
                 raise InputError(
-                    f"Several of your watches go by {quote(str(which))}. Give an address."
+                    f"Several of your watches are named {quote(str(which))}. Give its address."
                 )
             db.executemany("DELETE FROM watches WHERE id = ?", [(each.id,) for each in gone])
             db.execute("DELETE FROM readings WHERE token NOT IN (SELECT target FROM watches)")
         return gone
 
     def settings(self, user: str) -> Preferences:
-        """A user's, which are the defaults until they change one."""
+        """Return a `user`'s settings, which are the defaults until they change one."""
         with self._database.transaction() as db:
             return tables.preferences_of(db, user)
 
     def change(self, user: str, name: str, value: str) -> Preferences:
-        """Set one. Whatever the last reading had already crossed is disarmed, with no alert."""
+        """Change one of a user's settings, and return all of them.
+
+        A level that the last reading had already crossed does not fire. Turning "alerts" off also
+        drops the alerts that wait.
+
+        Args:
+            user: Whose setting it is. It holds for all of their tokens.
+            name: "price-up" or "price-down"; "cap", "liquidity", "volume" or "premium" with
+                "-above" or "-below"; "interval", "cooldown", "actions", "brief" or "alerts".
+            value: As a person would type it, such as "5%", "250k", "$1,000", "90s" or "off".
+
+        Raises:
+            InputError: The name or the value is not allowed. The message says what is.
+        """
         with self._database.transaction(write=True) as db:
             chosen, now = tables.preferences_of(db, user).changed(name, value), int(self._now())
             db.execute("REPLACE INTO users VALUES (?, ?)", (user, json.dumps(chosen.chosen)))
@@ -121,7 +175,7 @@ class Watches:
         return chosen
 
     def _exam_at(self, user: str, text: str) -> str | None:
-        """A vault's watch is kept under its exam, and so is not found by the address it came by."""
+        """If `text` is a vault's address, the name that its exam's watch is kept under."""
         mine, text = self.for_user(user), text.strip()
         has_exams = any(each.kind is WatchKind.EXAM for each in mine)
         if not (has_exams and is_hex_address(text)) or any(_is_named(w, text) for w in mine):
@@ -139,7 +193,7 @@ class Watches:
             unless and any(_is_named(w, unless) for w in mine)
         ):
             raise InputError(
-                f"You have {WATCHES_PER_USER} watches, which is the most. End one first."
+                f"You have {WATCHES_PER_USER} watches, which is the limit. Remove one first."
             )
 
 

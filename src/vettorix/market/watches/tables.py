@@ -57,7 +57,7 @@ class WatchKind(StrEnum):
 
 @frozen
 class Watch:
-    """One user's watch."""
+    """One thing that a user watches, from `Watches.add`."""
 
     id: int
     user: str
@@ -65,11 +65,13 @@ class Watch:
     target: str
     """An address; for an exam, the Desk's, then `#` and its id."""
     label: str
+    """A name to show: a symbol, a wallet's address, or "exam 7"."""
     since: int
+    """When it was added, in Unix seconds."""
 
 
 def require_user(user: str) -> str:
-    """A user is a channel and a name, as `telegram:42` or `local:me`."""
+    """Return `user` if it is a channel and a name, as `local:me`, or raise `InputError`."""
     if not (isinstance(user, str) and _USER.fullmatch(user)):
         raise InputError(
             f"{quote(str(user))} is not a user. Give a channel and a name, as in local:me: up to "
@@ -90,7 +92,7 @@ def require_channel(channel: str) -> None:
 def select_watches(
     db: sqlite3.Connection, where: str, **values: object
 ) -> list[tuple[Watch, dict[str, Any]]]:
-    """Watches with their states, oldest first. `where` is our own SQL."""
+    """Return watches with their states, oldest first. `where` is SQL, never a user's text."""
     rows = db.execute(f"SELECT * FROM watches WHERE {where} ORDER BY id", values)
     return [
         (Watch(id_, user, WatchKind(kind), target, label, since), json.loads(state))
@@ -99,13 +101,13 @@ def select_watches(
 
 
 def select_users(db: sqlite3.Connection, where: str, **values: object) -> dict[str, Preferences]:
-    """Settings by user."""
+    """Return settings by user. `where` is SQL, never a user's text."""
     rows = db.execute(f"SELECT user, settings FROM users WHERE {where}", values)
     return {user: Preferences(json.loads(settings)) for user, settings in rows}
 
 
 def preferences_of(db: sqlite3.Connection, user: str) -> Preferences:
-    """One user's, which are the defaults until they change one."""
+    """Return a `user`'s settings, which are the defaults until they change one."""
     return select_users(db, "user = :u", u=require_user(user)).get(user, Preferences())
 
 
@@ -121,7 +123,7 @@ def save_reading(db: sqlite3.Connection, token: str, figures: Mapping[str, Figur
 
 
 def last_reading(db: sqlite3.Connection, token: str) -> dict[str, Figure]:
-    """What `save_reading` kept."""
+    """Return the figures that `save_reading` last kept for a `token`."""
     row = db.execute("SELECT figures FROM readings WHERE token = ?", (token,)).fetchone()
     plain = json.loads(row[0]) if row else {}
     return {
@@ -130,7 +132,7 @@ def last_reading(db: sqlite3.Connection, token: str) -> dict[str, Figure]:
 
 
 def load_token_state(state: Mapping[str, Any]) -> TokenWatchState:
-    """A token watch's state."""
+    """Read a token watch's state from its stored form."""
     latches = {name: LevelState(*each) for name, each in state["latches"].items()}
     return TokenWatchState(
         state["baseline"] and Decimal(state["baseline"]), latches, state["firedAt"]
@@ -138,7 +140,7 @@ def load_token_state(state: Mapping[str, Any]) -> TokenWatchState:
 
 
 def dump_token_state(trigger: TokenWatchState) -> dict[str, Any]:
-    """Its stored form."""
+    """Write a token watch's state in its stored form."""
     return {
         "baseline": trigger.baseline and str(trigger.baseline),
         "latches": {

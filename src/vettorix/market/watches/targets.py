@@ -1,4 +1,4 @@
-"""What a user means by the word that they ask to watch."""
+"""Working out whether a user means a token, a wallet or an exam."""
 
 from typing import Final
 
@@ -20,29 +20,31 @@ _KINDS: Final = {
 
 
 def is_kind(word: str) -> bool:
-    """Whether a word forces how a target is read."""
+    """Return whether a `word`, such as "wallet", names a kind of watch."""
     return word.lower() in _KINDS
 
 
 def identify(market: Market, target: str, kind: str | None) -> tuple[WatchKind, str]:
-    """The kind, with an address or an exam's id. A vault of the Desk stands for its exam."""
+    """Return a `target`'s kind, and its address or exam id. A vault stands for its exam."""
     if kind is not None and not is_kind(kind):
-        raise InputError(f"{quote(kind)} is no kind of watch. Choose from {', '.join(WatchKind)}.")
+        raise InputError(
+            f"{quote(kind)} is not a kind of watch. Choose from {', '.join(WatchKind)}."
+        )
     forced, text = _KINDS[kind.lower()] if kind else None, target.strip()
     if is_exam_id(text) and forced in (None, WatchKind.EXAM):
         return WatchKind.EXAM, str(parse_exam_id(text))
     if forced is WatchKind.TOKEN or (forced is None and not text.lower().startswith("0x")):
         return WatchKind.TOKEN, market._catalogue.resolve(text)
-    address = to_address(text, "wallet" if forced is WatchKind.WALLET else "thing to watch")
+    address = to_address(text, "wallet" if forced is WatchKind.WALLET else "address to watch")
     if forced is not WatchKind.WALLET and (exam_id := exam_of(market, address)):
         return WatchKind.EXAM, str(exam_id)
     if forced is WatchKind.EXAM:
-        raise InputError(f"{address} is not a vault of this Desk.")
+        raise InputError(f"{address} is not a vault of this Desk. Give an exam's id or its vault.")
     return forced or (WatchKind.TOKEN if _is_token(market, address) else WatchKind.WALLET), address
 
 
 def exam_of(market: Market, vault: Address) -> int | None:
-    """The exam that earned a vault of the Desk; for any other address, None."""
+    """Return the id of the exam that earned a `vault`, or None for any other address."""
     if market.network.desk is None:
         return None
     (owner,), _ = try_all(market.node, [WritVaultContract(market.node, vault).owner()])

@@ -1,4 +1,4 @@
-"""The cycle: read each thing once, however many watch it, and record what each must be told."""
+"""`Watcher`: reads each watched thing once, however many watch it, and queues the alerts."""
 
 import sqlite3
 import threading
@@ -35,17 +35,36 @@ from vettorix.protocol.calendar import utc_day
 CYCLE_SECONDS: Final = 15
 ACTIONS_SECONDS: Final = 60
 BRIEF_HOURS: Final = range(13, 19)
-"""UTC. It goes out at the first, or as soon after as the watcher runs."""
+"""The UTC hours for the daily brief. It goes out in the first cycle within them."""
 
 _Users = Mapping[str, Preferences]
 _Rows = Sequence[tuple[Watch, dict[str, Any]]]
 
 
 class Watcher:
-    """Serves one channel's users. Alerts are only recorded: `watches.mailbox` delivers them.
+    """Checks the watches of one channel's users, and queues their alerts in the mailbox.
 
-    A state and the alert that it causes are written together. Watches are loaded again after the
-    slow reads, so that what a user has changed meanwhile stands.
+    Call `cycle` about every 15 seconds, from one thread. A watch's state and its alert are saved
+    in one transaction, so a restart neither loses an alert nor raises it twice.
+
+    Args:
+        watches: The store of watches.
+        channel: The part of its users' names before the colon: "app" for "app:ann".
+
+    Raises:
+        InputError: The channel is not 1 to 16 lower-case letters.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> from vettorix.market import Market
+        >>> with Sandbox(symbols=["NVDA"], start="2026-10-27T15:00:00Z") as world:
+        ...     watches = Watches(Market(world.network, world.node))
+        ...     _ = watches.add("app:ann", "NVDA"), watches.change("app:ann", "price-down", "1%")
+        ...     world.advance(2 * 86_400)
+        ...     Watcher(watches, "app").cycle_and_deliver(lambda alert: print(alert.text))
+        NVDA 0x...
+        Price -3.38% since you watched it: $175.79 to $169.84 (the SIMULATED sandbox, ...).
+        True
     """
 
     def __init__(self, watches: Watches, channel: str) -> None:
@@ -57,14 +76,28 @@ class Watcher:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Hold this while it runs. A second watcher would only double the calls."""
+        """Be the channel's only watcher for a `with` block. A second would double the requests.
+
+        Raises:
+            BusyError: Another watcher holds the channel.
+        """
         busy = f"Another process is already checking the {self._channel} watches. Stop it first."
         with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
             yield
 
     def cycle(self) -> bool:
-        """Do what is due, and say whether all of it could be read. One outage stops no more."""
+        """Check the watches that are due by their users' intervals, and queue any alerts.
+
+        Returns:
+            Whether all of them could be read. One that could not is left as it was, and the
+            others are still checked.
+
+        Raises:
+            StorageError: The file of watches cannot be used.
+            WrongChainError: The node is on another chain than the network's.
+        """
         now = int(self._now())
+        # Each check loads its watches again after its slow reads, so a user's change stands.
         with self._database.transaction() as db:
             users = self._users(db)
             rows = [row for row in self._rows(db) if row[0].user in users]
@@ -85,7 +118,17 @@ class Watcher:
         return all(were_read)
 
     def cycle_and_deliver(self, sink: Sink, stop: threading.Event | None = None) -> bool:
-        """x"""
+        """Run `cycle`, and then send the watches' waiting alerts, even if the cycle raised.
+
+        The assistant's scheduled reports, which share the mailbox, are left waiting.
+
+        Args:
+            sink: Sends one alert, or raises `ProviderError` to be given it again later.
+            stop: Once it is set, no further alert is sent.
+
+        Returns:
+            Whether every watch that was due could be read.
+        """
         try:
             return self.cycle()
         finally:
@@ -185,7 +228,7 @@ class Watcher:
             self._mailbox._post_within(db, user, key or uuid.uuid4().hex, kind, text)
 
     def _is_due(self, job: str, seconds: int, now: int) -> bool:
-        """Once in each period of the clock, so that users with one interval share their reads."""
+        """True once in each period of the clock, so users with one interval share reads."""
         last, self._periods[job] = self._periods.get(job), (seconds, now // seconds)
         return last != self._periods[job]
 

@@ -17,7 +17,21 @@ _MAX_REPLY_BYTES: Final = 1 << 20
 
 
 class Webhook:
-    """A `Sink`. With a `secret`, `X-Vettorix-Signature` is the body's HMAC-SHA256, in hex."""
+    """A sink for `Mailbox.deliver` that posts each alert to a URL.
+
+    The body is JSON with the alert's `id`, `user`, `kind`, `text` and `at`.
+
+    Args:
+        url: Where to post. It may hold a key, so errors show only its host.
+        secret: With one, the header `X-Vettorix-Signature` is the body's HMAC-SHA256, in hex.
+
+    Raises:
+        InputError: `url` is not an http or https URL.
+
+    Example:
+        >>> webhook = Webhook("https://example.com/alerts", secret="s3cret")
+        >>> watches.mailbox.deliver("app", webhook)  # doctest: +SKIP
+    """
 
     def __init__(self, url: str, secret: str | None = None) -> None:
         self._url, self._secret = require_url(url, "The webhook's URL"), secret
@@ -25,7 +39,7 @@ class Webhook:
         weakref.finalize(self, self._client.close)
 
     def __call__(self, alert: Alert) -> None:
-        """Any status but 2xx is a failure. Only the host is ever shown."""
+        """Post one `alert`. Raises `ProviderError` unless a 2xx comes within 10 seconds."""
         body, name = json.dumps(to_json(alert)).encode(), f"The webhook at {self._url.host}"
         headers = {}
         if self._secret:
