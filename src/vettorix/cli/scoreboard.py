@@ -41,27 +41,34 @@ from vettorix.scoreboard.scores import Scoreboard, TrackRecord
 _BLOCK = click.IntRange(0, 2**62)
 
 block_option = click.option(
-    "--block", metavar="N", type=_BLOCK, help="As of this block; by default, the last."
+    "--block",
+    metavar="N",
+    type=_BLOCK,
+    help="Score as of this block. By default, the index's last.",
 )
 
 
 @click.group(commands=[survey])
 def scoreboard() -> None:
-    """Track records of funded accounts and ERC-8004 agents. Nothing is ever sent."""
+    """Track records of funded accounts and ERC-8004 agents. It sends no transaction."""
 
 
 @scoreboard.command()
 @click.option("--follow", is_flag=True, help="Keep following the chain until stopped.")
 @poll_option(15)
 @click.option(
-    "--from-block", metavar="N", type=_BLOCK, default=0, help="Leave out older accounts and agents."
+    "--from-block",
+    metavar="N",
+    type=_BLOCK,
+    default=0,
+    help="Leave out accounts and agents from before this block.",
 )
-@click.option("--to-block", metavar="N", type=_BLOCK, help="Stop exactly there.")
+@click.option("--to-block", metavar="N", type=_BLOCK, help="Stop at exactly this block.")
 @click.option(
     "--confirmations",
     metavar="N",
     type=_BLOCK,
-    help=f"Stay this far under the head; {CONFIRMATIONS} by default, and 0 on a sandbox.",
+    help=f"Stay this many blocks behind the latest: {CONFIRMATIONS} by default, and 0 on a sandbox.",
 )
 @click.option(
     "--range",
@@ -70,9 +77,11 @@ def scoreboard() -> None:
     type=click.IntRange(1, 2**62),
     default=RANGE_BLOCKS,
     show_default=True,
-    help="The most to read and commit at once.",
+    help="The most blocks to read and save at once.",
 )
-@click.option("--ether-price", metavar="USD", help="Assume it, in place of a feed.")
+@click.option(
+    "--ether-price", metavar="USD", help="The price of ether to assume for gas, in place of a feed."
+)
 @roster_option
 @index_option
 @desk_option
@@ -93,9 +102,14 @@ def sync(
     rpc: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Read the chain into the index. It can be stopped at any point. Logs are JSON lines."""
+    """Copy the chain's events into the index, a local file.
+
+    It is safe to stop and run again. Progress is logged as lines of JSON.
+    """
     if follow and to_block is not None:
-        raise InputError("--follow never stops, and --to-block says where to. Give one.")
+        raise InputError(
+            "--follow runs until stopped, so it cannot go with --to-block. Give only one."
+        )
     chosen, node = connect(network, rpc)
     price = _read_ether_price(ether_price)
     scope = IndexScope.of(
@@ -128,9 +142,9 @@ def sync(
 @reads_index
 @json_option
 def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bool) -> None:
-    """Rank every subject, or show some SUBJECTS in full, such as account-1 or agent-0.
+    """Rank every account and agent, or show some SUBJECTS in full, such as account-1 or agent-0.
 
-    The chain is not asked.
+    It reads only the index, so run `sync` first.
     """
     board = Scoreboard.read(index, block=block, only=subjects)
     if as_json:
@@ -166,7 +180,7 @@ def score(index: Path, subjects: tuple[str, ...], block: int | None, as_json: bo
 @reads_index
 @json_option
 def export(index: Path, folder: Path, block: int | None, as_json: bool) -> None:
-    """Write the scoreboard into FOLDER, as a static site. The chain is not asked."""
+    """Write the scoreboard into FOLDER as a static site. It reads only the index."""
     board = Scoreboard.read(index, block=block)
     count = pages.export(board, folder)
     document = {"folder": str(folder), "files": count, "block": board.at.number}

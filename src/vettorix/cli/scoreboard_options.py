@@ -14,10 +14,10 @@ index_option = click.option(
     "--index",
     metavar="FILE",
     type=TypedPath(dir_okay=False),
-    help="The index. By default, the network's own in the data folder.",
+    help="The file that `scoreboard sync` fills. By default, the network's own in the data folder.",
 )
 roster_option = click.option(
-    "--roster", metavar="FILE", help="JSON with stock tokens beyond the network's symbols."
+    "--roster", metavar="FILE", help="A JSON file of more stock tokens than the network lists."
 )
 
 

@@ -38,8 +38,12 @@ _Command = Callable[..., None]
 _DEFAULT = Sampling()
 _FILE = TypedPath(dir_okay=False)
 
-_windows = number_option("--windows", _DEFAULT.windows, "How many windows.")
-_needed = number_option("--needed", _DEFAULT.needed, "In how many an address must show.")
+_windows = number_option(
+    "--windows", _DEFAULT.windows, "How many short windows of blocks to sample."
+)
+_needed = number_option(
+    "--needed", _DEFAULT.needed, "In how many windows an address must trade to count."
+)
 
 
 def _reads_chain(command: _Command) -> _Command:
@@ -61,20 +65,22 @@ def _samples(command: _Command) -> _Command:
     def wrapped(windows: int, window_blocks: int, lookback: int, needed: int, **own: Any) -> None:
         command(sampling=Sampling(windows, window_blocks, lookback, needed), **own)
 
-    blocks = number_option("--window-blocks", _DEFAULT.window_blocks, "A window's length.")
+    blocks = number_option("--window-blocks", _DEFAULT.window_blocks, "The blocks in each window.")
     lookback = number_option(
-        "--lookback", _DEFAULT.lookback_blocks, "The blocks that they are spread over."
+        "--lookback",
+        _DEFAULT.lookback_blocks,
+        "How many of the latest blocks the windows are spread over.",
     )
     return _windows(blocks(lookback(_needed(wrapped))))
 
 
 def _explorer_option(*, required: bool) -> Callable[[_Command], _Command]:
-    text = "A Blockscout. Its key, if it needs one, goes in VETTORIX_EXPLORER_KEY."
+    text = "A Blockscout explorer's URL. Any key goes in VETTORIX_EXPLORER_KEY."
     return click.option("--explorer", metavar="URL", required=required, help=text)
 
 
 def _depth_option(default: int | None) -> Callable[[_Command], _Command]:
-    kind, text = click.IntRange(1, 10**9), "Only so many of each token's largest holders."
+    kind, text = click.IntRange(1, 10**9), "Read only this many of each token's largest holders."
     return click.option(
         "--depth", metavar="N", type=kind, default=default, show_default=True, help=text
     )
@@ -82,15 +88,19 @@ def _depth_option(default: int | None) -> Callable[[_Command], _Command]:
 
 @click.group()
 def survey() -> None:
-    """Measurements of the whole chain. None enters a score."""
+    """Measure activity and holders across the whole chain. None of it affects a score."""
 
 
 @survey.command()
-@click.option("--recording", metavar="FOLDER", help="Assay's published files, not an index.")
+@click.option(
+    "--recording",
+    metavar="FOLDER",
+    help="Read the files that Assay published, in place of an index.",
+)
 @reads_index
 @json_option
 def funnel(index: Path, recording: str | None, as_json: bool) -> None:
-    """Count from ERC-8004 registrations down to agents that could be benchmarked."""
+    """Count how many ERC-8004 agents' owners trade stock tokens in a way that can be scored."""
     if recording is None:
         with IndexView.open(index) as view:
             found, block = Funnel.from_index(view), view.at.number
@@ -115,15 +125,15 @@ def funnel(index: Path, recording: str | None, as_json: bool) -> None:
     metavar="SECONDS",
     default=40.0,
     show_default=True,
-    help="A window's length.",
+    help="How long each window lasts.",
 )
 @_needed
-@click.option("--poisson", is_flag=True, help="Trades come at random, not evenly spread.")
+@click.option("--poisson", is_flag=True, help="Assume that trades come at random, and not evenly.")
 @click.option(
     "--trades",
     metavar="N",
     type=Number(0, 1e9),
-    help="Also give the chance of noticing so many a day.",
+    help="Also give the chance of noticing this many trades a day.",
 )
 @json_option
 def floor(
@@ -134,7 +144,7 @@ def floor(
     trades: float | None,
     as_json: bool,
 ) -> None:
-    """Work out how often an address must trade for a sample to notice it."""
+    """Work out how often an address must trade for `cadence` or `snapshot` to notice it."""
     found = DetectionModel(windows, window_seconds, needed, poisson).report(trades)
     rates = found.trades_a_day.items()
     lines = [f"{odds:4.0%} chance at {format_number(rate)} trades a day" for odds, rate in rates]
@@ -175,7 +185,7 @@ def snapshot(
     depth: int,
     as_json: bool,
 ) -> None:
-    """Measure how busy the chain is into a new FILE. With --explorer, its top holders too."""
+    """Measure the chain's activity into a new JSON FILE. With --explorer, its top holders too."""
     require_new(file)
     blockscout = None if explorer is None else Blockscout.at(explorer)
     document, gaps = activity.take_snapshot(source, roster, sampling, blockscout, depth)
@@ -222,7 +232,10 @@ def census(
     depth: int | None,
     as_json: bool,
 ) -> None:
-    """Count the holders of stock tokens into FILE. Run it again to resume. Exits 1 until whole."""
+    """Count and value the holders of stock tokens, keeping progress in FILE.
+
+    It exits with 1 until all are read. Run it again to resume.
+    """
     found = Census(file, source, roster, depth=depth or 0).run(Blockscout.at(explorer))
     knows_none = len(found["missing"]) == found["tokens"]
     if totals := found["totals"]:

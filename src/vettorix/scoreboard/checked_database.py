@@ -1,4 +1,4 @@
-"""Databases whose paths users choose, and so can mistype."""
+"""A SQLite file whose path a user typed, and so may be some other database."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from vettorix.infra.database import Database
 
 
 class CheckedDatabase(Database):
-    """It is `kind` if it has the table `mark`. Another database is refused, not migrated."""
+    """Refuses a file that has tables but not the table `mark`. `kind` names it in errors."""
 
     def __init__(
         self, path: Path, migrations: Sequence[Sequence[str]], *, kind: str, mark: str
@@ -27,6 +27,6 @@ class CheckedDatabase(Database):
             )
 
     def select(self, query: str, *values: object) -> list[Any]:
-        """All the rows of one query."""
+        """Return all the rows of one `query`, in a transaction of its own."""
         with self.transaction() as db:
             return db.execute(query, values).fetchall()

@@ -43,10 +43,12 @@ _ROWS_SHOWN: Final = 50
 
 @frozen
 class Page:
-    """A file of the scoreboard, to be sent as UTF-8."""
+    """One file of the scoreboard, from `render_page`."""
 
     media_type: str
+    """"text/html", "text/css" or "application/json"."""
     text: str
+    """The file's content. Send it as UTF-8."""
 
 
 class _ScoreboardSite:
@@ -91,11 +93,33 @@ def _site_of(view: IndexView) -> _ScoreboardSite:
 
 
 def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = "") -> Page | None:
-    """The page at a relative `path`, as `scoreboard export` writes it; None if there is none.
+    """Return one of the scoreboard's pages, to serve from your own site.
 
-    The index is opened read-only, and is scored again only once it has changed. An index that
-    does not exist or is still empty raises `InputError`, and a damaged one `StorageError`.
-    `header` goes at the top of a page of HTML, escaped unless it is `Markup`.
+    Its links are relative, so serve the pages under a URL that ends in a slash. The index is
+    opened read-only and the chain is not asked. Scores are cached until the index changes.
+
+    Args:
+        index: The file that `vettorix scoreboard sync` fills. See `default_index`.
+        path: The page: "" or "index.html", "style.css", "scores.json", "roster.json", or a
+            subject's, such as "account-1.html" or "agent-0.json".
+        header: Goes at the top of an HTML page. It is escaped unless it is `markupsafe.Markup`.
+
+    Returns:
+        The page, or None if there is no such path.
+
+    Raises:
+        InputError: The index does not exist, or holds no block yet.
+        StorageError: The index is damaged, or was written by a newer Vettorix.
+
+    Example:
+        A route for any web framework, given an index that has been synced:
+
+        >>> def serve(path: str) -> tuple[int, str, str]:
+        ...     page = render_page("scoreboard.sqlite", path)
+        ...     return (200, page.media_type, page.text) if page else (404, "text/plain", "")
+        >>> render_page("never-synced.sqlite")
+        Traceback (most recent call last):
+        vettorix.errors.InputError: There is no index at ... Run `vettorix scoreboard sync`.
     """
     with _scoring, IndexView.open(to_path(index)) as view:
         site = _site_of(view)
@@ -104,7 +128,11 @@ def render_page(index: str | os.PathLike[str], path: str = "", *, header: str = 
 
 
 def export(board: Scoreboard, folder: Path) -> int:
-    """Write every page into a new or empty folder, or over an earlier export. Returns how many."""
+    """Write every page of a `board` into a `folder`, and return how many files that is.
+
+    Raises:
+        FileError: The folder holds anything but an earlier export, or cannot be written.
+    """
     folder = to_path(folder)
     site, front = _ScoreboardSite(board), folder / _FRONT_PAGE
     require_replaceable(front, _GENERATOR, "a scoreboard")

@@ -16,7 +16,7 @@ _HOURS_SHOWN_UNDER: Final = 4 * 86_400
 
 
 def return_chart(record: TrackRecord) -> Markup | None:
-    """Net, gross and SPY after each period; None until some time has passed."""
+    """Draw a `record`'s net and gross returns and SPY's as SVG; None if no time has passed."""
     periods = record.periods
     times = [periods[0].end - periods[0].seconds, *(each.end for each in periods)]
     if times[0] == times[-1]:
@@ -46,7 +46,7 @@ def return_chart(record: TrackRecord) -> Markup | None:
 
 
 def _downsample(points: list[Point]) -> list[Point]:
-    """Each run of points keeps its lowest and highest, so that no fall is smoothed away."""
+    """Keep each run's lowest and highest point, so that no fall is smoothed away."""
     size, kept = -(-2 * len(points) // _MAX_POINTS), {0, len(points) - 1}
     for start in range(0, len(points), size):
         run = range(start, min(start + size, len(points)))

@@ -48,29 +48,41 @@ class ScoredHolding:
 
 @frozen(kw_only=True)
 class TrackRecord(Serializable, properties=["trades"]):
-    """A subject's figures. Returns are fractions, and money is dollars with eight decimals."""
+    """A subject's performance. Returns are fractions, and money is dollars with eight decimals.
+
+    A figure is None if there is too little to work it out from.
+    """
 
     totals: Totals = field(metadata=INLINE)
     nav: BigInt
+    """Net asset value: its cash and priced stocks at the end, unused gifts included."""
     profit: BigInt
+    """`nav` and what was paid out, less what was paid in and gas."""
     net_return: float
+    """Time-weighted, after slippage and gas."""
     gross_return: float
+    """Time-weighted, before them."""
     benchmark_return: float | None
+    """SPY's, over the same periods."""
     alpha: float | None
+    """The net return less SPY's."""
     sharpe: float | None
     information_ratio: float | None
     max_drawdown: float
     turnover: float | None
+    """Dollars traded, over its mean capital."""
     time_in_market: float | None
     capacity_decay: float | None
+    """The basis points by which slippage grows for a trade ten times the size."""
     slippage: BigInt
+    """What its trades lost against the feeds, fees included."""
     holdings: Sequence[ScoredHolding]
     periods: Sequence[Period]
     fills: Sequence[PortfolioFill]
 
     @classmethod
     def of(cls, portfolio: Portfolio, holdings: Sequence[ScoredHolding], gifts: int) -> Self:
-        """Work the figures out. `gifts` is what the unused ones among the holdings are worth."""
+        """Work out the figures of a replayed `portfolio`. `gifts` is its unused gifts' worth."""
         periods, fills, nav = portfolio.periods, portfolio.fills, portfolio.nav + gifts
         totals = evolve(portfolio.totals, gifts=gifts, paid_in=portfolio.totals.paid_in + gifts)
         net, seconds = [each.net for each in periods], sum(each.seconds for each in periods)
@@ -111,7 +123,10 @@ class TrackRecord(Serializable, properties=["trades"]):
 
     @property
     def ranked_return(self) -> float:
-        """Its net return; but a gain on cents does not outrank a loss of real money."""
+        """What it is ranked by: its net return, or its loss if it lost money even so.
+
+        Otherwise a gain on a few cents could outrank a loss of real money.
+        """
         if self.profit < 0 < self.net_return:
             return self.profit / max(self.totals.paid_in - self.totals.gifts, DUST)
         return self.net_return
@@ -131,22 +146,34 @@ class Score:
 
 @frozen
 class Scoreboard:
-    """Scores by net return, and then the unscoreable."""
+    """Every subject's score as of the block `at`: the best first, and the unscoreable last."""
 
     scope: IndexScope
     at: BlockRow
     exams: int
+    """How many exams were committed to, funded or not."""
     scores: Sequence[Score]
 
     @classmethod
     def read(cls, path: Path, *, block: int | None = None, only: Sequence[str] = ()) -> Self:
-        """Score an index, which is opened read-only."""
+        """Score an index. It is opened read-only, and the chain is not asked.
+
+        Args:
+            path: The index's file.
+            block: Score as of this block, which must be one that the index stored. By default,
+                its last.
+            only: The keys of the subjects to score, such as "account-1". By default, all.
+
+        Raises:
+            InputError: The index is absent or empty, or lacks the block or a subject.
+            StorageError: The index is damaged.
+        """
         with IndexView.open(path, block) as view:
             return cls.of(view, only)
 
     @classmethod
     def of(cls, view: IndexView, only: Sequence[str] = ()) -> Self:
-        """Score every subject, or `only` some by their keys."""
+        """Score the subjects in an open `view`: all of them, or `only` those with these keys."""
         indexed, prices = IndexedSubjects(view), PriceHistory(view)
         keys = [each.key for each in indexed.subjects]
         if unknown := [each for each in only if each not in keys]:
@@ -167,7 +194,7 @@ class Scoreboard:
         return None if self.scope.built_in else f"{self.scope.network}.json"
 
     def recompute(self, key: str) -> str:
-        """The shell command that gives a subject's result again, from the chain alone."""
+        """Return the shell command that works out the subject `key`'s score from the chain."""
         scope, block = self.scope, self.at.number
         index = ["--index", f"verify-{block}.sqlite"]
         options = {
@@ -183,7 +210,7 @@ class Scoreboard:
         return f"{shlex.join(sync)} && {shlex.join(score)}"
 
     def to_dict(self, *, detail: bool = False) -> dict[str, Any]:
-        """Its JSON. With `detail`, each record has its periods and fills."""
+        """Return it as plain data. With `detail`, each record has its periods and fills."""
         return {
             "network": self.scope.network,
             "chainId": self.scope.chain_id,
@@ -270,7 +297,7 @@ def _score(
 
 
 def _known_flaw(scope: IndexScope, subject: Subject) -> tuple[LogPosition, UnscoreableError | None]:
-    """A flaw that events alone show, and where it begins."""
+    """Find a flaw that shows without a replay, and where it begins."""
     if subject.shared:
         since, other = subject.shared
         return since, UnscoreableError(Flaw.SHARED_WALLET, f"It has shared a wallet with {other}.")

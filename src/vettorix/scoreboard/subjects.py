@@ -26,7 +26,7 @@ NEVER: Final[LogPosition] = (2**63, 0)
 
 @define
 class Tenure:
-    """A stretch in which a wallet's results are a subject's, from `start` to just before `end`."""
+    """The time for which a wallet's results count as a subject's, from `start` to before `end`."""
 
     wallet: str
     payer: str
@@ -34,6 +34,7 @@ class Tenure:
     start: LogPosition
     end: LogPosition = NEVER
     expiry: int | None = None
+    """In Unix seconds, when an account's record ends at the latest."""
 
 
 @frozen
@@ -42,18 +43,21 @@ class ExamRecord:
 
     score_bps: int | None
     attempts: Attempts | None
-    """Those of its sender, agent and payee, each in that role, when it was funded."""
+    """How many exams its sender, agent and payee had each sat when it was funded."""
 
 
 @define
 class Subject:
-    """An account or an agent."""
+    """Someone who is scored: a funded account, or an agent in the ERC-8004 registry."""
 
     kind: str
+    """"account" or "agent"."""
     number: int
+    """The account's exam id, or the agent's id."""
     since: int
     """The block of its funding or registration."""
     status: str
+    """An account is active, expired, quashed or settled; an agent, bound or unbound."""
     tenures: list[Tenure] = Factory(list)
     owner: str | None = None
     """An agent's owner, or an account's payee."""
@@ -72,7 +76,7 @@ class Subject:
 
 
 class IndexedSubjects:
-    """Every subject that an index has ever seen, whatever became of it."""
+    """Every subject in an index, whatever became of it, and each stock's multiplier history."""
 
     def __init__(self, view: IndexView) -> None:
         self._now = view.at.time

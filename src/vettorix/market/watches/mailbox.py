@@ -48,6 +48,7 @@ class Mailbox:
     """The queue of alerts, as `Watches.mailbox`. They are kept for 30 days.
 
     An alert is marked only after it is sent, so a crash in between sends that one again.
+    `Watches` makes it, on its own `database` and `now`.
     """
 
     def __init__(self, database: Database, now: Callable[[], float]) -> None:

@@ -1,7 +1,7 @@
-"""What a wallet was given, kept apart from the capital that its record is measured on.
+"""Gifts: tokens that a wallet was sent unasked, kept out of the capital that it is measured on.
 
 Anyone can send a wallet anything. A gift needs no price while it is kept apart, so neither its
-feed nor its rise and fall can touch the record. It is paid in when the wallet puts it to use.
+feed nor its rise and fall can touch the record. It counts as a deposit once the wallet uses it.
 """
 
 from collections import Counter
@@ -28,11 +28,11 @@ class TransactionEffects:
     """What arrived outside a trade, and was added to the gifts."""
 
     def only_receives(self) -> bool:
-        """Whether it neither traded nor gave up any capital."""
+        """Return whether the wallet neither traded nor gave up any capital."""
         return not self.trades and all(each.change > 0 for each in self.unmatched)
 
     def transfers(self) -> list[TransferRow]:
-        """Every change to the capital."""
+        """Return every change to the capital."""
         legs = (leg for each in self.trades for leg in (each.stock, each.cash))
         return [*legs, *self.unmatched, *self.paid_in]
 
@@ -45,7 +45,7 @@ class Gifts:
         self.held = Counter[str]()
 
     def add(self, transfers: Sequence[TransferRow]) -> None:
-        """Keep these incoming transfers apart."""
+        """Count these incoming `transfers` as gifts."""
         for each in transfers:
             self.held[each.token] += each.change
 
@@ -57,8 +57,8 @@ class Gifts:
     ) -> TransactionEffects:
         """Take the gifts out of a transaction. `capital` is the wallet's other balances before it.
 
-        Stock that arrives alone is a gift. A trade spends capital before gifts, and a plain
-        transfer out takes gifts before capital.
+        Stock that arrives outside a trade is a gift. A trade spends capital before gifts, and a
+        plain transfer out takes gifts before capital.
         """
         roster, found, balances = self._scope.roster, TransactionEffects(), Counter(capital)
         found.stock_received = [
@@ -112,6 +112,7 @@ class Gifts:
                 capital[token] += change + self._take(token, min(short, -change))
 
     def _take(self, token: str, most: int) -> int:
+        """Use up to `most` raw units of a gift, and return how many there were."""
         taken = max(0, min(most, self.held[token]))
         self.held[token] -= taken
         return taken

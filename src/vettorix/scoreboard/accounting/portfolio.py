@@ -55,7 +55,9 @@ class PortfolioFill:
     symbol: str
     side: str
     raw: BigInt
+    """The raw units of stock that were traded."""
     shares: BigInt
+    """`raw` times the multiplier of the time."""
     cash: BigInt
     at_feed: BigInt
     """What the stock was worth at its feed."""
@@ -67,7 +69,7 @@ class PortfolioFill:
 
     @property
     def slippage_bps(self) -> float | None:
-        """The same, as a part of the trade; None if the trade is too small to tell."""
+        """Its slippage in basis points of the trade, or None if it is under a cent."""
         return self.slippage * BPS / self.at_feed if min(self.cash, self.at_feed) >= DUST else None
 
 
@@ -76,7 +78,7 @@ class Totals:
     """Sums over a record. Money is in dollars with eight decimals."""
 
     paid_in: BigInt = 0
-    """With what a wallet already held when it was bound."""
+    """Deposits, with what a wallet already held when it was bound."""
     paid_out: BigInt = 0
     gifts: BigInt = 0
     """The part of `paid_in` that is gifts still unused, at their worth when the record ends."""
@@ -86,20 +88,22 @@ class Totals:
     """Paid to routers, or lost in exchanging USDG and WETH."""
     gas: BigInt = 0
     unassigned_gas: BigInt = 0
-    """Of trades that another key sent."""
+    """The gas of its trades that another key sent, which is not charged to it."""
     uncovered_volume: BigInt = 0
+    """Cash traded for stocks that have no feed."""
     seconds: int = 0
     seconds_in_market: int = 0
     capital_seconds: int = field(default=0, metadata=HIDDEN)
+    """Capital times the seconds that it was held, for the mean capital."""
 
     def profit(self, nav: int) -> int:
-        """What has been made after gas, by one who now holds `nav`."""
+        """Return what has been made after gas, if the holdings are now worth `nav`."""
         return nav + self.paid_out - self.paid_in - self.gas
 
 
 @frozen
 class PartialResult:
-    """A record's result so far."""
+    """A record's result up to `time`, the last moment that could be accounted for."""
 
     time: int
     net_return: float
@@ -112,7 +116,7 @@ class PartialResult:
 
 @define
 class _Leg:
-    """A stretch with no flow in it."""
+    """A stretch of time with no deposit or withdrawal in it."""
 
     start: int
     opening: int
@@ -131,7 +135,7 @@ class _Growth:
 
 
 class Portfolio:
-    """Replays a subject's tenures, in order. Whatever it cannot account for raises."""
+    """Replays a subject's transactions into `periods`, `fills` and `totals`."""
 
     def __init__(
         self,
@@ -157,7 +161,11 @@ class Portfolio:
         self._growth: _Growth | None = None
 
     def replay(self, tenure: Tenure, orders: Iterable[EventRow] = ()) -> None:
-        """Add a tenure. `orders` are transactions whose gas counts even if they moved nothing."""
+        """Add a `tenure`, after any earlier ones.
+
+        `orders` are a vault's events, whose gas counts even if they moved nothing. Raises
+        `UnscoreableError` at the first thing that cannot be accounted for.
+        """
         view = self._view
         self.time = view.time_of(tenure.start[0])
         end = view.at.time if tenure.end == NEVER else view.time_of(tenure.end[0])
@@ -202,7 +210,7 @@ class Portfolio:
     def _add(
         self, tenure: Tenure, block: int, tx: str, time: int, rows: Sequence[TransferRow | EventRow]
     ) -> None:
-        """Add one transaction, from its transfers and orders. One of gifts alone leaves no mark."""
+        """Add one transaction, from its transfers and orders. One of only gifts has no effect."""
         moved = [each for each in rows if isinstance(each, TransferRow)]
         swaps, receipt = self._view.swaps(block, tx), self._view.receipt(block, tx)
         effects = self.gifts.separate(*match_trades(moved, swaps), self.balances)
@@ -219,7 +227,7 @@ class Portfolio:
         self._transact(effects, receipt if is_work else None, tenure.payer, is_order=not moved)
 
     def _keep_deposits(self, effects: TransactionEffects, time: int) -> bool:
-        """Move what `effects` brings to the gifts, but for a deposit. True if there is one.
+        """Count what a third party sent as gifts, except a deposit. Returns whether there is one.
 
         USDG is taken for a deposit, which looks just like a gift, unless it is small change.
         """
@@ -242,7 +250,7 @@ class Portfolio:
             return True
 
     def _advance(self, time: int) -> None:
-        """A transaction in an hour's very last second is in that hour's period."""
+        """Move on to `time`, ending a period on each hour. That second is in the old period."""
         while self.time < time:
             if self.time % PERIOD_SECONDS == 0 and self._has_begun_period():
                 self._end_period()
@@ -313,7 +321,7 @@ class Portfolio:
         return paid <= 2 * worth and worth <= 2 * paid
 
     def _fee(self, unmatched: Sequence[TransferRow], fills: Sequence[PortfolioFill]) -> int:
-        """What left in cash as a cost, where it could pass for a withdrawal."""
+        """Return the cash that left as a fee, and must not be taken for a withdrawal."""
         by_token = Counter[str]()
         for each in unmatched:
             by_token[each.token] += self._worth(each)

@@ -21,7 +21,11 @@ _MAX_PRICE: Final = min(10**7 * DOLLAR, MAX_ANSWER)
 
 
 class PriceHistory:
-    """A price is the last one published before a second, since blocks share their timestamps."""
+    """Values tokens at a Unix `time`, in dollars with eight decimals.
+
+    A price is the last one published before that second, since blocks share their timestamps.
+    With none that is recent and sane, a method raises `UnscoreableError` unless it says otherwise.
+    """
 
     def __init__(self, view: IndexView) -> None:
         self._scope = view.scope
@@ -34,28 +38,28 @@ class PriceHistory:
         }
 
     def covers(self, token: str) -> bool:
-        """Whether a token is cash, or a stock with a feed."""
+        """Return whether a `token` is cash, or a stock with a feed."""
         return token in self._scope.cash or self._scope.roster[token].feed is not None
 
     def value(self, token: str, raw: int, time: int) -> int:
-        """What a raw amount of a covered token is worth."""
+        """Return the worth of `raw` units of a covered `token`."""
         if token == self._scope.usdg:
             raw *= 10 ** (18 - CASH_DECIMALS)
         return erc8056.value(raw, self.price(token, time)) if raw else 0
 
     def value_if_known(self, token: str, raw: int, time: int) -> int | None:
-        """What a raw amount of any listed token is worth, or None if no feed prices it then."""
+        """Return the worth of `raw` units of any token, or None if it has no price."""
         try:
             return self.value(token, raw, time) if self.covers(token) else None
         except UnscoreableError:
             return None
 
     def gas(self, wei: int, time: int) -> int:
-        """What some ether is worth."""
+        """Return the worth of so many `wei`."""
         return erc8056.value(wei, self._ether(time)) if wei else 0
 
     def price(self, token: str, time: int) -> int:
-        """That of one whole raw token."""
+        """Return the price of one whole `token`."""
         scope = self._scope
         if token == scope.weth:
             return self._ether(time)
@@ -63,7 +67,7 @@ class PriceHistory:
         return self._answer(feed, scope.symbol(token), time) if feed else DOLLAR
 
     def benchmark(self, start: int, end: int) -> float | None:
-        """What a dollar in SPY grew to, or None if that is not known."""
+        """Return what $1 in SPY grew to from `start` to `end`, or None if unknown."""
         if (token := self._scope.benchmark) is None:
             return None
         try:

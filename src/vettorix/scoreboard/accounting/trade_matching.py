@@ -12,7 +12,7 @@ from vettorix.scoreboard.index.scope import IndexScope
 
 @frozen
 class WalletTrade:
-    """A swap, with both of its legs in the wallet."""
+    """A swap, as the wallet's two transfers of stock and of cash."""
 
     stock: TransferRow
     cash: TransferRow
@@ -21,10 +21,10 @@ class WalletTrade:
 def match_trades(
     transfers: Sequence[TransferRow], swaps: Sequence[SwapRow]
 ) -> tuple[list[WalletTrade], list[TransferRow]]:
-    """Split one wallet's transfers in one transaction into trades, and what moved alone.
+    """Split a wallet's `transfers` in one transaction into trades, and those that match no swap.
 
-    A trade has one leg exactly as its swap moved it. The other may be better for the wallet, since
-    a router hands on whatever a stranger left in it. What arrives beyond the swap moved alone.
+    A trade has at least one transfer of exactly its swap's amount. The other may be better for
+    the wallet, since a router hands on whatever someone left in it. Any excess is unmatched.
     """
     # Anyone can make a transfer of nothing appear in any wallet.
     unmatched, unused, trades = [each for each in transfers if each.change], list(swaps), []
@@ -45,7 +45,7 @@ def match_trades(
 def unmatched_stock_error(
     scope: IndexScope, stock: TransferRow, swaps: Sequence[SwapRow]
 ) -> UnscoreableError:
-    """The flaw of a wallet that bought or gave up stock in none of a transaction's `swaps`."""
+    """Describe a transfer of `stock` that none of a transaction's `swaps` explains."""
     flaw, why = Flaw.UNATTRIBUTED, "with no Uniswap v3 swap to price it"
     if any(each.stock == stock.token for each in swaps):
         flaw, why = Flaw.MISMATCHED, "and no swap moved both that and its cash"
@@ -64,6 +64,7 @@ def _changes(swap: SwapRow) -> tuple[int, int]:
 def _legs_of(
     swap: SwapRow, transfers: Sequence[TransferRow], exact_legs: int
 ) -> tuple[TransferRow, TransferRow] | None:
+    """Find a swap's stock and cash transfers, of which `exact_legs` match it exactly."""
     stock_due, cash_due = _changes(swap)
     stocks, cash = (
         [t for t in transfers if t.token == token and t.change >= due and t.change * due > 0]

@@ -20,12 +20,12 @@ _MAX_REQUESTS_PER_STEP: Final = 32
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    """Runs of at most `size` items."""
+    """Split `items` into runs of at most `size`."""
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class BulkReader:
-    """Reads through the node's pacing, retries and check for lag, but not web3's formatters."""
+    """Reads with the node's pacing and retries, but skips web3's slow formatters."""
 
     def __init__(self, node: Node) -> None:
         if not isinstance(provider := node.web3.provider, RpcProvider):
@@ -38,7 +38,7 @@ class BulkReader:
     def logs(
         self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
     ) -> list[Json]:
-        """These contracts' logs in a range, whole or not at all. No contracts give no logs.
+        """Return all of these contracts' logs in the blocks `first` to `last`. None give no logs.
 
         Raises `TooLargeError` if a narrower range would be better: one with fewer logs to hold,
         or fewer requests to lose in a kill.
@@ -54,31 +54,31 @@ class BulkReader:
     def all_logs(
         self, addresses: Sequence[str], topics: Sequence[Any], first: int, last: int
     ) -> Iterator[Json]:
-        """The same, however many they are, as they arrive."""
+        """Yield these contracts' logs as they arrive, with no limit on their number."""
         for _, _, logs in self._log_parts(addresses, topics, first, last):
             yield from logs
 
     def header(self, number: int) -> BlockRow:
-        """One block."""
+        """Return one block's number, hash and time."""
         return self.headers([number])[0]
 
     def headers(self, numbers: Sequence[int]) -> list[BlockRow]:
-        """Blocks by number."""
+        """Return the number, hash and time of each of these blocks."""
         return [
             BlockRow(int(each["number"], 16), each["hash"], int(each["timestamp"], 16))
             for each in self.blocks(numbers)
         ]
 
     def blocks(self, numbers: Sequence[int]) -> Iterator[Json]:
-        """The same, with the hashes of their transactions."""
+        """Yield these blocks, each with the hashes of its transactions."""
         return self._each("block", "eth_getBlockByNumber", [[hex(n), False] for n in numbers])
 
     def receipts(self, hashes: Sequence[str]) -> Iterator[Json]:
-        """Receipts by their transactions' hashes."""
+        """Yield the receipts of the transactions with these `hashes`."""
         return self._each("receipt", "eth_getTransactionReceipt", [[each] for each in hashes])
 
     def codes(self, addresses: Sequence[str]) -> Iterator[bytes]:
-        """What is deployed at each address now."""
+        """Yield the code that is now at each address."""
         replies = self._each("code", "eth_getCode", [[each, "latest"] for each in addresses])
         return (bytes.fromhex(each[2:]) for each in replies)
 

@@ -1,4 +1,4 @@
-"""What the index reads of present state: past rounds, and which pools are Uniswap's."""
+"""What the index gets from calls and not from logs: feeds' rounds, and Uniswap's pools."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, TypeAlias, TypeVar
@@ -21,7 +21,7 @@ _FEE_TIERS: Final = (100, 500, 3_000, 10_000)
 
 
 class RoundReader:
-    """Every round of the scope's feeds, nights included. The archive is asked first, and filled."""
+    """Reads every round of the scope's feeds, nights included, through the local archive."""
 
     def __init__(self, node: Node, scope: IndexScope) -> None:
         self._node = node
@@ -81,7 +81,7 @@ class RoundReader:
 
 
 class PoolFinder:
-    """Any contract can emit a `Swap`, so one counts only if the factory names its emitter."""
+    """Finds Uniswap's pools. Anyone can emit a `Swap`, so only the factory's pools count."""
 
     def __init__(self, node: Node, scope: IndexScope) -> None:
         self._node, self._cash = node, scope.cash

@@ -1,4 +1,4 @@
-"""Bringing an index up to a block, through kills, limits and reorganisations."""
+"""Filling an index from the chain. It survives kills, nodes' limits and reorganisations."""
 
 import logging
 import threading
@@ -45,7 +45,7 @@ class _EarlierEvents:
     """Events from before the first block. They are stored with the first range."""
 
     last: BlockRow
-    """The block before the first. While it stands, so do they."""
+    """The block before the first. If it is reorganised away, they are read again."""
     read_to: int = 0
     events: list[EventRow] = Factory(list)
 
@@ -66,7 +66,19 @@ class Indexer:
     def open(
         cls, node: Node, scope: IndexScope, path: Path, *, range_blocks: int = RANGE_BLOCKS
     ) -> Iterator[Self]:
-        """Open or make an index, and hold it against other writers."""
+        """Open or make an index, and lock out other writers for a `with` block.
+
+        Args:
+            node: The chain, over JSON-RPC.
+            scope: What the index covers.
+            path: Its file.
+            range_blocks: The most blocks to read and commit at once.
+
+        Raises:
+            BusyError: Another process is writing it.
+            InputError: It was made with another scope.
+            StorageError: The file is not an index, or cannot be written.
+        """
         busy = f"Another process is writing {path}. Stop it, or give another --index FILE."
         with lock(Path(f"{path}.lock"), busy=busy):
             yield cls(node, scope, IndexStore(path, scope), range_blocks)
@@ -78,9 +90,16 @@ class Indexer:
         confirmations: int = CONFIRMATIONS,
         stop: threading.Event | None = None,
     ) -> BlockRow | None:
-        """Index up to `to_block`, or to `confirmations` under the head. Returns the tip.
+        """Bring the index up to date, and return its last block, or None if it has none.
 
-        `stop` ends it between two ranges.
+        Args:
+            to_block: Stop exactly there.
+            confirmations: Without `to_block`, stop this many blocks under the head.
+            stop: Once it is set, the sync ends after the range under way.
+
+        Raises:
+            InputError: `to_block` is out of reach, or the Desk or the registry does not exist.
+            ChainError: The node fails. What was committed is kept for the next call.
         """
         stop, target = stop or threading.Event(), self._target(to_block, confirmations)
         if self._store.tip() is None:
@@ -187,7 +206,7 @@ class Indexer:
             raise ForkedError
 
     def _undo(self, tip: BlockRow) -> None:
-        """A block that still stands vouches for all before it, so any depth can be bisected."""
+        """Rewind to the last stored block that is still on the chain, found by bisection."""
         ancestor, low, high = None, 0, tip.number - 1
         while low <= high:
             middle = (low + high) // 2

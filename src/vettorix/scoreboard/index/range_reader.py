@@ -23,14 +23,17 @@ class ForkedError(Exception):
 
 
 class RangeReader:
-    """Finds the wallets first, then their transfers, then what those need to be priced."""
+    """Finds a range's wallets, then their transfers, then what is needed to price those."""
 
     def __init__(self, source: BulkReader, scope: IndexScope) -> None:
         self._source, self._scope = source, scope
         self._rounds, self._pools = RoundReader(source.node, scope), PoolFinder(source.node, scope)
 
     def range(self, first: int, tip: BlockRow, store: IndexStore) -> RangeRows:
-        """What the blocks from `first` to `tip` add to the store."""
+        """Return the rows that the blocks from `first` to `tip` add to the `store`.
+
+        Raises `TooLargeError` if the range must be narrower, or `ForkedError` if the chain changed.
+        """
         scope, found, last = self._scope, RangeRows(tip), tip.number
         watched, vaults = store.wallets()
         logs = self._source.logs([*filter(None, (scope.desk, scope.registry))], [], first, last)
@@ -60,7 +63,7 @@ class RangeReader:
         return found
 
     def earlier(self, first: int, last: int) -> list[EventRow]:
-        """What still counts of blocks before the scope's first: multiplier updates and exams."""
+        """Return the multiplier updates and exams in blocks before the scope's first."""
         wanted = {token: [rows.MULTIPLIER_UPDATED] for token in self._scope.roster}
         if self._scope.desk:
             wanted[self._scope.desk] = _EXAM_TOPICS
@@ -73,7 +76,7 @@ class RangeReader:
         return [*map(rows.to_event, logs)]
 
     def past(self, wallets: Mapping[str, int], first: int, last: int) -> list[TransferRow]:
-        """Wallets' transfers from before they were watched, which add up to their balances."""
+        """Return `wallets`' transfers from before the block given for each, for their balances."""
         found = (transfer for _, transfer in self._transfers([*wallets], first, last))
         return [each for each in found if each.block < wallets[each.wallet]]
 

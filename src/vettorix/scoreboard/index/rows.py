@@ -16,7 +16,7 @@ Json: TypeAlias = Mapping[str, Any]
 
 
 def topic(text: str) -> str:
-    """The topic of an event's signature, or of an indexed string."""
+    """Return the topic of an event's signature, or of an indexed string."""
     return to_hex(keccak256(text.encode()))
 
 
@@ -30,7 +30,7 @@ AGENT_WALLET: Final = topic("agentWallet")
 
 
 class BlockRow(NamedTuple):
-    """A block."""
+    """A block's number, hash and Unix time."""
 
     number: int
     hash: str
@@ -49,7 +49,7 @@ class EventRow(NamedTuple):
     data: bytes
 
     def to_log(self) -> Log:
-        """The form that the bindings decode."""
+        """Convert it to the form that the bindings decode."""
         topics = tuple(bytes.fromhex(each[2:]) for each in self.topics.split())
         tx = bytes.fromhex(self.tx[2:])
         return Log(to_address(self.address), topics, self.data, self.block, tx, self.log_index)
@@ -73,7 +73,7 @@ class TransferRow(NamedTuple):
         return int(self.amount) * ((self.recipient == self.wallet) - (self.sender == self.wallet))
 
     def part(self, amount: int) -> "TransferRow":
-        """The same transfer, of another raw amount."""
+        """Return a copy of this transfer with another raw `amount`."""
         return self._replace(amount=str(amount))
 
 
@@ -111,12 +111,12 @@ class RoundRow(NamedTuple):
 
 
 def place(log: Json) -> tuple[int, int, str]:
-    """A log's block, its index in the block, and its transaction."""
+    """Return a `log`'s block, its index in the block, and its transaction."""
     return int(log["blockNumber"], 16), int(log["logIndex"], 16), log["transactionHash"]
 
 
 def to_event(log: Json) -> EventRow:
-    """Keep a log as it is."""
+    """Make a row of a whole `log`, undecoded."""
     data = bytes.fromhex(log["data"][2:])
     return EventRow(*place(log), log["address"].lower(), " ".join(log["topics"]), data)
 
@@ -138,7 +138,7 @@ def to_swap(log: Json, stock: str, cash: str) -> SwapRow:
 
 
 def to_receipt(receipt: Json) -> ReceiptRow:
-    """Read a receipt."""
+    """Make a row of a transaction's `receipt`."""
     block, used, price = (
         int(receipt[key], 16) for key in ("blockNumber", "gasUsed", "effectiveGasPrice")
     )
@@ -146,10 +146,10 @@ def to_receipt(receipt: Json) -> ReceiptRow:
 
 
 def topic_to_address(word: str) -> str:
-    """The address in a topic."""
+    """Return the address in a topic."""
     return "0x" + word[-40:]
 
 
 def address_to_topic(address: str) -> str:
-    """An address as a topic."""
+    """Pad an `address` to a topic."""
     return "0x" + address[2:].rjust(64, "0")

@@ -1,4 +1,4 @@
-"""What an index watches. It is fixed when the index is made, and stored in it."""
+"""What an index covers: its chain, contracts and stocks. That is fixed when the index is made."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from vettorix.protocol.terms import BENCHMARK_SYMBOL
 from vettorix.protocol.units import PRICE_DECIMALS
 
 DOLLAR: Final = 10**PRICE_DECIMALS
-"""Money is counted in a feed's units."""
+"""One dollar. The scoreboard counts money with eight decimals, as a feed does."""
 
 SANDBOX_ETHER_PRICE: Final = 2_400 * DOLLAR
 
@@ -35,7 +35,10 @@ class RosterStock:
 
 
 def read_roster(network: Network, path: str | None = None) -> dict[str, RosterStock]:
-    """The network's stocks and those of a roster file, by address in lower case."""
+    """Return the `network`'s stocks and those in the roster file at `path`, by lower-case address.
+
+    Raises `FileError` if the file is malformed or contradicts the network.
+    """
     roster = {
         stock.token.lower(): RosterStock(symbol, stock.feed.lower())
         for symbol, stock in network.symbols.items()
@@ -44,33 +47,52 @@ def read_roster(network: Network, path: str | None = None) -> dict[str, RosterSt
         return roster
     document = load_json(path, _MAX_ROSTER_BYTES)
     if not isinstance(document, dict):
-        raise FileError(path, "it must be an object with a token, and maybe a feed, by symbol.")
+        raise FileError(
+            path, 'it must be an object by symbol, as {"GME": {"token": "0x...", "feed": "0x..."}}.'
+        )
     for symbol, entry in document.items():
         name = quote(symbol)
         if not (0 < len(symbol) <= _MAX_SYMBOL and symbol.isprintable()):
             raise FileError(path, f"{name} is not a symbol of 1 to {_MAX_SYMBOL} characters.")
         if not isinstance(entry, dict) or entry.keys() - {"feed"} != {"token"}:
-            raise FileError(path, f"{name} must be an object with a token, and maybe a feed.")
+            raise FileError(
+                path, f'{name} must be an object with a "token", and optionally a "feed".'
+            )
         token = to_address(entry["token"], f"token of {name} in {path}").lower()
         listed = RosterStock(symbol, _lower(entry.get("feed"), f"feed of {name} in {path}"))
         if token in (network.usdg.lower(), _lower(network.weth)):
-            raise FileError(path, f"{name} is cash, and not a stock.")
+            raise FileError(path, f"{name} is cash, and not a stock. Remove it.")
         clashes = any((t == token) != (each.symbol == symbol) for t, each in roster.items())
         known = roster.setdefault(token, listed)
         if clashes or listed.feed not in (None, known.feed):
-            raise FileError(path, f"{name} disagrees with an earlier entry or with the network.")
+            raise FileError(
+                path,
+                f"{name} disagrees with an earlier entry or the network. Correct or remove it.",
+            )
     return roster
 
 
 def default_index(network: Network, desk: str | None = None) -> Path:
-    """Where the index of a network and its Desk is kept, unless another file is named."""
+    """Return the path where `vettorix scoreboard sync` keeps its index, which may not exist yet.
+
+    Args:
+        network: The chain. Each chain and Desk has a file of its own in the data folder.
+        desk: A Desk's address, in place of the one that the network names.
+
+    Raises:
+        InputError: `desk` is not an address.
+
+    Example:
+        >>> default_index(Network.load("robinhood")).name
+        'scoreboard-4663.sqlite'
+    """
     address = _lower(desk or network.desk, "Desk's address")
     return data_folder() / f"scoreboard-{network.chain_id}{f'-{address}' if address else ''}.sqlite"
 
 
 @frozen(kw_only=True)
 class IndexScope:
-    """Addresses are in lower case, as nodes give them. Equal scopes make equal indexes."""
+    """What an index covers. Equal scopes give equal indexes. Addresses are in lower case."""
 
     network: str = field(eq=False)
     built_in: bool = field(eq=False, default=False)
@@ -89,7 +111,7 @@ class IndexScope:
     weth: str | None
     eth_feed: str | None
     ether_price: int | None
-    """What is assumed in place of a feed."""
+    """The price to assume in place of a feed, in dollars with eight decimals."""
     roster: Mapping[str, RosterStock]
 
     @classmethod
@@ -102,7 +124,18 @@ class IndexScope:
         first_block: int = 0,
         ether_price: int | None = None,
     ) -> Self:
-        """What to watch on a network. `roster` is a file of further stocks."""
+        """Choose what to index on a network.
+
+        Args:
+            network: The chain, with its Desk, registry and stocks.
+            desk: A Desk's address, in place of the network's.
+            roster: The path of a JSON file with further stocks.
+            first_block: Accounts and agents from before it are left out.
+            ether_price: Dollars with eight decimals, in place of the network's feed.
+
+        Raises:
+            InputError: There is no one to score, gas has no price, or the roster file is wrong.
+        """
         if not (desk or network.desk or network.identity_registry):
             raise InputError(
                 f"{network.name} names neither a Desk nor an identityRegistry, so there is no one "
@@ -142,7 +175,7 @@ class IndexScope:
         return cls(**fields, roster=roster)
 
     def to_json(self) -> str:
-        """Its stored form."""
+        """Return the text that is stored in the index."""
         return json.dumps(asdict(self), sort_keys=True)
 
     @cached_property
@@ -170,7 +203,7 @@ class IndexScope:
         )
 
     def symbol(self, token: str) -> str:
-        """A token's name."""
+        """Return the symbol of one of its tokens, given its address."""
         if token in self.roster:
             return self.roster[token].symbol
         return "USDG" if token == self.usdg else "WETH"

@@ -91,21 +91,21 @@ class IndexStore:
                 db.execute("INSERT INTO scope VALUES (?)", [scope.to_json()])
 
     def tip(self) -> BlockRow | None:
-        """The last block that is indexed."""
+        """Return the last block that is indexed, if any."""
         return next(map(BlockRow._make, self._database.select("SELECT * FROM tip")), None)
 
     def block_at_or_below(self, number: int) -> BlockRow | None:
-        """The nearest block in which something was found."""
+        """Return the nearest stored block. Only blocks with an event are stored."""
         query = "SELECT * FROM blocks WHERE number <= ? ORDER BY number DESC LIMIT 1"
         return next(map(BlockRow._make, self._database.select(query, number)), None)
 
     def wallets(self) -> tuple[dict[str, int], list[str]]:
-        """The block from which each wallet is watched, and those of them that are vaults."""
+        """Return the block from which each wallet is watched, and which ones are vaults."""
         found = self._database.select("SELECT address, since, is_vault FROM wallets")
         return {row[0]: row[1] for row in found}, [row[0] for row in found if row[2]]
 
     def unread_pasts(self, count: int) -> tuple[int, dict[str, int]]:
-        """The first block of any wallet's past still to read, and some wallets that wait there."""
+        """Return the lowest block of any wallet's unread past, and `count` wallets there."""
         query = """SELECT past_read_to, address, since FROM wallets WHERE past_read_to < since
             ORDER BY 1, 2 LIMIT ?"""
         found = self._database.select(query, count)
@@ -113,7 +113,7 @@ class IndexStore:
         return first, {address: since for at, address, since in found if at == first}
 
     def last_rounds(self) -> dict[tuple[str, int], int]:
-        """The highest number held of each feed and phase."""
+        """Return the highest stored round number of each feed and phase."""
         found = self._database.select("SELECT feed, phase, max(number) FROM rounds GROUP BY 1, 2")
         return {(feed, phase): number for feed, phase, number in found}
 

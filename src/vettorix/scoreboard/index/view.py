@@ -24,7 +24,7 @@ _WAIT_SECONDS = 30
 
 
 class IndexView:
-    """Everything that it gives comes from one transaction, and from no later than `at`."""
+    """Reads an index as of the block `at`, all in one transaction."""
 
     def __init__(self, db: sqlite3.Connection, path: Path, block: int | None) -> None:
         self._db = db
@@ -49,7 +49,12 @@ class IndexView:
     @classmethod
     @contextmanager
     def open(cls, path: Path, block: int | None = None) -> Iterator[Self]:
-        """By default as of the tip. Another `block` must be one in which something was found."""
+        """Open the index at `path` for a `with` block, as of `block` or else of its last.
+
+        Raises:
+            InputError: It is absent or empty, or did not store that block.
+            StorageError: It is damaged, or was written by a newer Vettorix.
+        """
         if not (path := to_path(path)).is_file():
             raise InputError(f"There is no index at {path}. Run `vettorix scoreboard sync`.")
         uri = f"{path.resolve().as_uri()}?mode=ro"
@@ -65,36 +70,36 @@ class IndexView:
             ) from None
 
     def time_of(self, block: int) -> int:
-        """The time of a block in which something was found."""
+        """Return the Unix time of a stored `block`."""
         query = "SELECT time FROM blocks WHERE number = ?"
         return int(self._db.execute(query, [block]).fetchone()[0])
 
     def events(self) -> Iterator[EventRow]:
-        """In the chain's order."""
+        """Yield the Desk's, vaults', registry's and multipliers' events, oldest first."""
         query = "SELECT * FROM events WHERE block <= ? ORDER BY block, log_index"
         return map(EventRow._make, self._db.execute(query, [self.at.number]))
 
     def transfers(self, wallet: str) -> Iterator[TransferRow]:
-        """A wallet's, in the chain's order."""
+        """Yield a `wallet`'s transfers, oldest first."""
         query = "SELECT * FROM transfers WHERE wallet = ? AND block <= ? ORDER BY block, log_index"
         return map(TransferRow._make, self._db.execute(query, [wallet, self.at.number]))
 
     def swaps(self, block: int, tx: str) -> list[SwapRow]:
-        """A transaction's."""
+        """Return a transaction's swaps."""
         query = "SELECT * FROM swaps WHERE block = ? AND tx = ? ORDER BY log_index"
         return [*map(SwapRow._make, self._db.execute(query, [block, tx]))]
 
     def receipt(self, block: int, tx: str) -> ReceiptRow:
-        """That of a transaction which touched a wallet while it was watched."""
+        """Return the receipt of a transaction that touched a watched wallet."""
         query = "SELECT * FROM receipts WHERE block = ? AND tx = ?"
         return ReceiptRow(*self._db.execute(query, [block, tx]).fetchone())
 
     def rounds(self, feed: str) -> Iterator[RoundRow]:
-        """A feed's, in id order."""
+        """Yield a `feed`'s rounds, by phase and number."""
         query = "SELECT * FROM rounds WHERE feed = ? AND updated_at < ? ORDER BY phase, number"
         return map(RoundRow._make, self._db.execute(query, [feed, self.at.time]))
 
     def unread_wallets(self) -> frozenset[str]:
-        """Those whose earlier transfers are still to be read, so their balances are unknown."""
+        """Return the wallets whose past is still being read, so have no known balance."""
         found = self._db.execute("SELECT address FROM wallets WHERE past_read_to < since")
         return frozenset(address for (address,) in found)

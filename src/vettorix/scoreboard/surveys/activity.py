@@ -114,7 +114,7 @@ def _measure_activity(
 
 
 def _holder_base(census: Mapping[str, Any]) -> dict[str, Any]:
-    """A census as a part of a snapshot. An incomplete one gives no figures."""
+    """Turn a census into a part of a snapshot. An incomplete one gives no figures."""
     base = {"mode": "index", "topKPerToken": census["depth"], "complete": census["complete"]}
     if not (totals := census["totals"]):
         return base
@@ -132,10 +132,14 @@ def measures(snapshot: Mapping[str, Any]) -> dict[str, float | None]:
 
 
 def read_snapshot(path: str) -> dict[str, Any]:
-    """Read one of ours, or one of Assay's."""
+    """Read a snapshot's file, ours or Assay's, or raise `FileError`."""
     document = load_json(path, _MAX_BYTES)
     if not (isinstance(document, dict) and _part(document, "method")):
-        raise FileError(path, "it is not a snapshot: it does not say how it was sampled.")
+        raise FileError(
+            path,
+            "it is not a snapshot: it does not say how it was sampled. "
+            "Make one with `vettorix scoreboard survey snapshot`.",
+        )
     for name in ("headBlock", *_MEASURES):
         value = _measure(document, name)
         if value is not None and not (type(value) in (int, float) and 0 <= value < 2**64):
@@ -144,9 +148,10 @@ def read_snapshot(path: str) -> dict[str, Any]:
 
 
 def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    """Each measure's change in percent. Snapshots that were sampled differently are refused.
+    """Return each measure's change in percent, from the snapshot `before` to the one `after`.
 
-    `incomplete` names the sides whose holders were not all read. Their holders give no figures.
+    `incomplete` names the sides whose holders were not all read, and so are not compared. Raises
+    `InputError` if the two were sampled differently.
     """
     has_holders = all(_part(each, "holderBase") for each in (before, after))
     old, new = (_sampling(each, has_holders) for each in (before, after))
@@ -157,7 +162,7 @@ def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
                 f"{shorten(key)} was {_shown(old.get(key))} and is {_shown(new.get(key))}"
                 for key in unlike
             )
-            + "."
+            + ". Take both with the same options."
         )
     sides = {"before": before, "after": after}
     incomplete = [

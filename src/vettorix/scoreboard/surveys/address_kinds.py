@@ -25,7 +25,7 @@ _HALTED = re.compile(r"opcode|out ?of ?gas|invalid ?jump|stack ?underflow|EVM er
 
 
 class AddressKind(StrEnum):
-    """All but a venue are customers."""
+    """What an address is. A venue is a pool or an exchange, and all others are customers."""
 
     WALLET = "wallet"
     CONTRACT = "contract"
@@ -43,7 +43,7 @@ class ClassifiedAddress:
 
 
 def classify(source: BulkReader, names: Mapping[str, str | None]) -> Iterator[ClassifiedAddress]:
-    """Look at addresses, each with its verified name if it has one. A failed read raises."""
+    """Classify each address in `names`, which gives its contract's verified name if it has one."""
     for (address, name), code in zip(names.items(), source.codes([*names]), strict=True):
         # Explorers call a wallet with an EIP-7702 delegation a contract.
         if not code or (len(code) == 23 and code.startswith(DELEGATION_PREFIX)):

@@ -43,7 +43,11 @@ _events = EventLogger(__name__)
 
 
 class Census:
-    """Prices are those of one block, at the first run. Balances are whatever the explorer has."""
+    """Counts and values the holders of stock tokens, in a file at `path` that a later run resumes.
+
+    Prices are those of one block, at the first run, and balances are the explorer's. A `depth`
+    takes only so many of each token's largest holders, and 0 takes all.
+    """
 
     def __init__(
         self, path: Path, source: BulkReader, roster: Mapping[str, RosterStock], *, depth: int = 0
@@ -52,7 +56,14 @@ class Census:
         self._source, self._roster, self._depth = source, roster, depth
 
     def run(self, explorer: Blockscout) -> dict[str, Any]:
-        """Read what is left. Unless all of it could be read, the result has no `totals`."""
+        """Read what is left from the `explorer`, and return the report as plain data.
+
+        If the explorer or the node fails, `gaps` says what is unread and `totals` is None.
+
+        Raises:
+            InputError: The file holds a census of another chain, roster or depth.
+            BusyError: Another process is writing it.
+        """
         path = self._database.path
         with lock(Path(f"{path}.lock"), busy=f"Another process is writing {path}. Wait for it."):
             self._begin()
@@ -134,7 +145,7 @@ class Census:
         _events.log(logging.INFO, "token_read", token=token, state=state, holders=held)
 
     def _classify(self) -> None:
-        """An explorer's flag only says where to look, and large holders are looked at anyway."""
+        """Check the code of large holders, and of those that the explorer calls contracts."""
         with self._database.transaction() as db:
             names = {
                 each.address: each.name

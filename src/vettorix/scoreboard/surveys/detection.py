@@ -26,7 +26,7 @@ class DetectionReport(Serializable):
 
 @frozen
 class DetectionModel:
-    """An address is noticed if it shows in at least `needed` of the windows."""
+    """A sample of `windows`, which notices an address that trades in `needed` of them."""
 
     windows: int = 16
     window_seconds: float = 40
@@ -38,10 +38,10 @@ class DetectionModel:
         require_int(self.windows, "The number of windows", least=1, most=1_000)
         require_int(self.needed, "The number of windows needed", least=1, most=self.windows)
         if not 0 < self.window_seconds <= _DAY_SECONDS:
-            raise InputError(f"A window lasts more than 0 seconds, and at most {_DAY_SECONDS}.")
+            raise InputError(f"A window must last more than 0 seconds, and at most {_DAY_SECONDS}.")
 
     def chance(self, trades_a_day: float) -> float:
-        """The probability of noticing an address that trades so often."""
+        """Return the probability of noticing an address with so many `trades_a_day`."""
         expected = trades_a_day * self.window_seconds / _DAY_SECONDS
         hit, count = -math.expm1(-expected) if self.poisson else min(expected, 1), self.windows
         return math.fsum(
@@ -56,7 +56,7 @@ class DetectionModel:
         return DetectionReport(rates[0.5], rates, chance)
 
     def trades_needed(self, chance: float = 0.5) -> float:
-        """The trades a day at which it is noticed with that probability."""
+        """Return the trades a day at which an address is noticed with that `chance`."""
         # With fifty trades to a window, one with none is too rare for a float to tell.
         low, high = 0.0, 50 * _DAY_SECONDS / self.window_seconds
         for _ in range(100):

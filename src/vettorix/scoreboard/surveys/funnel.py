@@ -41,7 +41,7 @@ class Mover:
 
 @frozen
 class Funnel:
-    """Each stage is a part of the one before."""
+    """How many registered agents' owners pass each test. Each stage is a part of the last."""
 
     registrations: int
     owners: int
@@ -49,7 +49,7 @@ class Funnel:
 
     @classmethod
     def of(cls, registered: Sequence[tuple[str, int]], movements: Iterable[Movement]) -> Self:
-        """Count, from each registration's owner and block."""
+        """Count the `movements` of each owner since it `registered`, given as owner and block."""
         since = dict(sorted(registered, reverse=True))
         moved: Mapping[str, list[Movement]] = defaultdict(list)
         for each in movements:
@@ -63,7 +63,7 @@ class Funnel:
 
     @classmethod
     def from_index(cls, view: IndexView) -> Self:
-        """Registering binds the sender's wallet, so an index has watched every owner since."""
+        """Count from an index, which has watched each owner's wallet since it registered."""
         indexed, roster = IndexedSubjects(view), view.scope.roster
         agents = (each for each in indexed.subjects if each.kind == "agent")
         registered = [(indexed.first_owners[each.number], each.since) for each in agents]
@@ -77,7 +77,7 @@ class Funnel:
 
     @classmethod
     def from_recording(cls, folder: Path) -> Self:
-        """Read the files that Assay published."""
+        """Count from the files in `folder` that Assay published, or raise `FileError`."""
         logs, swaps, registered = (
             load_json(path, _MAX_BYTES)
             for name in ("agent_stock_logs", "receipt-has-swap", "registrations")
@@ -100,12 +100,14 @@ class Funnel:
         except KeyError as error:
             raise FileError(str(folder), f"its files lack {quote(error.args[0])}.") from None
         except (AttributeError, TypeError, ValueError, OverflowError, csv.Error):
-            raise FileError(str(folder), "its files are not shaped as Assay's are.") from None
+            raise FileError(
+                str(folder), "its files do not have the layout of those that Assay published."
+            ) from None
         return cls.of(owners, movements)
 
     @property
     def stages(self) -> dict[str, int]:
-        """`strict` allows no unpriced movement at all, not even a gift."""
+        """The count at each stage. `strict` allows no unpriced movement, not even a gift."""
         covered = [each for each in self.movers if 2 * each.with_feed >= each.movements]
         return {
             "registrations": self.registrations,

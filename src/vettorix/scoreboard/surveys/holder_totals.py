@@ -15,7 +15,7 @@ _THRESHOLDS: Final = (100, 1_000, 10_000, 100_000)
 
 
 class HolderTotals(NamedTuple):
-    """One address's. Stocks with no feed are counted and not valued."""
+    """One address's holdings. Stocks with no feed are counted, and not valued."""
 
     address: str
     name: str | None
@@ -26,7 +26,7 @@ class HolderTotals(NamedTuple):
 
 
 def totals_by_address(db: sqlite3.Connection) -> Iterator[HolderTotals]:
-    """Every address that holds anything."""
+    """Yield the totals of every address that holds anything."""
     query = """SELECT address, name, looks_like_contract, kind, amount, price
         FROM holdings JOIN tokens USING (token) LEFT JOIN kinds USING (address) ORDER BY address"""
     for _, group in groupby(db.execute(query), itemgetter(0)):
@@ -37,7 +37,7 @@ def totals_by_address(db: sqlite3.Connection) -> Iterator[HolderTotals]:
 
 
 def sum_holdings(db: sqlite3.Connection) -> dict[str, Any]:
-    """The totals. Vaults are shown apart, and stay among the customers."""
+    """Return a census's totals as plain data. Vaults count among the customers too."""
     customers: list[int] = []
     venues: list[int] = []
     vaults: list[int] = []

@@ -21,7 +21,7 @@ MIN_GAPS: Final = 5
 
 @frozen
 class Sampling:
-    """Where the windows lie, and in how many an address must show to be sustained."""
+    """Where the windows of blocks lie. An address that shows in `needed` of them is sustained."""
 
     windows: int = 16
     window_blocks: int = 400
@@ -35,7 +35,7 @@ class Sampling:
         require_int(self.needed, "The number of windows needed", least=1, most=self.windows)
 
     def ranges(self, head: int) -> list[range]:
-        """Each has exactly `window_blocks`, none overlaps, and the last ends with the head."""
+        """Return the windows, evenly spread. None overlaps, and the last ends with `head`."""
         if (first := head - self.lookback_blocks + 1) < 0:
             raise InputError(f"The chain has only {head + 1} blocks. Give a shorter --lookback.")
         room = self.lookback_blocks - self.window_blocks
@@ -55,7 +55,7 @@ def cadence(windows: Iterable[Iterable[int]]) -> float | None:
 
 @frozen
 class Sample:
-    """A window that cannot be read is an error, and never an empty one."""
+    """The stock transfers in some windows. One that cannot be read raises, and is not empty."""
 
     movements: int
     blocks: Mapping[str, Mapping[int, set[int]]]
@@ -64,7 +64,7 @@ class Sample:
 
     @classmethod
     def take(cls, source: BulkReader, tokens: Sequence[str], sampling: Sampling, head: int) -> Self:
-        """Read the windows, and look at the addresses that keep showing."""
+        """Read the windows up to the block `head`, and classify the sustained addresses."""
         blocks: dict[str, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
         movements = 0
         for window, span in enumerate(sampling.ranges(head)):
@@ -81,13 +81,13 @@ class Sample:
         return [each for each in self.sustained if each.kind != AddressKind.VENUE]
 
     def cadences(self) -> dict[str, float]:
-        """That of each trader with enough gaps, the most regular first."""
+        """Return the cadence of each trader that has enough gaps, the most regular first."""
         found = ((cadence(self.blocks[t.address].values()), t.address) for t in self.traders)
         measured = sorted((value, address) for value, address in found if value is not None)
         return {address: value for value, address in measured}
 
     def fleets(self) -> dict[str, list[str]]:
-        """Traders that share their code with another, by its hash, the largest fleet first."""
+        """Return the groups of traders with the same code, by its hash, the largest first."""
         by_code = defaultdict(list)
         for each in self.traders:
             if each.code_hash:
