@@ -62,7 +62,7 @@ def test_on_a_sandbox_every_figure_says_that_it_is_simulated(on_stage, tmp_path)
         (("exposure", "7"), 2, "no exam 7"),
         (("news", "NVDA"), 1, "FINNHUB_API_KEY"),
         (("radar", "--provider", "yahoo"), 2, "NAME=URL"),
-        (("radar", "--provider", "google=off"), 2, "no provider"),
+        (("radar", "--provider", "google=off"), 2, "not a provider"),
         (("radar", "--provider", "yahoo=query1.example"), 2, "URL of Yahoo"),
         (("watch", "add", "NVDA", "--user", "a b"), 2, "is not a user"),
         (("watch", "settings", "price-up"), 2, "name and its value"),

@@ -75,7 +75,7 @@ def test_with_the_chain_down_the_providers_figures_stand_and_the_node_is_not_nam
         Missing("The chain could not be read."),
     )
     assert scene.providers.calls["nasdaq"] == 1
-    with pytest.raises(NodeError, match=r"a moment ago\. .*127\.0\.0\.1"):
+    with pytest.raises(NodeError, match=r"127\.0\.0\.1.*Try again in a few seconds"):
         market.exposure(scene.stage.payee)
 
 

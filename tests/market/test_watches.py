@@ -238,7 +238,7 @@ def test_an_address_is_read_by_its_code(scene, process):
         (safe, "token", "no token at"),
         (safe, "exam", "not a vault"),
         ("CRWD", "wallet", "not an address"),
-        ("CRWD", "fish", "no kind"),
+        ("CRWD", "fish", "not a kind"),
     ]:
         with pytest.raises(InputError, match=words):
             add(ME, target, kind)

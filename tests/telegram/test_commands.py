@@ -40,7 +40,7 @@ def test_the_market_and_chain_commands(chats, scene):
         "/price": "Send it as: /price TOKEN",
         "/price NVDA TSLA": "Send it as: /price TOKEN",
         "/price CRDW": "Is it CRWD?",
-        "/chart CRWD decade": "no span",
+        "/chart CRWD decade": "not a span",
         "/nonsense": "/help lists them",
         "hello": "/help lists them",
     }.items():

@@ -68,7 +68,7 @@ def scoreboard() -> None:
     "--confirmations",
     metavar="N",
     type=_BLOCK,
-    help=f"Stay this many blocks behind the latest: {CONFIRMATIONS} by default, and 0 on a sandbox.",
+    help=f"Blocks to stay behind the latest: {CONFIRMATIONS} by default, and 0 on a sandbox.",
 )
 @click.option(
     "--range",
