@@ -1,6 +1,6 @@
 """`vettorix serve` on its own sandbox: practice while exams are relayed, then 50 clients at once.
 
-It fails on any error, or if relaying slows practice by more than its target.
+It fails on any error, or if relaying makes the median practice run over 1.5 times slower.
 """
 
 import itertools
@@ -21,7 +21,7 @@ import httpx
 
 CLIENTS = 50
 VISITS = 4
-TARGET = 1.5
+MAX_SLOWDOWN = 1.5
 _TURNS, _SECONDS_A_TURN = 4, 3
 _NO_LIMITS = ("exams-per-client", "exams-per-payee", "practice-per-minute", "daily-spend")
 
@@ -122,8 +122,10 @@ def main() -> None:
         )
     errors = statuses.total() - statuses[200]
     print(f"{CLIENTS} clients: {statuses.total():,} requests, {errors} errors")
-    if errors or ratios["median"] > TARGET:
-        raise SystemExit(f"A target is missed. Statuses: {dict(statuses)}")
+    if errors or ratios["median"] > MAX_SLOWDOWN:
+        raise SystemExit(
+            f"A request failed, or practice slowed too much. Statuses: {dict(statuses)}"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An MCP server over the assistant's registry."""
+"""An MCP server that offers the read-only tools to other agents. It needs the extra `mcp`."""
 
 import json
 from collections.abc import Iterable
@@ -15,6 +15,8 @@ from vettorix.assistant.tool_definition import Caller, Effect, Tool
 from vettorix.errors import VettorixError
 from vettorix.infra.text import quote
 
+__all__ = ["create_server", "serve_stdio"]
+
 _INSTRUCTIONS: Final = (
     "Design and test trading rules for Vettorix's exam, and read stock tokens on Robinhood Chain. "
     "No tool changes anything. Where `simulated` is true, the prices are made up."
@@ -22,7 +24,25 @@ _INSTRUCTIONS: Final = (
 
 
 def create_server(tools: Iterable[Tool], owner: str) -> Server[Any]:
-    """Serve those of `tools` that only read, as `owner`. The rest cannot be called."""
+    """Build an MCP server, for `serve_stdio` or for any transport of the MCP SDK.
+
+    Args:
+        tools: Only those whose effect is `READ` are listed, or can be called.
+        owner: Whom every call is made as, such as `local:me`. Only a `local:` owner's errors may
+            name this machine's files and nodes.
+
+    Raises:
+        InputError: Two tools have one name.
+
+    Example:
+        >>> from mcp import Client
+        >>> from vettorix.assistant.tools import offline_tools
+        >>> async def list_tools():
+        ...     async with Client(create_server(offline_tools(), "local:me")) as client:
+        ...         return [each.name for each in (await client.list_tools()).tools]
+        >>> anyio.run(list_tools)
+        ['practice', 'odds', 'validate_rules']
+    """
     reads = Registry(each for each in tools if each.effect is Effect.READ)
     hints = types.ToolAnnotations(read_only_hint=True)
     listed = [
@@ -57,7 +77,7 @@ def create_server(tools: Iterable[Tool], owner: str) -> Server[Any]:
 
 
 def serve_stdio(server: Server[Any]) -> None:
-    """Serve on standard input and output, until the client closes them."""
+    """Run `server` on standard input and output, until the client closes them."""
 
     async def serve() -> None:
         async with stdio_server() as (reading, writing):

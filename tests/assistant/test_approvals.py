@@ -29,7 +29,7 @@ def test_an_action_waits_for_hours_and_is_done_once_verified(shop, code):
     shop.script(call(CLOSE), answer("It is closed.", "e2"))
     mission = shop.assistant().approve(ME, 1, code)
     assert (mission.state, mission.actions[0].outcome, mission.seconds) == ("completed", "done", 0)
-    with pytest.raises(InputError, match="nothing waits"):
+    with pytest.raises(InputError, match="no action to approve"):
         shop.assistant().approve(ME, 1, code)
     assert shop.log == ["close 1"]
 

@@ -73,6 +73,16 @@ def test_a_command_inherits_no_secret_and_one_that_is_down_is_left_out(
     assert "ended gave no answer (its command ended;" in caplog.text
 
 
+def test_stray_spaces_in_a_command_a_url_or_a_header_are_dropped(url, servers):
+    named = servers(
+        web={"url": f" {url} ", "headers": {"Authorization": " Bearer\u00a0abc "}},
+        local={"command": " uvx ", "args": [" kept "]},
+    )
+    assert (named["local"].command, named["local"].args) == ("uvx", [" kept "])
+    tools = Registry(attach({"web": named["web"]}))
+    assert tools.get("web__get_price").run(Caller(ME), {})["authorization"] == "Bearer abc"
+
+
 def test_a_key_in_a_servers_url_is_a_secret(servers):
     named = servers(web={"url": "https://me:first@a.example/second/mcp?key=third"})
     assert {"first", "second", "third"} <= set(named["web"].secrets)
@@ -83,9 +93,11 @@ def test_a_key_in_a_servers_url_is_a_secret(servers):
     [
         ({"a": {}}, "give either command or url"),
         ({"a": {"url": "ftp://secret"}}, "must start with http"),
-        ({"a": {"command": "x", "read": []}}, "a.read: Extra inputs"),
+        ({"a": {"command": "x", "read": []}}, "a.read: a server's only keys are type, command"),
         ({"a": {"command": "x", "env": {"A": "${UNSET_HERE}"}}}, "UNSET_HERE is not set"),
-        ({"a__b": {"command": "x"}}, "should match pattern"),
+        ({"a__b": {"command": "x"}}, "takes 1 to 20 letters"),
+        ({"a": {"command": "x", "env": {"PORT": 80}}}, "env.PORT: it must be text"),
+        ({"a": {"url": "http://127.0.0.1", "headers": {"A": "secret\u2026"}}}, "only ASCII"),
     ],
 )
 def test_a_wrong_file_is_named_with_its_fault(servers, named, cause):

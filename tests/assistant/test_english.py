@@ -149,7 +149,7 @@ def test_a_spent_budget_stops_calls_across_a_restart_until_midnight(server):
 
 def test_calls_under_way_count_against_the_budget():
     with ThreadPoolExecutor(12) as pool:
-        tries = [pool.submit(Budget("0.03", now=lambda: NOON).open) for _ in range(12)]
+        tries = [pool.submit(Budget("0.03", now=lambda: NOON).reserve) for _ in range(12)]
     assert sum(each.exception() is None for each in tries) == 3
 
 

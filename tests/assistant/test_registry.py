@@ -69,7 +69,7 @@ def test_only_a_read_is_tried_again(effect, error, tries):
         tried.append(1)
         raise error
 
-    with pytest.raises(VettorixError, match=r"^down$|^flaky broke down \(KeyError\).$"):
+    with pytest.raises(VettorixError, match=r"^down$|^flaky failed unexpectedly \(KeyError\).$"):
         Registry([flaky]).call(flaky, CALLER, {})
     assert len(tried) == tries
 

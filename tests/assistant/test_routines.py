@@ -135,7 +135,7 @@ def test_a_repository_is_read_through_its_feed(source):
 
 
 def test_no_host_is_allowed_by_default_nor_by_a_redirect(shop, site, assistant):
-    with pytest.raises(InputError, match="may be tracked: none"):
+    with pytest.raises(InputError, match="Allowed: none"):
         shop.assistant().track(ME, site.url)
     site.replies += [(302, "", ("Location", "/next")), (302, "", ("Location", shop.server.url))]
     with pytest.raises(InputError, match="not a host that may be tracked"):
@@ -158,7 +158,10 @@ def test_no_host_is_allowed_by_default_nor_by_a_redirect(shop, site, assistant):
         ([(200, "<!-- x -->")], "shows no text"),
         ([(200, "x", ("Content-Type", "image/png"))], "neither a page"),
         ([(200, "<feed", ATOM)], "not well-formed"),
-        ([feed("&a;", head='<!DOCTYPE feed [<!ENTITY a "b">]>')], "not a plain Atom feed"),
+        (
+            [feed("&a;", head='<!DOCTYPE feed [<!ENTITY a "b">]>')],
+            "not an Atom feed, or it has a DTD",
+        ),
     ],
 )
 def test_what_cannot_be_read_is_not_tracked(site, assistant, replies, cause):

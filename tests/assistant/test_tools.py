@@ -54,7 +54,7 @@ def test_a_request_is_offered_the_tool_that_it_needs_and_no_node_is_asked(shop):
         f"What is {network.desk}?": "token_lookup",
         "What is trending?": "list_chain_tokens",
     }
-    missed = [each for each in needs if tools.get(needs[each]) not in tools.offer(each, Effect)]
+    missed = [each for each in needs if tools.get(needs[each]) not in tools.choose(each, Effect)]
     assert (missed, shop.server.requests) == ([], [])
 
 

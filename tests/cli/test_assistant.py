@@ -100,7 +100,7 @@ def test_each_service_delivers_only_its_own_messages(run, shop, first):
     [
         (("mission", "shedules"), "No such command"),
         (("mission", "cancel", 4), "You have no mission 4"),
-        (("mission", "track", "a/b"), "may be tracked: none"),
+        (("mission", "track", "a/b"), "Allowed: none"),
         (("mission", "tracks", "--allow-host", "https://a.example"), "is not a host"),
         (("chat", "--servers", "none.json", "Hi"), "no such file"),
         (("chat", "--simulated", "--network", "robinhood", "Hi"), "Give one"),

@@ -1,4 +1,8 @@
-"""What a language model helps with. Nothing that it says is trusted, or acted on unseen."""
+"""The parts that use a language model: English to rules, chat, missions, schedules and tracks.
+
+Nothing that a model says is trusted. Its figures are checked against what tools returned, and
+an action that cannot be undone waits for approval.
+"""
 
 from vettorix.assistant.assistant import Assistant
 from vettorix.assistant.budget import Budget

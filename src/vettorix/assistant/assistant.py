@@ -1,4 +1,4 @@
-"""The one way in, for every front."""
+"""The `Assistant`, through which the command line, the site and the bot use a model."""
 
 import logging
 import threading
@@ -34,12 +34,36 @@ _events = EventLogger(__name__)
 
 
 class Assistant:
-    """Chat, missions, schedules and tracks. Threads may share one, and processes its file.
+    """Answers chat, runs missions, and follows figures and pages, with a model and tools.
 
-    An `owner` is the front's name for who is asking, such as `telegram:7`. Consequential tools are
-    only for `operators` and for owners that begin with `local:`. Reports go to the outbox of
-    `watches`. `hosts` are those that may be tracked. With `always_ask`, a reversible change waits
-    for approval too. `secrets` are hidden in all that tools give.
+    A mission pursues one objective and cites its evidence. A schedule reads a mission's figures
+    again at an interval, and a track follows a web page; both report only on change.
+
+    Each method takes an `owner`, the name of who is asking as `channel:id`, such as `local:me` or
+    `telegram:7`. An owner sees only their own missions, schedules and tracks. Any method raises
+    `InputError` for a malformed owner, and `StorageError` if the file cannot be used. Threads may
+    share one assistant, and processes may share its file.
+
+    Args:
+        model: The language model.
+        tools: What the model may call, such as `offline_tools()` or `network_tools(watches)`.
+        watches: Its mailbox takes the reports of schedules and tracks. Only `run_due` needs it.
+        hosts: The only hosts that `track` may read, such as `github.com`.
+        operators: The owners who may use consequential tools, as every `local:` owner may.
+        always_ask: Whether reversible changes wait for approval too.
+        secrets: Texts to hide in whatever tools return, beside the environment's keys.
+        path: The SQLite file. By default, `assistant.sqlite` in the data folder.
+        now: Gives the time in Unix seconds.
+
+    Raises:
+        InputError: Two tools have one name, or a host or an operator is malformed.
+
+    Example:
+        >>> from vettorix.assistant.tools import offline_tools
+        >>> assistant = Assistant(Model.from_environment(), offline_tools())
+        >>> assistant.missions("local:me")
+        []
+        >>> print(assistant.start("local:me", "Would buying NVDA's dips pass?"))  # doctest: +SKIP
     """
 
     def __init__(
@@ -60,49 +84,96 @@ class Assistant:
         context = MissionContext(
             model=model,
             tools=registry,
-            operators=frozenset(map(_owner, operators)),
+            operators=frozenset(map(_require_owner, operators)),
             always_ask=always_ask,
             now=now,
         )
         self._database = database = open_database(path)
         self._missions, self._routines = MissionStore(database), RoutineStore(database)
-        self._chat, self._manager = (
-            Chat(context, self._missions),
-            MissionManager(context, self._missions),
-        )
-        self._runner, self._watches, self._now = (
-            RoutineRunner(registry, PageReader(hosts)),
-            watches,
-            now,
-        )
+        self._chat = Chat(context, self._missions)
+        self._manager = MissionManager(context, self._missions)
+        self._runner = RoutineRunner(registry, PageReader(hosts))
+        self._watches, self._now = watches, now
 
     def chat(self, owner: str, text: str) -> ChatAnswer:
-        """Answer a message. Raises `ModelError` or `LimitError` if the model cannot begin."""
-        return self._chat.say(_owner(owner), _request(text, "message", 1))
+        """Answer a message, with the owner's last three turns in mind.
+
+        Args:
+            owner: Who is asking.
+            text: The message, of up to 1,000 characters.
+
+        Raises:
+            InputError: The text is empty or too long.
+            ModelError: The model failed before any tool was called.
+            LimitError: The model's budget, or the owner's allowance, is spent.
+        """
+        return self._chat.answer(_require_owner(owner), _require_text(text, "message", 1))
 
     def start(self, owner: str, objective: str) -> Mission:
-        """Run a mission until it ends or must ask. Raises `BusyError` if one of theirs runs."""
-        return self._manager.start(_owner(owner), _request(objective, "objective", MIN_OBJECTIVE))
+        """Run a mission until it ends, or until an action needs approval.
+
+        A failure after the first tool call is not raised: the mission is returned as `failed`.
+
+        Args:
+            owner: Who is asking.
+            objective: What to find out or do, in 6 to 1,000 characters of English.
+
+        Raises:
+            InputError: The objective is too short or too long, or the owner has 20 open missions.
+            BusyError: Another of the owner's missions is running.
+            ModelError: The model failed before any tool was called.
+            LimitError: The model's budget, or the owner's allowance, is spent.
+        """
+        return self._manager.start(
+            _require_owner(owner), _require_text(objective, "objective", MIN_OBJECTIVE)
+        )
 
     def missions(self, owner: str) -> list[Mission]:
-        """Newest first."""
-        return self._manager.all(_owner(owner))
+        """List the `owner`'s missions, newest first. The last 20 are kept."""
+        return self._manager.all(_require_owner(owner))
 
     def mission(self, owner: str, mission_id: int) -> Mission:
-        """One of them."""
+        """Get the `owner`'s mission `mission_id`. Raises `InputError` if there is none."""
         self.missions(owner)
         return self._missions.get(owner, mission_id)
 
     def approve(self, owner: str, mission_id: int, code: str) -> Mission:
-        """Do the action whose code is `mission.pending.code`, verify it, and go on."""
-        return self._manager.approve(_owner(owner), mission_id, code)
+        """Do the action that a mission waits for, check its effect, and run the mission on.
+
+        An action that has waited for over a day is not done, and its mission is cancelled.
+
+        Args:
+            owner: Whose mission it is.
+            mission_id: The mission's `id`.
+            code: Its `pending.code`.
+
+        Raises:
+            InputError: No action waits, the code is wrong, or this assistant lacks the tool.
+            BusyError: Another of the owner's missions is running.
+            VettorixError: The state before the action could not be read, so nothing was done.
+        """
+        return self._manager.approve(_require_owner(owner), mission_id, code)
 
     def decline(self, owner: str, mission_id: int) -> Mission:
-        """End a mission that waits, without its action."""
-        return self._missions.stop(_owner(owner), mission_id, "Declined.", only_waiting=True)
+        """End the `owner`'s mission `mission_id` without the action that it waits for.
+
+        Raises:
+            InputError: There is no such mission, or it is not waiting.
+        """
+        return self._missions.stop(
+            _require_owner(owner), mission_id, "Declined.", only_waiting=True
+        )
 
     def cancel(self, owner: str, mission_id: int | None = None) -> list[Mission]:
-        """Stop a mission, or all that are open. One that runs stops before its next step."""
+        """Stop the `owner`'s mission `mission_id`, or by default all that are open.
+
+        Returns:
+            The missions that were stopped. One that is running is returned as it stands, and stops
+            before its next step.
+
+        Raises:
+            InputError: There is no such mission, or it has ended.
+        """
         opened = [each.id for each in self.missions(owner) if each.state.is_open]
         if mission_id is not None:
             return [self._missions.stop(owner, mission_id, "", only_waiting=False)]
@@ -114,8 +185,26 @@ class Assistant:
         return stopped
 
     def every(self, owner: str, objective: str, interval: str = "1h") -> tuple[Routine, Mission]:
-        """Run a mission that only reads, and from then on follow the figures that it cited."""
-        owner, objective = _owner(owner), _request(objective, "objective", MIN_OBJECTIVE)
+        """Run a mission that only reads, and schedule the tool calls that it cited.
+
+        `run_due` then repeats those calls, with no model, and reports the figures that move.
+
+        Args:
+            owner: Who is asking. Each owner can have 5 schedules.
+            objective: What to find out. It replaces any schedule with the same objective.
+            interval: From `15m` to `30d`, in whole minutes, hours or days.
+
+        Returns:
+            The schedule, and the mission that began it.
+
+        Raises:
+            InputError: The interval is not valid, or the owner has too many schedules.
+            VettorixError: The mission cited no figure; or anything that `start` raises.
+        """
+        owner, objective = (
+            _require_owner(owner),
+            _require_text(objective, "objective", MIN_OBJECTIVE),
+        )
         seconds = parse_interval(interval)
         self._routines.require_room("schedule", owner, objective)
         first = self._manager.start(owner, objective, only_reads=True)
@@ -123,16 +212,25 @@ class Assistant:
         return self._routines.add("schedule", owner, objective, seconds, now, memory), first
 
     def schedules(self, owner: str) -> list[Routine]:
-        """Oldest first."""
-        return self._routines.all("schedule", _owner(owner))
+        """List the `owner`'s schedules, oldest first."""
+        return self._routines.all("schedule", _require_owner(owner))
 
     def unschedule(self, owner: str, schedule_id: int) -> Routine:
-        """Remove one."""
-        return self._routines.remove("schedule", _owner(owner), schedule_id)
+        """Remove and return the `owner`'s schedule `schedule_id`, or raise `InputError`."""
+        return self._routines.remove("schedule", _require_owner(owner), schedule_id)
 
     def track(self, owner: str, source: str) -> Routine:
-        """Follow a page, an Atom feed, or a GitHub repository given as `owner/name`."""
-        owner, url = _owner(owner), source_url(_request(source, "page", 1))
+        """Read a page now, and have `run_due` report when it changes. It looks every 15 minutes.
+
+        Args:
+            owner: Who is asking. Each owner can have 20 tracks.
+            source: The URL of a page or an Atom feed, or a GitHub repository as `owner/name`.
+
+        Raises:
+            InputError: Its host is not in `hosts`, it is not text, or the owner has too many.
+            VettorixError: It could not be read.
+        """
+        owner, url = _require_owner(owner), source_url(_require_text(source, "page", 1))
         self._routines.require_room("track", owner, url)
         memory = self._runner.start_track(url)
         return self._routines.add(
@@ -140,20 +238,30 @@ class Assistant:
         )
 
     def tracks(self, owner: str) -> list[Routine]:
-        """Oldest first."""
-        return self._routines.all("track", _owner(owner))
+        """List the `owner`'s tracks, oldest first."""
+        return self._routines.all("track", _require_owner(owner))
 
     def untrack(self, owner: str, track_id: int) -> Routine:
-        """Remove one."""
-        return self._routines.remove("track", _owner(owner), track_id)
+        """Remove and return the `owner`'s track `track_id`, or raise `InputError`."""
+        return self._routines.remove("track", _require_owner(owner), track_id)
 
     def run_due(self, prefix: str, *, stop: threading.Event | None = None) -> int:
-        """Take each due turn of the owners that begin with `prefix`, and say how many there were.
+        """Run each schedule and track that is due, and post its report to the mailbox of `watches`.
 
-        It needs no model. Reports go to the outbox, from which the front delivers them.
+        It calls no model. One that fails five times in a row is paused, and its owner is told.
+
+        Args:
+            prefix: Only for owners whose names begin with this, such as `telegram:`.
+            stop: Once it is set, no further one is begun.
+
+        Returns:
+            How many were run.
+
+        Raises:
+            InputError: The assistant was made without `watches`.
         """
         if self._watches is None:
-            raise InputError("Reports need an outbox. Give the assistant `watches`.")
+            raise InputError("Reports have nowhere to go. Make the assistant with `watches=`.")
         began, turns, post = int(self._now()), 0, self._watches.mailbox.post
         self._routines.post_reports(prefix, post)
         while not (stop and stop.is_set()):
@@ -175,14 +283,14 @@ class Assistant:
         self.model.budget.check_storage()
 
 
-def _owner(owner: str) -> str:
+def _require_owner(owner: str) -> str:
     # Imported here because it loads web3, which turning English into rules does not need.
     from vettorix.market.watches.tables import require_user
 
     return require_user(owner)
 
 
-def _request(text: object, what: str, least: int) -> str:
+def _require_text(text: object, what: str, least: int) -> str:
     if not isinstance(text, str) or not least <= len(text.strip()) <= MAX_REQUEST:
         raise InputError(f"The {what} must be text of {least} to {MAX_REQUEST:,} characters.")
     return text.strip().encode(errors="replace").decode()

@@ -34,9 +34,19 @@ _MIGRATIONS: Final = [
 
 
 class Budget:
-    """US dollars a day, shared by all who use the file. Costs are in billionths of a dollar.
+    """A limit on what a model may cost in a UTC day, shared by all who use the same file.
 
-    A cost is known only afterwards, so the day's last call can pass the budget.
+    A call's cost is known only afterwards, so the day's last call can pass the limit. One remote
+    client may use a quarter of it.
+
+    Args:
+        dollars: The limit in US dollars, such as `"0.5"`.
+        calls_per_client: How many requests one remote client may make in a day.
+        path: The SQLite file. By default, `model.sqlite` in the data folder.
+        now: Gives the time in Unix seconds.
+
+    Raises:
+        InputError: A limit is negative, or is not a number.
     """
 
     def __init__(
@@ -53,7 +63,7 @@ class Budget:
         self._now = now
 
     def spent(self) -> int:
-        """Today's total."""
+        """Return today's total, in billionths of a dollar."""
         query = "SELECT COALESCE(SUM(cost), 0) FROM calls WHERE day = ?"
         with self._database.transaction() as db:
             return int(db.execute(query, (str(utc_day(int(self._now()))),)).fetchone()[0])
@@ -63,9 +73,14 @@ class Budget:
         check_database(self._database)
 
     def reserve(self, client: str | None = None, *, is_new: bool = True) -> int:
-        """Book a call before it is made, or raise `LimitError`. Returns its id, for `close`.
+        """Count a call before it is made, at a cent, and return its id for `record_cost`.
 
-        A client's allowance counts only calls that begin a new request, and their share all.
+        Args:
+            client: The remote client who asks. None for the operator, who has no allowance.
+            is_new: Whether it begins a request. Only those count against `calls_per_client`.
+
+        Raises:
+            LimitError: The budget, or the client's allowance or share of it, is spent.
         """
         now = self._now()
         day = str(utc_day(int(now)))
@@ -91,6 +106,6 @@ class Budget:
             return db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
     def record_cost(self, call: int, cost: int) -> None:
-        """Put what a call cost in place of what was assumed."""
+        """Replace a reserved `call`'s assumed cent with its `cost`, in billionths of a dollar."""
         with self._database.transaction(write=True) as db:
             db.execute("UPDATE calls SET cost = ? WHERE id = ?", (min(cost, _MAX_COST), call))

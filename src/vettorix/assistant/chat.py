@@ -1,9 +1,10 @@
-"""Chat: a mission's loop, with no need to cite, and stored only if it must ask."""
+"""Chat. A message runs as a mission that need not cite, and is stored only if it needs approval."""
 
 import threading
 from typing import TYPE_CHECKING, Any, Final
 
 from attrs import frozen
+from cachetools import LRUCache
 
 from vettorix.assistant.missions.mission import Mission
 from vettorix.assistant.missions.run import MissionContext, MissionRun
@@ -20,28 +21,28 @@ _MAX_OWNERS: Final = 1_000
 
 @frozen
 class ChatAnswer:
-    """A reply in a chat. `str` gives it as plain text."""
+    """The assistant's reply to a message. `str` gives it as plain text."""
 
-    _run: Mission
+    _mission: Mission
 
     @property
     def charts(self) -> "tuple[Chart, ...]":
-        """To show with it."""
-        return self._run.charts
+        """The charts that the model asked to have shown with it."""
+        return self._mission.charts
 
     @property
     def mission(self) -> Mission | None:
         """The mission that it has become, if an action waits for approval."""
-        return self._run if self._run.pending else None
+        return self._mission if self._mission.pending else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix chat --json` prints it."""
-        whole = self._run.to_dict()
+        """Return what `vettorix chat --json` prints."""
+        whole = self._mission.to_dict()
         kept = {key: whole[key] for key in ("withheld", "evidence", "actions", "charts")}
-        return {"text": str(self), **kept, "mission": self._run.id or None}
+        return {"text": str(self), **kept, "mission": self._mission.id or None}
 
     def __str__(self) -> str:
-        return "\n".join(self._run.lines())
+        return "\n".join(self._mission.lines())
 
 
 class Chat:
@@ -49,10 +50,10 @@ class Chat:
 
     def __init__(self, context: MissionContext, store: MissionStore) -> None:
         self._context, self._store = context, store
-        self._turns: dict[str, list[str]] = {}
+        self._turns = LRUCache[str, list[str]](_MAX_OWNERS)
         self._lock = threading.Lock()
 
-    def say(self, owner: str, text: str) -> ChatAnswer:
+    def answer(self, owner: str, text: str) -> ChatAnswer:
         """Answer one message."""
         with self._lock:
             earlier = "".join(self._turns.get(owner, ()))
@@ -63,7 +64,5 @@ class Chat:
             self._store.prune(owner)
         turn = f"Earlier request: {text}\nYour answer: {ended.conclusion}\n"
         with self._lock:
-            self._turns[owner] = [*self._turns.pop(owner, ()), turn][-_MAX_TURNS:]
-            if len(self._turns) > _MAX_OWNERS:
-                del self._turns[next(iter(self._turns))]
+            self._turns[owner] = [*self._turns.get(owner, ()), turn][-_MAX_TURNS:]
         return ChatAnswer(ended)

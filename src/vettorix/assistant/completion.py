@@ -12,6 +12,7 @@ from vettorix.infra.json_input import parse_json
 from vettorix.infra.text import normalize_text, printable
 
 _MAX_QUOTED: Final = 200
+_MAX_WAIT_SECONDS: Final = 5
 _TIMED_OUT, _DOWN = "The model timed out", "The model is down or overloaded"
 _TRANSIENT: Final = {
     408: _TIMED_OUT,
@@ -36,7 +37,7 @@ class UnusableAnswerError(ModelError):
 
 @frozen
 class Completion:
-    """An HTTP answer, of which nothing is assumed."""
+    """A server's HTTP answer, whose JSON may have any shape."""
 
     status: int
     document: Any
@@ -44,12 +45,12 @@ class Completion:
 
     @classmethod
     def read(cls, status: int, body: str, retry_after: float) -> Self:
-        """From the wire."""
+        """Parse an answer's body. One that is not JSON gives a `document` of None."""
         return cls(status, _parse(body), retry_after)
 
     @property
     def cost(self) -> int | None:
-        """In billionths of a dollar. None if the model may have run, but no cost is given."""
+        """Its cost in billionths of a dollar. None if the model may have run at an unknown cost."""
         cost = _at(self.document, "usage", "cost")
         if type(cost) in (int, float) and 0 <= cost < math.inf:
             return math.ceil(Decimal(str(cost)).scaleb(COST_DECIMALS))
@@ -57,8 +58,8 @@ class Completion:
 
     @property
     def is_worth_retrying(self) -> bool:
-        """Whether it is a fault of the kind that passes."""
-        return self._code in _TRANSIENT
+        """Whether it is a transient fault that asks for no long wait."""
+        return self._code in _TRANSIENT and self.retry_after <= _MAX_WAIT_SECONDS
 
     @property
     def ran_out_while_reasoning(self) -> bool:
@@ -73,7 +74,7 @@ class Completion:
         return _at(choice, "finish_reason") == "length" and any(signs)
 
     def failure(self, *, quoting: bool) -> str | None:
-        """Why the request failed, if it did."""
+        """Say why the request failed, if it did; with `quoting`, in the provider's words too."""
         if self.status == 200 and not self._error:
             return None
         code = self._code
@@ -83,18 +84,21 @@ class Completion:
         return f"{cause}{f' ({code})' * (code != 200)}.{_quoted(said)}"
 
     def answer(self, *, quoting: bool) -> dict[str, Any]:
-        """The object that the model wrote, or a `ModelError` that says why there is none."""
+        """Return the object that the model wrote, or raise a `ModelError` that says why not."""
         if why := self.failure(quoting=quoting):
             raise ModelError(why)
         choice = _at(self.document, "choices", 0)
         if not isinstance(choice, dict):
-            raise ModelError("The model's URL did not answer with a chat completion.")
+            raise ModelError(
+                "The model's URL did not answer with a chat completion. "
+                "It must be the base of an OpenAI-compatible API, which often ends in /v1."
+            )
         finish, content = choice.get("finish_reason"), _at(choice, "message", "content")
         if (refusal := _at(choice, "message", "refusal")) or finish == "content_filter":
             raise UnusableAnswerError(f"The model declined to answer.{_quoted(refusal) * quoting}")
         if finish == "length":
             raise UnusableAnswerError(
-                "The model ran out of tokens, as one that reasons at length can."
+                "The model ran out of tokens before it answered. Try one that reasons less."
             )
         if finish == "error" or not (isinstance(content, str) and content.strip()):
             raise UnusableAnswerError("The model gave an empty or broken answer.")
@@ -115,7 +119,7 @@ class Completion:
 
 
 def one_line(said: str) -> str:
-    """A model's words on one short line, with nothing that a terminal would act on."""
+    """Put a model's words on one short line, with nothing that a terminal would act on."""
     line = " ".join(said.split())
     return printable(line[:_MAX_QUOTED] + "..." * (len(line) > _MAX_QUOTED))
 

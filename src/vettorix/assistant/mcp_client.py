@@ -19,6 +19,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from vettorix.assistant.completion import one_line
 from vettorix.assistant.registry import CALL_SECONDS
@@ -48,7 +49,16 @@ def _expand(text: str) -> str:
     return re.sub(r"\$\{(\w+)}", look_up, text)
 
 
+def _header_value(text: str) -> str:
+    # A key that was copied from a web page can bring no-break spaces with it.
+    if not (value := " ".join(text.split())).isascii():
+        raise ValueError("a header takes only ASCII characters, so copy it again")
+    return value
+
+
 _Expanded = Annotated[str, AfterValidator(_expand)]
+_Stripped = Annotated[_Expanded, AfterValidator(lambda text: text.strip())]
+_HeaderValue = Annotated[_Expanded, AfterValidator(_header_value)]
 
 
 class ServerConfig(BaseModel):
@@ -57,18 +67,18 @@ class ServerConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     type: Literal["stdio", "http", "streamable-http"] | None = None
-    command: _Expanded | None = None
+    command: _Stripped | None = None
     args: list[_Expanded] = Field([], repr=False)
     env: dict[str, _Expanded] = Field({}, repr=False)
-    cwd: _Expanded | None = None
-    url: _Expanded | None = Field(None, repr=False)
-    headers: dict[str, _Expanded] = Field({}, repr=False)
+    cwd: _Stripped | None = None
+    url: _Stripped | None = Field(None, repr=False)
+    headers: dict[str, _HeaderValue] = Field({}, repr=False)
     reads: list[str] = []
-    """The tools that the operator holds to be reads. The server's own hints count for nothing."""
+    """The tools that the operator says only read. The server's own hints are ignored."""
 
     @property
     def secrets(self) -> list[str]:
-        """What it is given, and might repeat."""
+        """The values that the server is given, which must be hidden if it repeats them."""
         url = require_url(self.url, "url") if self.url else None
         in_url = [*url.params.values(), *url.path.split("/"), url.password] if url else []
         return [*self.env.values(), *self.headers.values(), *in_url]
@@ -89,7 +99,7 @@ class _ServersFile(BaseModel):
 
 
 def read_servers(path: str | os.PathLike[str]) -> dict[str, ServerConfig]:
-    """Read the file. No value is echoed in an error, since many are keys."""
+    """Read a file of servers by name, or raise a `FileError` that quotes none of its values."""
     source = os.fspath(path)
     document: Any = load_json(path, _MAX_FILE_BYTES)
     if not isinstance(document, dict):
@@ -98,14 +108,23 @@ def read_servers(path: str | os.PathLike[str]) -> dict[str, ServerConfig]:
         return _ServersFile.model_validate(document).servers
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
-            for each in error.errors()[:5]
+            f"{'.'.join(map(str, each['loc']))}: {_cause(each)}" for each in error.errors()[:5]
         )
         raise FileError(source, "; ".join(faults).rstrip(".") + ".") from None
 
 
+def _cause(fault: ErrorDetails) -> str:
+    causes = {
+        "extra_forbidden": f"a server's only keys are {', '.join(ServerConfig.model_fields)}",
+        "string_pattern_mismatch": "a server's name takes 1 to 20 letters, digits and dashes",
+        "string_type": "it must be text, in double quotes",
+        "missing": "this key is missing",
+    }
+    return causes.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+
+
 def attach(servers: Mapping[str, ServerConfig]) -> list[Tool]:
-    """Each server's tools, named `server__tool`. One that is down is logged, and left out."""
+    """List each server's tools, named `server__tool`. One that is down is logged and left out."""
     tools: list[Tool] = []
     for name, server in servers.items():
         try:

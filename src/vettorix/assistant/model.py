@@ -3,9 +3,10 @@
 import json
 import logging
 import re
-from typing import Any, Final, Self
+from typing import Any, Final, Self, cast
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from vettorix.assistant.budget import DEFAULT_DOLLARS, Budget
 from vettorix.assistant.completion import Completion
@@ -27,7 +28,6 @@ _NEEDS_NO_REASONING: Final = re.compile(r"(openai/)?gpt-6-luna([:-].*)?")
 # Under OpenAI's own names, its reasoning models refuse `max_tokens`.
 _OPENAI_REASONING_MODEL: Final = re.compile(r"(gpt-[5-9]|o[1-9])([.-].*)?")
 _MAX_ATTEMPTS: Final = 3
-_MAX_WAIT_SECONDS: Final = 5
 _MAX_TIMEOUT_SECONDS: Final = 3_600
 _PATH: Final = "/chat/completions"
 
@@ -35,10 +35,26 @@ _events = EventLogger(__name__)
 
 
 class Model:
-    """A model at a base `url`, within a budget. No error shows its key, or its URL past the host.
+    """A language model on OpenRouter, or on any server with OpenAI's chat completions.
 
-    `routed` sends OpenRouter's routing options, which other servers may refuse. By default it is
-    whether the URL is OpenRouter's.
+    Making one sends no request. No error shows its key, or more of its URL than the host.
+
+    Args:
+        name: The model's name on that server.
+        url: The API's base URL, such as `http://127.0.0.1:8080/v1`.
+        key: The API key. A local server may need none.
+        budget: By default, a dollar a day.
+        routed: Whether to send OpenRouter's routing options, which other servers may refuse. By
+            default, only if the URL is OpenRouter's.
+        timeout: The seconds to wait for each answer.
+        clock: What waits between retries.
+
+    Raises:
+        InputError: The URL or the key is malformed.
+
+    Example:
+        >>> Model("qwen3", url="http://127.0.0.1:8080/v1").is_ready, Model().is_ready
+        (True, False)
     """
 
     def __init__(
@@ -56,7 +72,9 @@ class Model:
         self.budget = budget or Budget()
         self._url, self._key = _endpoint(url), unquote(key or "")
         if not all("!" <= each <= "~" for each in self._key):
-            raise InputError("The model's key has a space or another character that no key has.")
+            raise InputError(
+                "The model's key has a space or a character that is not ASCII. Copy it again."
+            )
         self._routed = _is_openrouter(self._url) if routed is None else routed
         self._timeout, self._clock = timeout, clock
 
@@ -64,9 +82,18 @@ class Model:
     def from_environment(
         cls, name: str | None = None, *, url: str | None = None, budget: Budget | None = None
     ) -> Self:
-        """Take what is not given from `VETTORIX_MODEL`, and its `_URL`, `_KEY` and `_BUDGET`.
+        """Make a model from environment variables, for whatever is not given.
 
-        `OPENROUTER_API_KEY` serves too, but is sent to no other host. `_TIMEOUT` is in seconds.
+        The key is `VETTORIX_MODEL_KEY`, or on OpenRouter alone `OPENROUTER_API_KEY`. The timeout is
+        `VETTORIX_MODEL_TIMEOUT`, in seconds.
+
+        Args:
+            name: By default, `VETTORIX_MODEL`.
+            url: By default, `VETTORIX_MODEL_URL`, or else OpenRouter's.
+            budget: By default, `VETTORIX_MODEL_BUDGET` US dollars a day.
+
+        Raises:
+            InputError: One of those values is malformed.
         """
         url = url or read_variable("VETTORIX_MODEL_URL") or OPENROUTER
         key = read_variable("VETTORIX_MODEL_KEY")
@@ -82,7 +109,7 @@ class Model:
 
     @property
     def is_ready(self) -> bool:
-        """False if it is on OpenRouter and has no key. A local model needs none."""
+        """Whether it can be asked: False only if it is on OpenRouter and has no key."""
         return bool(self._key) or not _is_openrouter(self._url)
 
     def ask(
@@ -94,14 +121,26 @@ class Model:
         client: str | None = None,
         is_new: bool = True,
     ) -> dict[str, Any]:
-        """Get one JSON object. Check it yourself: providers differ in what they hold to a schema.
+        """Ask for one JSON object. A passing fault of the server is retried twice.
 
-        `client` names a stranger who asks. The budget limits each, and counts as a request only
-        what `is_new`. Their errors have neither the model's host nor its provider's words.
+        Check the answer yourself: not every provider holds a model to the schema.
+
+        Args:
+            instructions: The system message.
+            text: The user's message.
+            schema: A strict JSON Schema of the answer.
+            client: The remote client who asks. The budget limits each, and their errors show
+                neither the model's host nor its provider's words.
+            is_new: Whether it begins one of the client's requests, rather than going on with one.
+
+        Raises:
+            ModelError: The model is not set up, failed, or wrote no JSON object.
+            LimitError: The budget, or the client's allowance, is spent.
         """
         if not self.is_ready:
             raise ModelError(
-                "No language model is set up: that takes OPENROUTER_API_KEY, or VETTORIX_MODEL_URL."
+                "No language model is set up. Set OPENROUTER_API_KEY, or set VETTORIX_MODEL_URL "
+                "to a server of your own."
             )
         request = {
             "model": self.name,
@@ -127,7 +166,7 @@ class Model:
         return f"<Model {self.name} at {self._url.host}>"
 
     def _limits(self, tokens: int) -> dict[str, Any]:
-        """The request's limits on output. Reasoning counts against the same tokens."""
+        """Return the request's limits on output. Reasoning counts against the same tokens."""
         # On OpenRouter, `max_completion_tokens` can leave no provider.
         is_openai = not self._routed and _OPENAI_REASONING_MODEL.fullmatch(self.name)
         limits: dict[str, Any] = {"max_completion_tokens" if is_openai else "max_tokens": tokens}
@@ -140,13 +179,20 @@ class Model:
     def _call_with_retries(
         self, request: dict[str, Any], client: str | None, is_new: bool
     ) -> Completion:
-        reply = self._call(request, client, is_new)
-        for tried in range(1, _MAX_ATTEMPTS):
-            if not reply.is_worth_retrying or reply.retry_after > _MAX_WAIT_SECONDS:
-                break
-            self._clock.sleep(reply.retry_after or tried / 2)
-            reply = self._call(request, client, False)
-        return reply
+        def last_reply(state: RetryCallState) -> Completion:
+            assert state.outcome is not None
+            return cast("Completion", state.outcome.result())
+
+        retrying = Retrying(
+            retry=retry_if_result(lambda reply: reply.is_worth_retrying),
+            stop=stop_after_attempt(_MAX_ATTEMPTS),
+            wait=lambda state: last_reply(state).retry_after or state.attempt_number / 2,
+            sleep=self._clock.sleep,
+            retry_error_callback=last_reply,
+        )
+        # Only the first attempt counts against the client's allowance of requests.
+        first = iter([is_new])
+        return retrying(lambda: self._call(request, client, next(first, False)))
 
     def _call(self, request: dict[str, Any], client: str | None, is_new: bool) -> Completion:
         call = self.budget.reserve(client, is_new=is_new)
@@ -155,16 +201,17 @@ class Model:
         except (httpx.ConnectError, httpx.ConnectTimeout):
             self.budget.record_cost(call, 0)
             where = "" if client else f" at {self._url.host}"
-            raise ModelError(f"The model{where} cannot be reached.") from None
+            remedy = "Try again later." if client else "Check its URL, and that it is running."
+            raise ModelError(f"The model{where} cannot be reached. {remedy}") from None
         except httpx.TimeoutException:
             raise ModelError(
                 f"The model gave no answer in {self._timeout:g} seconds. "
-                "VETTORIX_MODEL_TIMEOUT gives a slow one longer."
+                "To wait longer, set VETTORIX_MODEL_TIMEOUT."
             ) from None
         except OversizeError:
             raise ModelError("The model's answer is over the limit of 1 MiB.") from None
         except httpx.HTTPError:
-            raise ModelError("The model's answer was cut off or garbled.") from None
+            raise ModelError("The model's answer was cut off or garbled. Try again.") from None
         if (cost := reply.cost) is not None:
             self.budget.record_cost(call, cost)
         return reply
@@ -186,7 +233,7 @@ class Model:
         return Completion.read(answer.status, text, answer.retry_after or 0)
 
     def _without_secrets(self, text: str) -> str:
-        """An error may quote the request. What is short is no secret, and may be any word."""
+        """Hide the key and the URL's long parts, since an error may quote the request."""
         url = self._url
         parts = url.path.removesuffix(_PATH).split("/")
         for secret in (self._key, url.password, *url.params.values(), *parts):

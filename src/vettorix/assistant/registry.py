@@ -9,6 +9,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, Final
 
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    stop_after_attempt,
+)
+
 from vettorix.assistant.tool_definition import Arguments, Caller, Effect, Tool
 from vettorix.errors import (
     FileError,
@@ -35,7 +42,7 @@ _events = EventLogger(__name__)
 
 
 class Registry:
-    """Tools by name. `secrets`, and those of the environment, are hidden in all that they give."""
+    """Tools by name. `secrets`, and the environment's keys, are hidden in all that they return."""
 
     def __init__(
         self, tools: Iterable[Tool], *, secrets: Iterable[str] = (), seconds: float = CALL_SECONDS
@@ -43,7 +50,7 @@ class Registry:
         self._tools: dict[str, Tool] = {}
         for each in tools:
             if self._tools.setdefault(each.name, each) is not each:
-                raise InputError(f"Two tools are named {each.name}.")
+                raise InputError(f"Two tools are named {each.name}. Rename one.")
         ours = (unquote(value) for name, value in os.environ.items() if _SECRET_NAME.search(name))
         words = {word for each in (*secrets, *ours) for word in (each, *split_list(each))}
         words |= {json.dumps(word, ensure_ascii=False)[1:-1] for word in words}
@@ -55,13 +62,13 @@ class Registry:
         return iter(self._tools.values())
 
     def get(self, name: str) -> Tool | None:
-        """The tool of that name."""
+        """Return the tool of that name, if there is one."""
         return self._tools.get(name)
 
-    def offer(self, request: str, effects: Collection[Effect], earlier: str = "") -> list[Tool]:
-        """The tools that share most words with a request, and then with the `earlier` talk.
+    def choose(self, request: str, effects: Collection[Effect], earlier: str = "") -> list[Tool]:
+        """Pick the tools that share most words with a request, and then with the `earlier` talk.
 
-        Only reads fill the places left.
+        Only tools with one of `effects` are picked, and only reads fill the places that are left.
         """
         texts = _stems(request), _stems(earlier)
 
@@ -74,22 +81,22 @@ class Registry:
         return sorted(suited, key=fit, reverse=True)[:MAX_OFFERED]
 
     def call(self, tool: Tool, caller: Caller, arguments: Arguments) -> str:
-        """Give a tool's result as JSON text. A read is tried twice, and anything else once."""
-        try:
-            return self.attempt(tool.name, tool.run, caller, arguments)
-        except VettorixError as error:
-            if isinstance(error, InputError) or tool.effect is not Effect.READ:
-                raise
-        return self.attempt(tool.name, tool.run, caller, arguments)
+        """Call a tool, and return its result as JSON text. Only a read is retried, and once."""
+        retrying = Retrying(
+            retry=retry_if_not_exception_type(InputError) & retry_if_exception_type(VettorixError),
+            stop=stop_after_attempt(2 if tool.effect is Effect.READ else 1),
+            reraise=True,
+        )
+        return retrying(self.call_once, tool.name, tool.run, caller, arguments)
 
-    def attempt(
+    def call_once(
         self,
         name: str,
         work: Callable[[Caller, Arguments], Any],
         caller: Caller,
         arguments: Arguments,
     ) -> str:
-        """Do a tool's work once, within the time limit. Every failure is a `VettorixError`."""
+        """Run `work` within the time limit, and raise any failure as a `VettorixError`."""
         outcome: Future[str] = Future()
 
         def run() -> None:
@@ -109,7 +116,7 @@ class Registry:
             except Exception as error:  # noqa: BLE001
                 cause = type(error).__name__
                 _events.log(logging.ERROR, "tool_failed", tool=name, kind=cause)
-                outcome.set_exception(VettorixError(f"{name} broke down ({cause})."))
+                outcome.set_exception(VettorixError(f"{name} failed unexpectedly ({cause})."))
 
         # A daemon, since a call that hangs must not keep the process alive.
         threading.Thread(target=run, daemon=True).start()
@@ -126,7 +133,7 @@ class Registry:
 
 
 def _public_message(error: VettorixError) -> str:
-    """Some errors' own texts name the operator's node and files."""
+    """Reword an error for a remote user, since some name the operator's node and files."""
     if isinstance(error, NodeError):
         return "The chain did not answer."
     if isinstance(error, StorageError | FileError):

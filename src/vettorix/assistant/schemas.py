@@ -15,23 +15,23 @@ FLAG: Final[Schema] = {"type": "boolean"}
 
 
 def object_schema(**properties: Schema) -> Schema:
-    """An object with all of these properties, and no other."""
+    """Describe an object with all of these properties, and no other."""
     shape = {"properties": properties, "required": list(properties)}
     return {"type": "object", **shape, "additionalProperties": False}
 
 
 def array_schema(items: Schema) -> Schema:
-    """A list."""
+    """Describe a list of `items`."""
     return {"type": "array", "items": items}
 
 
 def enum_schema(words: Iterable[str]) -> Schema:
-    """One of these words; or any text, if there are none."""
+    """Describe one of these words; or any text, if there are none."""
     return TEXT | {"enum": choices} if (choices := list(words)) else TEXT
 
 
 def rules_schema(symbols: Iterable[str] = ()) -> Schema:
-    """The JSON form of rules."""
+    """Describe the JSON of rules, on any of `symbols`, or by default on any symbol."""
     number = {"type": "number"}
     return object_schema(
         universe=array_schema(enum_schema(symbols)),
@@ -42,7 +42,7 @@ def rules_schema(symbols: Iterable[str] = ()) -> Schema:
 
 
 def to_strict(schema: Schema) -> Schema:
-    """The strict form of a schema that has no references. What was optional may be null."""
+    """Convert a schema that has no references to the strict form. Optional becomes nullable."""
     if "anyOf" in schema:
         return {"anyOf": list(map(to_strict, schema["anyOf"]))}
     if schema["type"] == "array":

@@ -24,5 +24,5 @@ _MIGRATIONS: Final = [
 
 
 def open_database(path: Path | None) -> Database:
-    """That file, or the usual one."""
+    """Open the file at `path`, by default `assistant.sqlite` in the data folder."""
     return Database(path or data_folder() / "assistant.sqlite", _MIGRATIONS)

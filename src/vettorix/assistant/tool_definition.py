@@ -1,4 +1,4 @@
-"""A typed function that a model may ask for."""
+"""What a tool is: a typed function that a model may ask to have called."""
 
 import inspect
 from collections.abc import Callable
@@ -19,21 +19,24 @@ Arguments = dict[str, Any]
 
 
 class Effect(StrEnum):
-    """What a tool can do, which decides whether it is asked about."""
+    """What a tool can change, which decides who may use it and whether it needs approval."""
 
     READ = "read"
+    """Changes nothing. It runs for anyone, unasked."""
     REVERSIBLE = "reversible"
-    """Changes only what the caller owns, and can be undone."""
+    """Changes only what the caller owns, and can be undone. It needs no approval by default."""
     CONSEQUENTIAL = "consequential"
+    """Anything else. It is only for operators and local users, who must approve each call."""
 
 
 @frozen
 class Caller:
-    """Who is asking, by the front's word. No argument can change it."""
+    """Who is calling a tool. The application says so, and no argument of the model's changes it."""
 
     owner: str
+    """Their name, such as `local:me` or `telegram:7`."""
     charts: "list[Chart]" = field(factory=list)
-    """For the front to show."""
+    """A tool adds a chart here to have it shown with the answer."""
 
     @property
     def is_local(self) -> bool:
@@ -43,30 +46,32 @@ class Caller:
 
 @frozen
 class EffectCheck:
-    """How an action is confirmed without taking its own word."""
+    """How to confirm that a tool made its change, without trusting what the tool returns."""
 
     read: Callable[[Caller, Arguments], Any]
-    """The state that it should change, as JSON. It is read before and after."""
+    """Reads the state that the tool should change, as JSON. It is called before and after."""
     shows: Callable[[Any, Any, Arguments], bool]
-    """Whether before and after differ as the arguments asked."""
+    """Given the state before, the state after and the arguments: whether the change was made."""
 
 
 @frozen(kw_only=True)
 class Tool:
-    """A tool. One that nobody classified is consequential."""
+    """Something that a model may ask to have called. The `tool` decorator makes one."""
 
     name: str
     description: str
+    """What the model is told about it."""
     schema: Schema
-    """Of its arguments."""
+    """The JSON Schema of its arguments."""
     run: Callable[[Caller, Arguments], Any]
-    """Gives JSON, or raises a `VettorixError`."""
+    """Calls it. It returns data for `json.dumps`, or raises a `VettorixError`."""
     effect: Effect = Effect.CONSEQUENTIAL
     strict_schema: Schema | None = None
-    """None if the schema is a stranger's. A model then writes the arguments as JSON text."""
+    """The schema that a model is held to. With None, it writes the arguments as JSON text."""
     validate: Callable[[Arguments], Arguments] = dict
-    """Gives the one spelling of some arguments, or raises an `InputError`."""
+    """Returns arguments in their canonical form, or raises `InputError`."""
     check: EffectCheck | None = None
+    """Without one, an action's outcome is always `unverified`."""
     keywords: str = ""
     """Words of a request that it suits, beyond those of its name and description."""
     target: str = ""
@@ -80,9 +85,25 @@ def tool(
     check: EffectCheck | None = None,
     target: str = "",
 ) -> Callable[[Callable[..., Any]], Tool]:
-    """Make a tool of a function, from its name, docstring and type hints.
+    """Make a decorator that turns a function into a `Tool`, from its name, docstring and hints.
 
-    A parameter named `caller` is given the `Caller`, and is no part of the schema.
+    The function returns data for `json.dumps`, or raises a `VettorixError`. A parameter named
+    `caller` is given the `Caller`, and is hidden from the model.
+
+    Args:
+        effect: What it can change. By default, each call needs approval.
+        keywords: Words of the requests that it suits, beyond those of its name and docstring.
+        check: How to confirm its change by a separate read.
+        target: What it reads or acts on, such as a network's name. An approval or a schedule
+            does not carry over to a tool with another target.
+
+    Example:
+        >>> @tool(Effect.READ, keywords="twice")
+        ... def double(number: int) -> int:
+        ...     "Double a number."
+        ...     return 2 * number
+        >>> double.description, double.run(Caller("local:me"), {"number": 21})
+        ('Double a number.', 42)
     """
 
     def make(function: Callable[..., Any]) -> Tool:

@@ -1,4 +1,4 @@
-"""The flags from which any front builds the assistant."""
+"""The options from which `chat`, `mission`, `bot`, `serve` and `mcp` build their assistant."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -22,7 +22,8 @@ operator_option = click.option(
     multiple=True,
     cls=VariableOption,
     envvar="VETTORIX_OPERATORS",
-    help="Who may use consequential tools, as telegram:CHAT_ID. Repeat it for several.",
+    help="Who may use tools that cannot be undone, as telegram:USER_ID or api:NAME. "
+    "Repeat it for several.",
 )
 
 
@@ -33,7 +34,7 @@ def assistant_options(command: F) -> F:
         metavar="FILE",
         cls=VariableOption,
         envvar="VETTORIX_MCP_SERVERS",
-        help="JSON with the mcpServers to attach.",
+        help="A JSON file of mcpServers, whose tools the assistant may use.",
     )
     hosts = click.option(
         "--allow-host",
@@ -41,7 +42,7 @@ def assistant_options(command: F) -> F:
         multiple=True,
         cls=VariableOption,
         envvar="VETTORIX_TRACK_HOSTS",
-        help="A host that may be tracked. Repeat it for several.",
+        help="A host whose pages may be tracked. Repeat it for several.",
     )
     ask = click.option("--always-ask", is_flag=True, help="Ask before reversible changes too.")
     return model_options(servers(hosts(ask(command))))
@@ -77,7 +78,10 @@ def source_options(command: F) -> F:
 
 
 def open_tools(flags: Flags) -> tuple[list[Tool], Watches]:
-    """Take those options out of `flags`. With --rounds or --simulated, no tool uses a chain."""
+    """Build the tools, and take their options out of `flags`.
+
+    With --rounds or --simulated, no tool uses a chain.
+    """
     network, rpc, desk, provider = map(flags.pop, ("network", "rpc", "desk", "provider"))
     path, simulated, terms = map(flags.pop, ("rounds", "simulated", "terms"))
     is_offline = simulated or path is not None

@@ -1,7 +1,6 @@
 """`vettorix delegate`: a session key that can only shrink its owner's Uniswap v3 positions."""
 
 import sys
-from typing import Any, Protocol
 
 import click
 
@@ -13,13 +12,10 @@ from vettorix.chain.tx.signer import Signer
 from vettorix.cli.options import keystore_option, number_option, yes_option
 from vettorix.cli.target import Target, on_a_chain
 from vettorix.errors import InputError
+from vettorix.infra.serialization import Serializable, to_plain
 
 _execute = click.option("--execute", is_flag=True, help="Sign and send. Otherwise it is a dry run.")
 _owner = click.argument("owner", required=False)
-
-
-class _Result(Protocol):
-    def to_dict(self) -> dict[str, Any]: ...
 
 
 @click.group()
@@ -30,7 +26,7 @@ def delegate() -> None:
 @delegate.command()
 @_owner
 @number_option("--days", DEFAULT_DAYS, "How long the grant lasts.")
-@number_option("--calls", DEFAULT_CALLS, "How many defences of each position it allows.")
+@number_option("--calls", DEFAULT_CALLS, "How many times the key may defend each position.")
 @click.option(
     "--position",
     type=int,
@@ -91,7 +87,7 @@ def revoke(target: Target, owner: str | None, execute: bool) -> None:
 
 @delegate.command()
 @click.argument("owner")
-@number_option("--skip", 0, "Start after so many, to see the next 50.")
+@number_option("--skip", 0, "How many positions to skip. Each run lists up to 50.")
 @on_a_chain
 def positions(target: Target, owner: str, skip: int) -> None:
     """List an account's Uniswap v3 positions."""
@@ -101,8 +97,10 @@ def positions(target: Target, owner: str, skip: int) -> None:
 
 @delegate.command()
 @click.argument("position_id", metavar="ID", type=int)
-@number_option("--percent", 100, "How much of it to withdraw.")
-@number_option("--slippage-bps", DEFAULT_SLIPPAGE_BPS, "How far the price may move until mined.")
+@number_option("--percent", 100, "How much of the position to withdraw.")
+@number_option(
+    "--slippage-bps", DEFAULT_SLIPPAGE_BPS, "How far the price may move before it is mined."
+)
 @_execute
 @yes_option
 @on_a_chain
@@ -138,17 +136,17 @@ def _delegations(target: Target, *, new_password: bool = False) -> Delegations:
 
 
 def _account(target: Target, owner: str | None, execute: bool) -> tuple[str, Signer | None]:
-    """The account, and its key unless a dry run can do without."""
+    """Return the account and its key. A dry run on a given OWNER needs no key."""
     account = None if owner is None else to_address(owner, "owner")
     if account and not execute:
         return account, None
     key = target.key(account or "owner")
     if account not in (None, key.address):
-        raise InputError(f"The key is that of {key.address}, not of {account}.")
+        raise InputError(f"The key is that of {key.address}, not of {account}. Give its own key.")
     return key.address, key
 
 
-def _show_run(target: Target, plan: _Result, result: _Result | None = None) -> None:
-    document = {"executed": bool(result), "plan": plan.to_dict()}
+def _show_run(target: Target, plan: Serializable, result: Serializable | None = None) -> None:
+    document = to_plain({"executed": bool(result), "plan": plan, "result": result})
     text = result or f"{plan}\nThis was a dry run: nothing was signed or sent. Add --execute."
-    target.show(document | {"result": result and result.to_dict()}, *str(text).splitlines())
+    target.show(document, *str(text).splitlines())

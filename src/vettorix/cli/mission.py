@@ -9,12 +9,13 @@ from vettorix.cli.assistant_console import AssistantConsole, with_assistant
 from vettorix.cli.market_watch import CHANNEL, open_sink, webhook_option
 from vettorix.cli.service import polling_options, service
 from vettorix.infra.loops import repeat
+from vettorix.infra.serialization import to_plain
 
 _id = click.argument("number", metavar="ID", type=click.IntRange(1, 2**62))
 
 
 class _StartsByDefault(click.Group):
-    """No command's name has a space, so a misspelt one cannot become an objective."""
+    """Takes an argument with a space as an objective. A misspelt command has none."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if any(" " in each for each in args) and args[0] not in self.commands:
@@ -24,9 +25,10 @@ class _StartsByDefault(click.Group):
 
 @click.group(cls=_StartsByDefault)
 def mission() -> None:
-    """Missions that cite their evidence, and schedules and tracks that report on change.
+    """Give the assistant an objective, or have it report when figures or a page change.
 
-    `vettorix mission "OBJECTIVE"` starts one.
+    `vettorix mission "OBJECTIVE"` starts a mission, whose answer cites the tool results that it
+    rests on. A schedule reads those results again at an interval, and a track follows a page.
     """
 
 
@@ -49,10 +51,10 @@ def list_missions(console: AssistantConsole) -> None:
 @_id
 @with_assistant(tools=False)
 def show(console: AssistantConsole, number: int) -> None:
-    """Show a mission with its whole ledger."""
+    """Show a mission, with every tool call that it made and its result."""
     found = console.assistant.mission(console.owner, number)
-    ledger = [f"\n{e.id} {e.call}\n{'' if e.ok else 'Failed: '}{e.result}" for e in found.evidence]
-    console.show(found.to_dict(), "\n".join([str(found), *ledger]))
+    calls = [f"\n{e.id} {e.call}\n{'' if e.ok else 'Failed: '}{e.result}" for e in found.evidence]
+    console.show(found.to_dict(), "\n".join([str(found), *calls]))
 
 
 @mission.command()
@@ -60,7 +62,10 @@ def show(console: AssistantConsole, number: int) -> None:
 @click.argument("code")
 @with_assistant(tools=True)
 def approve(console: AssistantConsole, number: int, code: str) -> None:
-    """Do the action that a mission waits for. Give the options that the mission began with."""
+    """Approve the action that a mission waits for, by the CODE that it showed.
+
+    Give the options that the mission began with.
+    """
     console.show_mission(console.assistant.approve(console.owner, number, code))
 
 
@@ -87,9 +92,7 @@ def cancel(console: AssistantConsole, number: int | None) -> None:
 def every(console: AssistantConsole, interval: str, objective: str) -> None:
     """Run a mission now, and read the figures that it cited again every INTERVAL, such as 1h."""
     schedule, first = console.assistant.every(console.owner, objective, interval)
-    console.show(
-        {"schedule": schedule.to_dict(), "mission": first.to_dict()}, f"{first}\n{schedule}"
-    )
+    console.show(to_plain({"schedule": schedule, "mission": first}), f"{first}\n{schedule}")
 
 
 @mission.command()
@@ -138,7 +141,7 @@ def untrack(console: AssistantConsole, number: int) -> None:
 @polling_options(60)
 @with_assistant(tools=True)
 def run(console: AssistantConsole, webhook: str | None, once: bool, seconds: float) -> None:
-    """Take every local user's schedules and tracks as they fall due, until stopped.
+    """Run every local user's schedules and tracks as they fall due, until stopped.
 
     It delivers their reports, and leaves alerts to `market watch run`. With --json, each report is
     a line of JSON.
@@ -159,9 +162,9 @@ def run(console: AssistantConsole, webhook: str | None, once: bool, seconds: flo
 
 def _show_missions(console: AssistantConsole, found: Sequence[Mission], none: str) -> None:
     text = "\n".join(each.headline for each in found)
-    console.show({"missions": [each.to_dict() for each in found]}, text or none)
+    console.show(to_plain({"missions": found}), text or none)
 
 
 def _show_routines(console: AssistantConsole, kind: str, found: Sequence[Routine]) -> None:
     text = "\n".join(map(str, found))
-    console.show({kind: [each.to_dict() for each in found]}, text or f"You have no {kind}.")
+    console.show(to_plain({kind: found}), text or f"You have no {kind}.")

@@ -15,7 +15,9 @@ from vettorix.protocol.terms import DEFAULT_SYMBOLS
 
 def model_options(command: F) -> F:
     """Add --model, --model-url and --model-budget, for `open_model`."""
-    name = click.option("--model", metavar="NAME", help=f"By default, {DEFAULT_MODEL}.")
+    name = click.option(
+        "--model", metavar="NAME", help=f"The language model. By default, {DEFAULT_MODEL}."
+    )
     url = click.option(
         "--model-url", metavar="URL", help="An OpenAI-compatible server, in place of OpenRouter."
     )

@@ -36,15 +36,19 @@ _TOKENS: Final = "VETTORIX_MISSION_TOKENS"
 _RELAY: Final = RelayLimits()
 
 
-def _limit(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F], F]":
+def _limit_option(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F], F]":
     return options.number_option(flag, default, f"{what}.", (least, 10**9))
 
 
 @click.command()
 @click.option(
-    "--host", metavar="ADDRESS", default="127.0.0.1", show_default=True, help="What to bind."
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on.",
 )
-@options.number_option("--port", 8_000, "0 takes a free one.", (0, 65_535))
+@options.number_option("--port", 8_000, "The port to listen on. 0 takes a free one.", (0, 65_535))
 @options.rounds_option
 @options.simulated_option
 @options.terms_option
@@ -53,22 +57,30 @@ def _limit(flag: str, default: int, what: str, least: int = 0) -> "Callable[[F],
 @provider_option
 @options.keystore_option
 @options.yes_option
-@_limit("--exams-per-client", _RELAY.per_client, "Relayed in a day for a client address")
-@_limit("--exams-per-payee", _RELAY.per_payee, "Relayed in a day for a payee")
+@_limit_option(
+    "--exams-per-client", _RELAY.per_client, "How many exams to relay in a day for one IP address"
+)
+@_limit_option(
+    "--exams-per-payee", _RELAY.per_payee, "How many exams to relay in a day for one payee"
+)
 @click.option(
     "--daily-spend",
     metavar="ETH",
     default=format_units(_RELAY.spend_wei, 18),
     show_default=True,
-    help="The cap on the relay's gas.",
+    help="The most that the relay may spend on gas in a day.",
 )
-@_limit("--practice-per-minute", 30, "For a client address", least=1)
-@_limit("--sentences-per-client", CALLS_PER_CLIENT, "Sent to the model in a day")
+@_limit_option(
+    "--practice-per-minute", 30, "How many practice runs one IP address may make", least=1
+)
+@_limit_option(
+    "--sentences-per-client", CALLS_PER_CLIENT, "How many model requests a day one client gets"
+)
 @click.option(
     "--proxy",
     metavar="ADDRESS[/BITS]",
     multiple=True,
-    help="Believe X-Forwarded-For from here. Repeat it for several.",
+    help="A proxy whose X-Forwarded-For header is trusted. Repeat it for several.",
 )
 @click.option("--bot-name", metavar="NAME", help="The Telegram bot that the alerts page points to.")
 @assistant_options
@@ -83,16 +95,16 @@ def serve(host: str, port: int, **flags: Any) -> None:
     from vettorix.web import create_app, serving
     from vettorix.web.server import listen
 
-    settings = _settings(flags)
+    settings = _read_settings(flags)
     # The port is taken first, since a sandbox takes seconds to start.
     with listen(host, port) as listener:
-        opening = _open(flags, settings)
+        opening = _open_site(flags, settings)
         with service() as stop, opening as site, serving(create_app(site), listener) as url:
             click.echo(f"Serving {url}\n{_describe(site)}", err=True)
             stop.wait()
 
 
-def _settings(flags: dict[str, Any]) -> "Settings":
+def _read_settings(flags: dict[str, Any]) -> "Settings":
     from vettorix.web import Settings
 
     return Settings(
@@ -122,14 +134,14 @@ def _read_tokens(text: str) -> dict[str, str]:
 
 def _read_bot_name(text: str | None) -> str | None:
     if text is not None and not re.fullmatch(r"@?\w{5,32}", text.strip(), re.ASCII):
-        raise InputError(f"--bot-name {quote(text)} is not a Telegram username.")
+        raise InputError(f"--bot-name {quote(text)} is not a Telegram username, such as @my_bot.")
     return text and text.strip().removeprefix("@")
 
 
 def _with_missions(
     settings: "Settings", flags: dict[str, Any], tools: "Callable[[], Iterable[Tool]]"
 ) -> "Settings":
-    """A caller over HTTP has no chat for a chart or an alert, so those tools are left out."""
+    """Add an assistant if tokens are set, without the chart and alert tools, which need a chat."""
     if not settings.mission_tokens:
         return settings
     kept = [each for each in tools() if each.effect is not Effect.REVERSIBLE]
@@ -145,13 +157,16 @@ def _read_proxy(text: str) -> IPv4Network | IPv6Network:
         ) from None
 
 
-def _open(flags: dict[str, Any], settings: "Settings") -> "AbstractContextManager[Site]":
+def _open_site(flags: dict[str, Any], settings: "Settings") -> "AbstractContextManager[Site]":
     from vettorix.web import Site
 
     is_local = flags["simulated"] or flags["rounds"] is not None or flags["terms"] is not None
     names_a_desk = flags["network"] is not None or flags["desk"] is not None
     if is_local and names_a_desk:
-        raise InputError("A Desk has its own prices and terms. Give its network, or those.")
+        raise InputError(
+            "A Desk has its own prices and terms, so --network and --desk cannot go with "
+            "--rounds, --simulated or --terms. Leave one group out."
+        )
     if is_local or not (names_a_desk or flags["rpc"] or read_variable("VETTORIX_NETWORK")):
         rounds = options.read_rounds(flags["rounds"], flags["simulated"])
         terms = options.read_terms(flags["terms"])

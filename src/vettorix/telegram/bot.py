@@ -27,7 +27,7 @@ _events = EventLogger(__name__)
 
 
 class Bot:
-    """The Telegram bot, which `vettorix bot` runs.
+    """The Telegram bot, which `vettorix bot` runs. It reaches Telegram only once `run` is called.
 
     Args:
         token: The bot's token, from BotFather.
@@ -36,6 +36,13 @@ class Bot:
         url: The Bot API server.
         allowed: The ids of the only Telegram users to serve. If empty, it serves anyone.
         cycle_seconds: The wait between checks of the watches.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> from vettorix.market import Market
+        >>> world = Sandbox(symbols=["NVDA"], start="2026-10-27T12:00Z")
+        >>> bot = Bot("TOKEN FROM BOTFATHER", Watches(Market(world.network, world.node)))
+        >>> bot.run(threading.Event())  # doctest: +SKIP
     """
 
     def __init__(

@@ -160,7 +160,7 @@ def test_each_method_has_its_own_count_of_calls(chain, delegations, prepare):
             redemption(chain, link, data).send(chain.session)
         assert refusal(chain, link, data) == "LimitedCallsEnforcer:limit-exceeded"
         status = delegations.inspect(chain.owner).grant
-        assert (status.state, status.calls_used[method]) == (GrantState.SPENT, 2)
+        assert (status.state, status.methods[method].calls_used) == (GrantState.SPENT, 2)
 
 
 def test_a_key_can_pass_its_grant_on_but_not_widen_it_or_outlive_it(chain, delegations, prepare):

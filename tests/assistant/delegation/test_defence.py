@@ -20,7 +20,8 @@ def test_the_session_key_closes_a_position_to_its_owner_with_its_fees(chain, del
     assert all(paid > expected for paid, expected in zip(defence.paid, plan.expected, strict=True))
     assert chain.balances(chain.session) == (0, 0)
     assert (delegations.position(2), chain.nonce(chain.owner)) == (untouched, owners_nonce)
-    assert list(delegations.inspect(chain.owner).grant.calls_used.values()) == [1, 1]
+    methods = delegations.inspect(chain.owner).grant.methods
+    assert [each.calls_used for each in methods.values()] == [1, 1]
     with pytest.raises(InputError, match="no liquidity left"):
         delegations.plan_defend(chain.owner, 1)
 

@@ -52,7 +52,7 @@ def test_an_authorisation_that_the_chain_skips_leaves_no_grant(chain, delegation
         sign_message=key.sign_message,
         sign_authorization=lambda fields: key.sign_authorization(fields | {"nonce": 9}),
     )
-    with pytest.raises(ChainError, match="skipped the authorisation"):
+    with pytest.raises(ChainError, match="did not change the account's code"):
         delegations.prepare(stale)
     assert delegations.inspect(key).grant is None
     del stale.sign_authorization
@@ -150,7 +150,7 @@ def test_a_format_1_grant_for_any_position_defends_warns_and_is_revoked(
         db.executescript((ROOT / "tests" / "fixtures" / "delegation-v1-any.sql").read_text())
     assert "Revoke it and prepare again" in str(delegations.inspect(chain.owner))
     assert delegations.defend(delegations.plan_defend(chain.owner, 2)).verified
-    assert all(delegations.revoke(chain.owner).grant.disabled.values())
+    assert all(each.disabled for each in delegations.revoke(chain.owner).grant.methods.values())
 
 
 def stored(folder, change=""):

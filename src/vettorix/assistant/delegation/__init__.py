@@ -4,8 +4,18 @@ from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
 from vettorix.assistant.delegation.grant import GrantMethod, GrantScope
 from vettorix.assistant.delegation.owner_actions import DelegationPlan
-from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions, PoolToken
-from vettorix.assistant.delegation.status import DelegationStatus, GrantState, GrantStatus
+from vettorix.assistant.delegation.positions import (
+    LiquidityPosition,
+    LiquidityPositions,
+    PoolToken,
+    PositionToken,
+)
+from vettorix.assistant.delegation.status import (
+    DelegationStatus,
+    GrantState,
+    GrantStatus,
+    MethodUsage,
+)
 
 __all__ = [
     "Defence",
@@ -19,5 +29,7 @@ __all__ = [
     "GrantStatus",
     "LiquidityPosition",
     "LiquidityPositions",
+    "MethodUsage",
     "PoolToken",
+    "PositionToken",
 ]

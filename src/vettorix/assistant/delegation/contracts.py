@@ -31,12 +31,12 @@ class TrustedContract:
     fingerprint: str
 
     def domain(self, chain_id: int) -> bytes:
-        """Its EIP-712 domain separator."""
+        """Compute its EIP-712 domain separator on a chain."""
         hashes = map(keccak256, (_DOMAIN, self.name.encode(), b"1"))
         return hash_words(*hashes, chain_id, encode("domain", ["address"], [self.address]))
 
     def fingerprint_of(self, code: bytes, chain_id: int) -> str:
-        """Hash code, less what differs by chain and the compiler's note, which never runs."""
+        """Hash its code, without what differs by chain and without the compiler's metadata."""
         for word in (chain_id.to_bytes(32), self.domain(chain_id)):
             code = code.replace(_PUSH32 + word, _PUSH32 + bytes(32))
         return keccak256(_SOLC_METADATA.sub(b"", code)).hex()
@@ -90,11 +90,11 @@ NONCE: Final = TrustedContract(
 FRAMEWORK: Final = (DELEGATOR, MANAGER, TARGETS, METHODS, CALLDATA, VALUE, TIME, CALLS, NONCE)
 
 POSITION_MANAGER: Final = to_address("0x73991a25C818Bf1f1128dEAaB1492D45638DE0D3")
-"""Uniswap v3's, on Robinhood Chain."""
+"""Uniswap v3's position manager on Robinhood Chain."""
 
 
 def require_code(node: Node, *contracts: TrustedContract) -> None:
-    """Refuse a chain on which any of them is missing, or has other code."""
+    """Raise `ChainError` if any of these contracts is missing on the chain, or has other code."""
     for each in contracts:
         code = node.code(each.address)
         if each.fingerprint_of(code, node.chain_id) != each.fingerprint:
@@ -105,7 +105,7 @@ def require_code(node: Node, *contracts: TrustedContract) -> None:
 
 
 def position_manager(node: Node, network: Network) -> PositionManagerContract:
-    """The position manager, once it has named the network's own Uniswap factory."""
+    """Return the position manager, or raise `ChainError` if it is not the network's own."""
     manager = PositionManagerContract(node, POSITION_MANAGER)
     try:
         factory = manager.factory().call() if node.code(manager) else None

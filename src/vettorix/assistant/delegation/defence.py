@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import isqrt
 from typing import Any, Final
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vettorix.assistant.delegation.contracts import MANAGER, POSITION_MANAGER
 from vettorix.assistant.delegation.grant import Grant, GrantMethod
@@ -23,6 +23,7 @@ from vettorix.chain.tx.signer import Signer
 from vettorix.errors import ContractError, InputError
 from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_bps
+from vettorix.infra.serialization import BigInt, Serializable, json_key
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import BPS, Bps
 
@@ -42,26 +43,30 @@ _UNISWAP_REASONS: Final = {
 
 
 @frozen(kw_only=True)
-class DefencePlan:
-    """How much of a position to withdraw, and the least that it must come to."""
+class DefencePlan(Serializable, properties=["liquidity", "expected", "minimum"]):
+    """How much of a position to withdraw, and the least that it must pay.
+
+    Pairs of amounts are raw units of the position's two tokens. `str` gives it as a sentence.
+    """
 
     position: LiquidityPosition
     percent: int
     slippage_bps: Bps
     deadline: int
+    """The last Unix second in which it can be mined."""
 
     @property
-    def liquidity(self) -> int:
-        """What is withdrawn, rounded up so that it is never nothing."""
+    def liquidity(self) -> BigInt:
+        """The liquidity to withdraw, rounded up so that it is never zero."""
         return -(-self.position.liquidity * self.percent // 100)
 
     @property
-    def expected(self) -> tuple[int, int]:
-        """What that comes to at the pool's price, before fees earned."""
+    def expected(self) -> tuple[BigInt, BigInt]:
+        """What that liquidity comes to at the pool's price, without the fees that it earned."""
         return self.position.amounts_of(self.liquidity, self.position.root_price)
 
     @property
-    def minimum(self) -> tuple[int, int]:
+    def minimum(self) -> tuple[BigInt, BigInt]:
         """Each token's amount if the price moves against it by the slippage.
 
         A flat share of each amount would not do: near its edge, a range loses most of one token
@@ -71,18 +76,6 @@ class DefencePlan:
         high, low = (isqrt(price * (BPS + way * self.slippage_bps) // BPS) for way in (1, -1))
         amounts_of = self.position.amounts_of
         return amounts_of(self.liquidity, high)[0], amounts_of(self.liquidity, low)[1]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {
-            "position": self.position.to_dict(),
-            "percent": self.percent,
-            "liquidity": str(self.liquidity),
-            "expected": list(map(str, self.expected)),
-            "minimum": list(map(str, self.minimum)),
-            "slippageBps": self.slippage_bps,
-            "deadline": self.deadline,
-        }
 
     def __str__(self) -> str:
         position = self.position
@@ -95,12 +88,12 @@ class DefencePlan:
 
 
 @frozen(kw_only=True)
-class Defence:
-    """A defence that was mined, with the position as it was read before and after."""
+class Defence(Serializable, properties=["verified"]):
+    """A withdrawal that was mined, with the position as it was read before and after."""
 
-    transaction_hash: bytes
-    paid: tuple[int, int]
-    """What the position manager reports having paid the owner, fees included."""
+    transaction_hash: bytes = field(metadata=json_key("transaction"))
+    paid: tuple[BigInt, BigInt]
+    """The raw units of each token that the owner was paid, fees included."""
     before: LiquidityPosition
     after: LiquidityPosition
 
@@ -108,16 +101,6 @@ class Defence:
     def verified(self) -> bool:
         """Whether the second reading shows less liquidity, and nothing left owed."""
         return self.after.is_defended(self.before.liquidity)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {
-            "transaction": to_hex(self.transaction_hash),
-            "verified": self.verified,
-            "paid": list(map(str, self.paid)),
-            "before": self.before.to_dict(),
-            "after": self.after.to_dict(),
-        }
 
     def __str__(self) -> str:
         return (
@@ -127,15 +110,15 @@ class Defence:
         )
 
 
-def no_grant(owner: Address) -> InputError:
-    """The error for an account that has none."""
+def no_grant_error(owner: Address) -> InputError:
+    """Make the error for an account that has no stored grant."""
     return InputError(f"No grant of {owner} is stored here. `vettorix delegate prepare` makes one.")
 
 
 def require_allowed(status: DelegationStatus, position: LiquidityPosition) -> None:
     """Refuse, with its reason, a defence that the grant does not allow or that would do nothing."""
     if (grant := status.grant) is None:
-        raise no_grant(status.owner)
+        raise no_grant_error(status.owner)
     if grant.state is not GrantState.ACTIVE:
         raise InputError(f"The grant of {status.owner} is {grant.state.meaning}.")
     require_owner(status, position)
@@ -145,7 +128,10 @@ def require_allowed(status: DelegationStatus, position: LiquidityPosition) -> No
             "To cover that too, revoke the grant and prepare again."
         )
     if position.id in grant.spent_positions:
-        raise InputError(f"The grant's calls on position {position.id} are used up or disabled.")
+        raise InputError(
+            f"The grant's calls on position {position.id} are used up or disabled. "
+            "Revoke the grant and prepare again."
+        )
     if not position.liquidity:
         raise InputError(f"Position {position.id} has no liquidity left.")
 
@@ -159,7 +145,7 @@ def require_owner(status: DelegationStatus, position: LiquidityPosition) -> None
 def plan_defence(
     position: LiquidityPosition, percent: int, slippage_bps: Bps, now: int
 ) -> DefencePlan:
-    """Plan at the price at which the position was read."""
+    """Plan a withdrawal at the price at which the position was read."""
     return DefencePlan(
         position=position,
         percent=require_int(percent, "The percent", least=1, most=100),
@@ -195,11 +181,11 @@ def redeem(node: Node, key: Signer, grant: Grant, plan: DefencePlan) -> Receipt:
 
 
 def read_collected(node: Node, receipt: Receipt) -> tuple[int, int]:
-    """What a transaction collected."""
+    """Return the raw units of each token that a transaction collected."""
     events = PositionManagerContract(node, POSITION_MANAGER).events_in(receipt, Collect)
     return sum(each.amount0 for each in events), sum(each.amount1 for each in events)
 
 
 def encode_chain(*delegations: Delegation) -> bytes:
-    """A permission context: the redeemer's delegation first, and the owner's last."""
+    """Encode a permission context: the redeemer's delegation first, and the owner's last."""
     return encode("a permission context", [_CHAIN], [delegations])

@@ -48,12 +48,14 @@ _SELECTORS: Final = {GrantMethod.DECREASE: "0c49ccbe", GrantMethod.COLLECT: "fc6
 
 @frozen(kw_only=True)
 class GrantScope:
-    """How long a session key lasts, and how often it may call each method on each position."""
+    """The limits of a grant to a session key. It raises `InputError` for one out of range."""
 
     days: int = DEFAULT_DAYS
+    """How long the grant lasts, from 1 to 365."""
     calls: int = DEFAULT_CALLS
+    """How often the key may call each method on each position, from 1 to 1,000."""
     position: int | None = None
-    """The only one that it may touch. With None, each open one that the account owns now."""
+    """The id of the only position to cover. With None, each open one that the account owns now."""
 
     def __attrs_post_init__(self) -> None:
         require_int(self.days, "The number of days", least=1, most=MAX_DAYS)
@@ -73,7 +75,7 @@ class Grant:
     """None only in a grant of storage format 1 that named no position, and so reaches any."""
     start: int
     expiry: int
-    """It holds strictly between the two times."""
+    """The grant holds strictly between `start` and this, in Unix seconds."""
     calls: int
     nonce: int
     salt: int
@@ -85,14 +87,14 @@ class Grant:
         return list(product(GrantMethod, (None,) if self.positions is None else self.positions))
 
     def signed_by(self, owner: Delegator) -> Self:
-        """The same, with every signature."""
+        """Return a copy that has the owner's signature on each delegation."""
         signatures = {
             part: bytes(owner.sign_message(self._message(*part)).signature) for part in self.parts
         }
         return evolve(self, signatures=signatures)
 
     def is_authentic(self) -> bool:
-        """Whether the owner signed exactly these terms."""
+        """Return whether the owner signed exactly these terms."""
         signers = {
             Account.recover_message(self._message(*part), signature=self.signatures[part])
             for part in self.parts
@@ -100,14 +102,14 @@ class Grant:
         return signers == {self.owner}
 
     def delegation(self, method: GrantMethod, position: int | None) -> Delegation:
-        """What the DelegationManager takes, to call a method on a position."""
+        """Build the delegation that lets the session key call a method on a position."""
         pinned = None if self.positions is None else position
         caveats = self._caveats(method, pinned)
         signature = self.signatures.get((method, pinned), b"")
         return Delegation(self.session, self.owner, ROOT_AUTHORITY, caveats, self.salt, signature)
 
     def hash(self, method: GrantMethod, position: int | None) -> bytes:
-        """What the chain knows a delegation by."""
+        """Compute the hash by which the chain knows one of its delegations."""
         return hash_delegation(self.delegation(method, position))
 
     def _message(self, method: GrantMethod, position: int | None) -> SignableMessage:
@@ -131,7 +133,7 @@ class Grant:
 
 
 def hash_delegation(delegation: Delegation) -> bytes:
-    """Its EIP-712 struct hash."""
+    """Compute a delegation's EIP-712 struct hash."""
     caveats = (
         hash_words(keccak256(_CAVEAT), int(each.enforcer, 16), keccak256(each.terms))
         for each in delegation.caveats
@@ -147,5 +149,5 @@ def hash_delegation(delegation: Delegation) -> bytes:
 
 
 def to_message(delegation: Delegation, chain_id: int) -> SignableMessage:
-    """What its delegator signs, for one chain's DelegationManager."""
+    """Build the message that a delegator signs, for one chain's DelegationManager."""
     return SignableMessage(b"\x01", contracts.MANAGER.domain(chain_id), hash_delegation(delegation))

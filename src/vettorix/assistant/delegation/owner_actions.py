@@ -1,7 +1,7 @@
 """What the owner's key does: giving a grant, and ending it."""
 
 import secrets
-from typing import Any, Final
+from typing import Final
 
 from attrs import frozen
 
@@ -20,6 +20,7 @@ from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
 from vettorix.chain.node import Node
 from vettorix.chain.tx.signer import Delegator
 from vettorix.errors import ChainError, InputError
+from vettorix.infra.serialization import Serializable
 
 _DAY: Final = 86_400
 # A grant holds only after its start, and many blocks share a second.
@@ -27,15 +28,11 @@ _BACKDATE_SECONDS: Final = 60
 
 
 @frozen
-class DelegationPlan:
-    """What would be signed and sent for an owner, a sentence a step."""
+class DelegationPlan(Serializable):
+    """What would be signed and sent for an owner, as a sentence for each step."""
 
     owner: Address
     steps: tuple[str, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {"owner": self.owner, "steps": list(self.steps)}
 
     def __str__(self) -> str:
         return "\n".join(f"{place}. {step}" for place, step in enumerate(self.steps, start=1))
@@ -45,7 +42,7 @@ def require_no_grant(status: DelegationStatus) -> None:
     """Refuse a new grant that would undo another wallet's work, or lose track of an old grant."""
     if status.is_contract or (status.delegate and not status.is_expected):
         advice = " Clear that first, in the wallet that set it." * (not status.is_contract)
-        raise InputError(status.code + advice)
+        raise InputError(status.summary + advice)
     if status.grant and not status.grant.state.is_over:
         raise InputError(
             f"{status.owner} has a grant already, which is {status.grant.state.meaning}. "
@@ -56,7 +53,7 @@ def require_no_grant(status: DelegationStatus) -> None:
 def plan_grant(
     status: DelegationStatus, scope: GrantScope, positions: tuple[int, ...]
 ) -> DelegationPlan:
-    """The steps of `give_grant`."""
+    """Describe the steps of `give_grant`."""
     steps = [f"Delegate {status.owner} to MetaMask's stateless delegator, {DELEGATOR.address}."]
     steps = [] if status.is_expected else steps
     steps.append(
@@ -77,7 +74,10 @@ def give_grant(
     """Delegate the account, and only then sign, so that a failure leaves no grant behind."""
     owner = status.owner
     if session == owner:
-        raise InputError("The session key is the owner's own key, which no caveat could bind.")
+        raise InputError(
+            "The session key is the owner's own key, which no grant could limit. "
+            "Put another key in VETTORIX_SESSION_KEY, or unset it to have one made."
+        )
     if not status.is_expected:
         _set_code(node, key, owner, DELEGATOR.address, owner, b"")
     with node.pinned() as block:
@@ -96,7 +96,7 @@ def give_grant(
 
 
 def plan_revocation(status: DelegationStatus) -> DelegationPlan:
-    """The steps of `revoke`."""
+    """Describe the steps of `revoke`."""
     end_all = (
         f"End every grant of {status.owner}, stored here or not, by raising its nonce at "
         "MetaMask's NonceEnforcer. Other apps' delegations that use that nonce end too."
@@ -109,13 +109,13 @@ def plan_revocation(status: DelegationStatus) -> DelegationPlan:
     if grant := status.grant:
         count = len(grant.positions or ())
         on_each = f" for each of {count} positions, in a transaction each" * (count > 1)
-        enabled = (each for each in GrantMethod if not grant.disabled[each])
+        enabled = (each for each in GrantMethod if not grant.methods[each].disabled)
         steps += (f"Disable the stored delegation of {each}{on_each}." for each in enabled)
     return DelegationPlan(status.owner, tuple(steps))
 
 
 def revoke(node: Node, key: Delegator, status: DelegationStatus, grant: Grant | None) -> None:
-    """End all grants at the first transaction. Cleared code alone would only put them to sleep."""
+    """End all grants in the first transaction. Clearing the code alone would only suspend them."""
     end_all = NonceEnforcerContract(node, NONCE).increment_nonce(MANAGER)
     if status.is_expected:
         _set_code(node, key, status.owner, ZERO_ADDRESS, NONCE.address, end_all.data)
@@ -135,4 +135,7 @@ def _set_code(
     node.set_code(key, delegate, to, data)
     status = read_status(node, owner, None)
     if (status.delegate or ZERO_ADDRESS) != delegate:
-        raise ChainError(f"The chain skipped the authorisation: {status.code} Try again.")
+        raise ChainError(
+            f"The transaction was mined, but did not change the account's code: {status.summary} "
+            "Try again."
+        )

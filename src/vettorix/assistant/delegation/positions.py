@@ -1,6 +1,6 @@
 """Reading Uniswap v3 positions, and what their liquidity comes to at a price."""
 
-from typing import Any, Final
+from typing import Final
 
 from attrs import field, frozen
 
@@ -17,42 +17,58 @@ from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
 from vettorix.infra.formats import format_units
 from vettorix.infra.network import Network
+from vettorix.infra.serialization import HIDDEN, INLINE, BigInt, Serializable
 from vettorix.protocol.twap import root_at
 from vettorix.protocol.units import CASH_DECIMALS
 
 PAGE_SIZE: Final = 50
-"""Anyone can give an account a position, so there may be any number."""
+"""Positions are read in pages, since anyone can give an account any number of them."""
 
 
 @frozen
 class PoolToken:
-    """A position's token. Only the network names one: what a token calls itself is not trusted."""
+    """A pool's token. `symbol` and `decimals` are None unless the network lists it.
+
+    What a token calls itself is not trusted.
+    """
 
     address: Address
     symbol: str | None
     decimals: int | None
 
     def format(self, units: int) -> str:
-        """Write an amount of it."""
+        """Write some raw `units` of it as an amount, such as `1.5 USDG`."""
         if self.decimals is None:
             return f"{units} raw units of {self.address}"
         return f"{format_units(units, self.decimals)} {self.symbol}"
 
 
-@frozen(kw_only=True)
-class LiquidityPosition:
-    """A position, at one block. Pairs are in the order of `assets`, and in raw units."""
+@frozen
+class PositionToken:
+    """One of a position's two tokens, and how many raw units of it the position has."""
 
-    id: int
+    token: PoolToken = field(metadata=INLINE)
+    amount: BigInt
+    """What the position's liquidity comes to at the pool's price."""
+    owed: BigInt
+    """What waits to be collected."""
+
+
+@frozen(kw_only=True)
+class LiquidityPosition(Serializable, properties=["in_range", "tokens"]):
+    """A Uniswap v3 position at one block. Pairs are raw units, in the order of `assets`."""
+
+    id: BigInt
     owner: Address
-    assets: tuple[PoolToken, PoolToken]
+    assets: tuple[PoolToken, PoolToken] = field(metadata=HIDDEN)
     fee: int
-    """In millionths."""
-    ticks: tuple[int, int]
-    liquidity: int
-    owed: tuple[int, int]
-    """Not yet collected. Fees since the position last changed are not in it."""
-    root_price: int = field(repr=False)
+    """The pool's fee in millionths: 500 is 0.05%."""
+    tick_lower: int
+    tick_upper: int
+    liquidity: BigInt
+    owed: tuple[int, int] = field(metadata=HIDDEN)
+    """What waits to be collected, without the fees earned since the position last changed."""
+    root_price: int = field(repr=False, metadata=HIDDEN)
     """The pool's `sqrtPriceX96`."""
 
     @property
@@ -61,45 +77,28 @@ class LiquidityPosition:
         return self.amounts_of(self.liquidity, self.root_price)
 
     @property
+    def tokens(self) -> list[PositionToken]:
+        """Each of its two tokens, with its amounts."""
+        return list(map(PositionToken, self.assets, self.amounts, self.owed))
+
+    @property
     def in_range(self) -> bool:
         """Whether the pool's price is between its ticks."""
-        return root_at(self.ticks[0]) <= self.root_price < root_at(self.ticks[1])
+        return root_at(self.tick_lower) <= self.root_price < root_at(self.tick_upper)
 
     def amounts_of(self, liquidity: int, root_price: int) -> tuple[int, int]:
-        """What some of its liquidity would come to at a price, rounded down as the pool does."""
-        low, high = map(root_at, self.ticks)
+        """Convert `liquidity` to token amounts at a `root_price`, rounded down as the pool does."""
+        low, high = root_at(self.tick_lower), root_at(self.tick_upper)
         root = min(max(root_price, low), high)
         return (liquidity << 96) * (high - root) // high // root, liquidity * (root - low) >> 96
 
     def is_defended(self, liquidity_before: int) -> bool:
-        """Whether this reading shows less liquidity than before, and nothing left owed."""
+        """Return whether it has less liquidity than `liquidity_before`, and nothing owed."""
         return self.liquidity < liquidity_before and not any(self.owed)
 
     def format(self, amounts: tuple[int, int]) -> str:
-        """Write an amount of each of its tokens."""
+        """Write a pair of raw `amounts` of its two tokens."""
         return " and ".join(map(PoolToken.format, self.assets, amounts))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {
-            "id": str(self.id),
-            "owner": self.owner,
-            "fee": self.fee,
-            "tickLower": self.ticks[0],
-            "tickUpper": self.ticks[1],
-            "inRange": self.in_range,
-            "liquidity": str(self.liquidity),
-            "tokens": [
-                {
-                    "address": asset.address,
-                    "symbol": asset.symbol,
-                    "decimals": asset.decimals,
-                    "amount": str(amount),
-                    "owed": str(owed),
-                }
-                for asset, amount, owed in zip(self.assets, self.amounts, self.owed, strict=True)
-            ],
-        }
 
     def __str__(self) -> str:
         held = f"{self.format(self.amounts)}, {'in' if self.in_range else 'out of'} range"
@@ -108,17 +107,12 @@ class LiquidityPosition:
 
 
 @frozen
-class LiquidityPositions:
+class LiquidityPositions(Serializable):
     """A page of an owner's positions, and how many it has in all."""
 
     owner: Address
     total: int
     positions: tuple[LiquidityPosition, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        rows = [each.to_dict() for each in self.positions]
-        return {"owner": self.owner, "total": self.total, "positions": rows}
 
     def __str__(self) -> str:
         count = f"{self.total or 'no'} Uniswap v3 position{'s' * (self.total != 1)}"
@@ -127,18 +121,18 @@ class LiquidityPositions:
 
 
 def read_positions(node: Node, network: Network, owner: Address, skip: int) -> LiquidityPositions:
-    """Up to a page of an owner's positions, after the first `skip`."""
+    """Read up to a page of an owner's positions, after the first `skip`."""
     skip = require_int(skip, "The number to skip", least=0)
     with node.pinned():
         manager = position_manager(node, network)
         total = manager.balance_of(owner).call()
         places = range(skip, min(skip + PAGE_SIZE, total))
-        found = _priced(node, network, owner, _read_records(node, manager, owner, places))
+        found = _with_prices(node, network, owner, _read_records(node, manager, owner, places))
     return LiquidityPositions(owner, total, found)
 
 
 def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ...]:
-    """The ids of all the positions that an account owns and that hold liquidity, in order."""
+    """Read the ids of all of an account's positions that hold liquidity, in order."""
     found: list[int] = []
     with node.pinned():
         manager = position_manager(node, network)
@@ -150,16 +144,19 @@ def read_open_ids(node: Node, network: Network, owner: Address) -> tuple[int, ..
 
 
 def read_position(node: Node, network: Network, position_id: int) -> LiquidityPosition:
-    """One position, whoever owns it."""
+    """Read one position, whoever owns it."""
     position_id = require_int(position_id, "The position", least=1, most=MAX_POSITION)
     with node.pinned():
         manager = position_manager(node, network)
         try:
             record = manager.positions(position_id).call()
         except Error:
-            raise InputError(f"There is no Uniswap v3 position {position_id}.") from None
+            raise InputError(
+                f"There is no Uniswap v3 position {position_id}. "
+                "`vettorix delegate positions` lists an account's."
+            ) from None
         owner = manager.owner_of(position_id).call()
-        return _priced(node, network, owner, {position_id: record})[0]
+        return _with_prices(node, network, owner, {position_id: record})[0]
 
 
 def _read_records(
@@ -170,7 +167,7 @@ def _read_records(
     return dict(zip(ids, records, strict=True))
 
 
-def _priced(
+def _with_prices(
     node: Node, network: Network, owner: Address, records: dict[int, PositionRecord]
 ) -> tuple[LiquidityPosition, ...]:
     pools = {(each.token0, each.token1, each.fee) for each in records.values()}
@@ -183,7 +180,8 @@ def _priced(
             owner=owner,
             assets=(_asset(network, each.token0), _asset(network, each.token1)),
             fee=each.fee,
-            ticks=(each.tick_lower, each.tick_upper),
+            tick_lower=each.tick_lower,
+            tick_upper=each.tick_upper,
             liquidity=each.liquidity,
             owed=(each.tokens_owed0, each.tokens_owed1),
             root_price=roots[each.token0, each.token1, each.fee],

@@ -25,7 +25,7 @@ class SessionKeys:
         self._folder, self._ask = folder / "session-keys", ask
 
     def make(self) -> Address:
-        """The address of the environment's key, or else of a new key, once that is on disk."""
+        """Return the address of the environment's key, or else of a new key that it has stored."""
         if key := key_from_environment(KEY_VARIABLE):
             return to_address(key)
         account = Account.create()
@@ -34,12 +34,15 @@ class SessionKeys:
         return to_address(account)
 
     def open(self, address: Address) -> Signer:
-        """The key of that address."""
+        """Return the key of an address, from the environment or its keystore."""
         key, path = key_from_environment(KEY_VARIABLE), self._path(address)
         if (key is None or key.address != address) and path.exists():
             key = key_from_keystore(path, self._password)
         if key is None or key.address != address:
-            raise InputError(f"The session key {address} is not in {KEY_VARIABLE} or in {path}.")
+            raise InputError(
+                f"The session key {address} is not in {KEY_VARIABLE} or in {path}. "
+                "Restore it, or revoke the grant and prepare again."
+            )
         return key
 
     def _path(self, address: str) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Final
+from typing import Final
 
 from attrs import frozen
 
@@ -15,16 +15,20 @@ from vettorix.chain.bindings.nonce_enforcer import NonceEnforcerContract
 from vettorix.chain.contracts.multicall import read_all
 from vettorix.chain.node import Node
 from vettorix.infra.formats import format_time, format_units
+from vettorix.infra.serialization import BigInt, Serializable
 
 
 class GrantState(StrEnum):
-    """Of those that hold, a grant is in the first."""
+    """Whether a grant can be used. If several states apply, it has the first of them."""
 
     REVOKED = "revoked"
     EXPIRED = "expired"
     DORMANT = "dormant"
+    """The account is no longer delegated, but the grant would work again if it were."""
     SPENT = "spent"
+    """On each position, one of the two methods is used up or disabled."""
     PAUSED = "paused"
+    """MetaMask has paused its DelegationManager."""
     ACTIVE = "active"
 
     @property
@@ -48,50 +52,41 @@ _MEANINGS: Final = {
 }
 
 
+@frozen
+class MethodUsage:
+    """How much a session key has used one of the two methods that its grant allows."""
+
+    calls_used: int
+    """The most calls on any one position."""
+    disabled: bool
+    """Whether the owner has disabled it on every position."""
+
+
 @frozen(kw_only=True)
-class GrantStatus:
-    """A stored grant, held against the chain."""
+class GrantStatus(Serializable):
+    """A stored grant, with what the chain says about it."""
 
     state: GrantState
     session: Address
-    session_balance: int
+    """The session key's address."""
+    session_balance: BigInt
     """The key's ether for gas, in wei."""
-    position: int | None
+    position: BigInt | None
     """The position that it covers, if it covers exactly one."""
     expiry: int
+    """In Unix seconds."""
     max_calls: int
-    """Of each method, on each position."""
-    calls_used: Mapping[GrantMethod, int]
-    """The most on any one position."""
-    disabled: Mapping[GrantMethod, bool]
-    """Whether a method is disabled on every position."""
-    positions: tuple[int, ...] | None = None
-    """All that it covers. None for an old grant that named no position, and so reaches any."""
-    spent_positions: tuple[int, ...] = ()
-    """Those on which a method is used up or disabled."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {
-            "state": self.state.value,
-            "session": self.session,
-            "sessionBalance": str(self.session_balance),
-            "position": self.position and str(self.position),
-            "positions": self.positions and list(map(str, self.positions)),
-            "spentPositions": list(map(str, self.spent_positions)),
-            "expiry": self.expiry,
-            "maxCalls": self.max_calls,
-            "methods": {
-                each.value: {"callsUsed": self.calls_used[each], "disabled": self.disabled[each]}
-                for each in GrantMethod
-            },
-        }
+    """The limit for each method, on each position."""
+    methods: Mapping[GrantMethod, MethodUsage]
+    positions: tuple[BigInt, ...] | None = None
+    """All the positions that it covers. None for an old grant that covers any."""
+    spent_positions: tuple[BigInt, ...] = ()
+    """The positions on which a method is used up or disabled."""
 
     def __str__(self) -> str:
         used = (
-            f"{each} {self.calls_used[each]} of {self.max_calls}"
-            + " (disabled)" * self.disabled[each]
-            for each in GrantMethod
+            f"{method} {each.calls_used} of {self.max_calls}" + " (disabled)" * each.disabled
+            for method, each in self.methods.items()
         )
         needs_gas = self.state is GrantState.ACTIVE and not self.session_balance
         is_too_wide = self.positions is None and not self.state.is_over
@@ -109,12 +104,12 @@ class GrantStatus:
 
 
 @frozen
-class DelegationStatus:
-    """An account, at one block."""
+class DelegationStatus(Serializable, properties=["is_expected"]):
+    """An account's EIP-7702 delegation and its grant, at one block. `str` describes both."""
 
     owner: Address
     delegate: Address | None
-    """Whose code it runs."""
+    """The contract whose code the account runs, if it is delegated."""
     is_contract: bool
     grant: GrantStatus | None
     """The grant that is stored here. The chain cannot list those that were made elsewhere."""
@@ -125,8 +120,8 @@ class DelegationStatus:
         return self.delegate == DELEGATOR.address
 
     @property
-    def code(self) -> str:
-        """Its code, in a sentence."""
+    def summary(self) -> str:
+        """What the account is delegated to, in a sentence."""
         if self.is_contract:
             return f"{self.owner} is a contract, which cannot delegate."
         if self.delegate is None:
@@ -134,41 +129,31 @@ class DelegationStatus:
         which = f"which is {'' if self.is_expected else 'not '}MetaMask's stateless delegator"
         return f"{self.owner} is delegated to {self.delegate}, {which}."
 
-    def to_dict(self) -> dict[str, Any]:
-        """Its JSON form."""
-        return {
-            "owner": self.owner,
-            "delegate": self.delegate,
-            "isExpected": self.is_expected,
-            "isContract": self.is_contract,
-            "grant": self.grant.to_dict() if self.grant else None,
-        }
-
     def __str__(self) -> str:
-        return f"{self.code}\n{self.grant or 'No grant of it is stored here.'}"
+        return f"{self.summary}\n{self.grant or 'No grant of it is stored here.'}"
 
 
 def name_positions(positions: tuple[int, ...] | None) -> str:
-    """The positions of a grant, in words."""
+    """Name the positions of a grant."""
     if positions is None:
         return "any position that the account owns or operates"
     return f"position{'s' * (len(positions) > 1)} {', '.join(map(str, positions))}"
 
 
 def describe_scope(positions: tuple[int, ...] | None) -> str:
-    """What a session key may do."""
+    """Say what a session key may do."""
     return f"shrink {name_positions(positions)} on Uniswap v3, and pay only the owner"
 
 
 def read_disabled(node: Node, grant: Grant) -> dict[tuple[GrantMethod, int | None], bool]:
-    """Whether the owner has disabled each of a grant's delegations."""
+    """Read whether the owner has disabled each of a grant's delegations."""
     manager = DelegationManagerContract(node, MANAGER)
     flags, _ = read_all(node, [manager.disabled_delegations(grant.hash(*p)) for p in grant.parts])
     return dict(zip(grant.parts, flags, strict=True))
 
 
 def read_nonce(node: Node, owner: Address) -> int:
-    """The nonce that an owner's grants must name to hold."""
+    """Read the nonce that an owner's grants must name to be valid."""
     return NonceEnforcerContract(node, NONCE).current_nonce(MANAGER, owner).call()
 
 
@@ -203,9 +188,12 @@ def _read_grant(node: Node, grant: Grant, delegate: Address | None, now: int) ->
         position=positions[0] if len(positions) == 1 else None,
         expiry=grant.expiry,
         max_calls=grant.calls,
-        calls_used={method: max(used[method, each] for each in covered) for method in GrantMethod},
-        disabled={
-            method: all(disabled[method, each] for each in covered) for method in GrantMethod
+        methods={
+            method: MethodUsage(
+                calls_used=max(used[method, each] for each in covered),
+                disabled=all(disabled[method, each] for each in covered),
+            )
+            for method in GrantMethod
         },
         positions=grant.positions,
         spent_positions=tuple(each for each in positions if each in spent),

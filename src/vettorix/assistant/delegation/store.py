@@ -30,7 +30,7 @@ FILE_NAME: Final = "delegation.sqlite"
 
 
 class GrantStore:
-    """`delegation.sqlite` in a folder."""
+    """The grants in a folder's `delegation.sqlite`."""
 
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / FILE_NAME, _MIGRATIONS)
@@ -49,7 +49,7 @@ class GrantStore:
             db.execute("INSERT OR REPLACE INTO grants VALUES (?,?,?,?,?,?,?,?,?,?,?)", row)
 
     def load(self, chain_id: int, owner: Address) -> Grant | None:
-        """An owner's grant. One whose terms are not those that were signed is refused."""
+        """Return an owner's grant, or raise `StorageError` if it is not what the owner signed."""
         with self._database.transaction() as db:
             query = "SELECT * FROM grants WHERE chain_id = ? AND owner = ?"
             row = db.execute(query, (chain_id, owner)).fetchone()

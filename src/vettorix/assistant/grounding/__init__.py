@@ -1,1 +1,1 @@
-"""Holding a model's words to what tools returned."""
+"""Checking the figures and links in a model's words against what tools returned."""

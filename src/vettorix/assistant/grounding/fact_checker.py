@@ -1,4 +1,4 @@
-"""What tools have returned, and a text with all else withheld."""
+"""Cutting from a model's text each figure and link that no tool returned."""
 
 import re
 from decimal import Decimal
@@ -22,7 +22,7 @@ _CUT_SHORT: Final = re.compile(r'(?<![^\s"])[^\s"]*\.\.\.')
 
 
 class FactChecker:
-    """The claims that a model may make, learnt from its calls in the order they were made.
+    """The facts that a model may state, learnt from its tool calls in the order they were made.
 
     A tool may only be repeating what the model gave it. So whatever the model wrote first, before
     the user or a tool did, never counts, from that call or from any later one.
@@ -37,7 +37,7 @@ class FactChecker:
         self._in_keys: set[str] = set()
 
     def add_arguments(self, arguments: str) -> None:
-        """Learn what the model gave a tool."""
+        """Learn what the model gave a tool, as JSON text."""
         # An error spells out what is invisible, and so parts the digits on either side.
         for claim in _read(arguments) + _read(printable(arguments)):
             if _key(claim) not in self._from_user:
@@ -46,7 +46,7 @@ class FactChecker:
                 )
 
     def add_result(self, result: str) -> None:
-        """Learn what a tool gave back."""
+        """Learn what a tool returned, as JSON text."""
         # The key change24h bears out "24 hours", but no price of 24.
         self._in_keys |= set(re.findall(r"\d+", " ".join(_KEY.findall(result))))
         for claim in _read(_CUT_SHORT.sub(" ", _KEY.sub(" ", result))):
@@ -62,7 +62,7 @@ class FactChecker:
         self._percents |= {each / 100 for each in points if abs(each) not in self._from_model}
 
     def redact(self, text: str) -> tuple[str, int]:
-        """The text with each unsupported claim withheld, and how many were."""
+        """Return the text with each unsupported fact replaced by `WITHHELD`, and their count."""
         text, withheld = _LIST_NUMBER.sub(r"\1- ", normalise(text)), 0
         for claim in reversed(list(find_facts(text))):
             in_key = text[claim.start : claim.end] in self._in_keys
@@ -98,5 +98,5 @@ def _key(claim: StatedFact) -> Decimal | str:
 
 
 def _loose_key(key: Decimal | str) -> Decimal | str:
-    """An echo may be tidied."""
+    """Normalise a fact, so that it matches a tool's tidied echo of it."""
     return unquote(key).casefold().rstrip("/") if isinstance(key, str) else key

@@ -43,7 +43,7 @@ _CLAIM: Final = re.compile(
 
 @frozen
 class StatedFact:
-    """A stretch of text, and what it states: a figure, or a word that must match exactly."""
+    """A stretch of text, and what it states: a number, or a word that must match exactly."""
 
     start: int
     end: int
@@ -53,14 +53,14 @@ class StatedFact:
 
 
 def normalise(text: str) -> str:
-    """Undo look-alike forms, and drop what is invisible, so that neither can hide a claim."""
+    """Undo look-alike characters and drop invisible ones, so that neither can hide a fact."""
     text = unicodedata.normalize("NFKC", text)
     shown = (c for c in text if c == "\n" or (c.isprintable() and not _is_invisible(c)))
     return "".join(shown)
 
 
 def find_facts(text: str) -> Iterator[StatedFact]:
-    """Every claim of a normalised text, in order."""
+    """Find each link, address, date, time and number of a normalised text, in order."""
     for match in _CLAIM.finditer(text):
         said, span = match[0], match.span()
         if match["link"]:

@@ -47,7 +47,7 @@ class WrittenNumber:
 
     @classmethod
     def read(cls, match: re.Match[str]) -> "WrittenNumber":
-        """From a match of `NUMBER`."""
+        """Read a match of `NUMBER`."""
         if match["words"]:
             return cls(_from_words(match["words"].casefold()), False, bool(match["percent"]))
         digits = re.sub(r"[^\d.]", "", match["digits"].replace("\u066b", "."))
@@ -58,11 +58,11 @@ class WrittenNumber:
 
     @property
     def digits(self) -> int:
-        """How many are significant."""
+        """How many significant digits it has."""
         return len(self.value.normalize().as_tuple().digits)
 
     def rounds(self, exact: Decimal) -> bool:
-        """Whether this is `exact`, honestly rounded. With no sign, "fell 2" may stand for -2."""
+        """Return whether this is a fair rounding of `exact`. Unsigned, "fell 2" stands for -2."""
         _, digits, place = self.value.as_tuple()
         assert isinstance(place, int)
         if place == 0:

@@ -1,1 +1,1 @@
-"""The loop that chats and missions share, and the missions' records."""
+"""Missions: a model calls tools until it can answer an objective, and cites their results."""

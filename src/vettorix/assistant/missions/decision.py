@@ -37,13 +37,13 @@ Tools:
 
 @frozen
 class ToolCall:
-    """What a model asked for. Either part may be anything."""
+    """A call that a model asked for. Neither part has been checked."""
 
     tool: Any
     given: Any
 
     def arguments(self) -> Arguments:
-        """The arguments as an object, or an `InputError`."""
+        """Return the arguments as an object, or raise `InputError`."""
         text = self.given if isinstance(self.given, str) else json.dumps(self.given or {})
         if len(text) > MAX_ARGUMENTS:
             raise InputError(f"The arguments are over {MAX_ARGUMENTS:,} characters.")
@@ -59,7 +59,7 @@ class ToolCall:
 
 @frozen
 class Conclusion:
-    """What a model says, before it is held to the evidence."""
+    """A model's answer, before it is checked against the evidence."""
 
     text: str
     citations: Sequence[Any]
@@ -67,7 +67,7 @@ class Conclusion:
 
 
 def instructions(tools: Sequence[Tool]) -> str:
-    """The same in every round, so that a server can keep it cached."""
+    """Write the system message. It is the same in every round, so that a server can cache it."""
     return _INSTRUCTIONS.format(most=MAX_CALLS_PER_ROUND, tools="\n".join(map(_describe, tools)))
 
 
@@ -81,7 +81,7 @@ def question(request: str, evidence: Sequence[Evidence], note: str) -> str:
 
 
 def schema(tools: Sequence[Tool], citable: Sequence[str], *, may_answer: bool) -> Schema:
-    """The decisions that are open. With no tools, that is only to answer."""
+    """Describe the decisions that the model may make. With no tools, it can only answer."""
     calls = [
         object_schema(tool=enum_schema([t.name]), arguments=t.strict_schema or TEXT) for t in tools
     ]
@@ -95,7 +95,7 @@ def schema(tools: Sequence[Tool], citable: Sequence[str], *, may_answer: bool) -
 
 
 def read(answer: dict[str, Any]) -> Conclusion | list[ToolCall]:
-    """A conclusion, or the calls to make. What is neither is no calls."""
+    """Read a model's decision as a conclusion or as calls. A malformed one gives no calls."""
     decision = answer.get("decision", answer)
     if not isinstance(decision, dict):
         return []

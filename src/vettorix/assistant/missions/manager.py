@@ -15,13 +15,16 @@ APPROVAL_SECONDS: Final = 86_400
 
 
 class MissionManager:
-    """An owner runs one mission at a time, so one that runs while none has the turn has died."""
+    """Runs one mission at a time for each owner, under a lock.
+
+    So a mission that is stored as running while the lock is free belongs to a process that died.
+    """
 
     def __init__(self, context: MissionContext, store: MissionStore) -> None:
         self._context, self._store = context, store
 
     def start(self, owner: str, objective: str, *, only_reads: bool = False) -> Mission:
-        """Run a new mission until it ends or must ask."""
+        """Run a new mission until it ends or needs approval."""
         with self._store.lock(owner):
             self._recover(owner)
             mission = self._store.add(Mission(owner=owner, objective=objective))
@@ -34,14 +37,19 @@ class MissionManager:
         return mission
 
     def approve(self, owner: str, mission_id: int, code: str) -> Mission:
-        """Do the action that waits, and go on."""
+        """Do the action that a mission waits for, and run the mission on."""
         with self._store.lock(owner):
             self._recover(owner)
             mission = self._store.get(owner, mission_id)
             if not (action := mission.pending):
-                raise InputError(f"Mission {mission_id} is {mission.state}: nothing waits.")
+                raise InputError(
+                    f"Mission {mission_id} is {mission.state}, so it has no action to approve."
+                )
             if code.strip().lower() != action.code:
-                raise InputError(f"That is not the code of what mission {mission_id} waits for.")
+                raise InputError(
+                    f"That is not the code of the action that mission {mission_id} waits for. "
+                    "Show the mission to see its code."
+                )
             if self._context.now() - action.asked_at > APPROVAL_SECONDS:
                 why = "It was not approved within a day."
                 return self._store.stop(owner, mission_id, why, only_waiting=True)
@@ -56,7 +64,7 @@ class MissionManager:
             return run.run()
 
     def all(self, owner: str) -> list[Mission]:
-        """An owner's missions, newest first."""
+        """List an owner's missions, newest first, once any that died are marked as failed."""
         if self._running(owner):
             with suppress(BusyError), self._store.lock(owner):
                 self._recover(owner)

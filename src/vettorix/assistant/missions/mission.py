@@ -1,18 +1,22 @@
-"""A mission as it stands."""
+"""A mission's record: its state, its evidence and its actions."""
 
 import json
 import re
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Final, Self
+from typing import TYPE_CHECKING, Any, Final
 
-from attrs import asdict, field, frozen
+from attrs import field, frozen
 
 from vettorix.assistant.grounding.fact_checker import WITHHELD
 from vettorix.assistant.tool_definition import Arguments
+from vettorix.infra.serialization import HIDDEN, Serializable
 from vettorix.infra.text import printable
 
 if TYPE_CHECKING:
     from vettorix.market.reports import Chart
+else:
+    # `to_dict` resolves type hints, and importing the market would load web3.
+    Chart = Any
 
 INSUFFICIENT: Final = "The evidence is not sufficient."
 MAX_RESULT: Final = 1_800
@@ -21,23 +25,27 @@ SIMULATED_PREFIX: Final = '{"simulated":true'
 
 
 @frozen
-class Evidence:
-    """One call. The arguments are the model's words, and only a result that is `ok` counts."""
+class Evidence(Serializable):
+    """One call of a tool in a mission, and what came of it."""
 
     id: str
+    """What an answer cites it by: `e1`, `e2` and so on."""
     tool: str
     arguments: Arguments
+    """As the model wrote them."""
     ok: bool
+    """Whether the call succeeded. Only then can it be cited."""
     result: str
+    """The tool's JSON, cut to 1,800 characters; or its error."""
 
     @property
     def call(self) -> str:
-        """What was asked."""
+        """The tool's name and arguments, on one line."""
         return format_call(self.tool, self.arguments)
 
 
 def format_call(tool: str, arguments: Arguments) -> str:
-    """The one spelling of a call. It is ASCII, so no character can hide from an approver."""
+    """Write a call in its canonical form. It is ASCII, so nothing can hide from an approver."""
     return f"{tool} {json.dumps(arguments, sort_keys=True)}"
 
 
@@ -50,12 +58,13 @@ def truncate_result(result: str) -> str:
 
 
 class MissionState(StrEnum):
-    """Where a mission is."""
+    """How far a mission has got. The last three are final."""
 
     RUNNING = "running"
     WAITING = "waiting"
     """For its owner to approve or decline an action."""
     ACTING = "acting"
+    """An action is under way."""
     COMPLETED = "completed"
     FAILED = "failed"
     CANCELLED = "cancelled"
@@ -74,6 +83,7 @@ class ActionOutcome(StrEnum):
     UNVERIFIED = "unverified"
     """It was tried, and no independent read shows its change."""
     DONE = "done"
+    """An independent read shows its change."""
 
 
 _OUTCOMES: Final = {
@@ -85,34 +95,24 @@ RESERVED_PHRASES: Final = re.compile(
     r"^.*(?:independent\W+read|needs\W+approval\W+with\W+code).*$|\bconfidence\W+high\b",
     re.IGNORECASE | re.MULTILINE,
 )
-"""The verdicts that only code may give."""
+"""The phrases that only this code may write. They are cut from a model's answer."""
 
 
 @frozen(kw_only=True)
-class ProposedAction:
-    """A call that changes something."""
+class ProposedAction(Serializable):
+    """A call of a tool that changes something, which a model asked for in a mission."""
 
     tool: str
     arguments: Arguments
     target: str
+    """What the tool acts on, such as a network."""
     code: str
-    """Random, so that an approval is for this action alone. Empty if it needed none."""
+    """What `Assistant.approve` takes. It is random, and empty if no approval was needed."""
     asked_at: int
+    """In Unix seconds."""
     outcome: ActionOutcome = field(default=ActionOutcome.PROPOSED, converter=ActionOutcome)
     before: Any = None
-    """What its check read just before it."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        fields = asdict(self)
-        fields["askedAt"] = fields.pop("asked_at")
-        return fields
-
-    @classmethod
-    def from_dict(cls, document: dict[str, Any]) -> Self:
-        """Read the JSON form."""
-        fields = dict(document)
-        return cls(asked_at=fields.pop("askedAt"), **fields)
+    """What the tool's `EffectCheck` read just before the call."""
 
     def __str__(self) -> str:
         # The arguments are the model's words, so they are shown only where they must be approved.
@@ -121,7 +121,7 @@ class ProposedAction:
 
 
 @frozen(kw_only=True)
-class Mission:
+class Mission(Serializable):
     """An objective, its evidence, and what was concluded and done. `str` gives it as plain text."""
 
     id: int = 0
@@ -129,32 +129,36 @@ class Mission:
     objective: str
     state: MissionState = field(default=MissionState.RUNNING, converter=MissionState)
     conclusion: str = ""
-    """The model's, held to the evidence; or why there is none."""
+    """The model's answer, less whatever no tool returned; or why there is none."""
     citations: tuple[str, ...] = field(default=(), converter=tuple)
+    """The ids of the evidence that the conclusion rests on."""
     confident: bool = False
+    """Whether the model was sure, cited two different results, and had nothing withheld."""
     withheld: int = 0
     """How many of the conclusion's figures and links no tool had returned."""
     evidence: tuple[Evidence, ...] = ()
     actions: tuple[ProposedAction, ...] = ()
     rounds: int = 0
+    """How many times the model was asked."""
     calls: int = 0
+    """How many calls of tools it asked for."""
     seconds: float = 0
-    """Spent running. A wait for approval does not count."""
-    charts: "tuple[Chart, ...]" = ()
-    """Those of the run that gave this value. They are not stored."""
+    """How long it has run. A wait for approval does not count."""
+    charts: tuple[Chart, ...] = field(default=(), metadata=HIDDEN)
+    """The charts to show with it. They are not stored, so a mission that is read back has none."""
 
     @property
     def pending(self) -> ProposedAction | None:
-        """The action that waits for approval."""
+        """The action that waits for approval, if there is one."""
         return self.actions[-1] if self.state is MissionState.WAITING else None
 
     @property
     def headline(self) -> str:
-        """One line, for a list."""
+        """Its id, state and objective on one line."""
         return f"Mission {self.id}, {self.state}: {printable(self.objective)}"
 
     def lines(self) -> list[str]:
-        """What was said and done. The lines on actions are never the model's."""
+        """Lay out its conclusion and its actions. The model writes no line about an action."""
         lines = [self.conclusion] * bool(self.conclusion)
         lines += [f"{WITHHELD} stands for what no tool returned."] * bool(self.withheld)
         if any(each.result.startswith(SIMULATED_PREFIX) for each in self.evidence):
@@ -166,23 +170,9 @@ class Mission:
         return lines
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as `vettorix mission --json` prints it."""
-        return asdict(self, recurse=False) | {
-            "citations": list(self.citations),
-            "evidence": list(map(asdict, self.evidence)),
-            "actions": [each.to_dict() for each in self.actions],
-            "charts": [{"token": each.asset.address, "span": each.span} for each in self.charts],
-        }
-
-    @classmethod
-    def from_dict(cls, document: dict[str, Any]) -> Self:
-        """Read the JSON form."""
-        parts: dict[str, Any] = {
-            "evidence": tuple(Evidence(**each) for each in document["evidence"]),
-            "actions": tuple(map(ProposedAction.from_dict, document["actions"])),
-            "charts": (),
-        }
-        return cls(**document | parts)
+        """Return what `vettorix mission --json` prints. A chart is given by its token and span."""
+        charts = [{"token": each.asset.address, "span": each.span} for each in self.charts]
+        return super().to_dict() | {"charts": charts}
 
     def __str__(self) -> str:
         cited = ", ".join(f"{e.id} {e.tool}" for e in self.evidence if e.id in self.citations)

@@ -1,4 +1,4 @@
-"""Observe, reason, decide, act, verify. Every rule is kept here, whatever the model says."""
+"""A mission's loop: ask the model, call tools, check actions. Its limits bind any model."""
 
 import json
 import secrets
@@ -28,7 +28,7 @@ from vettorix.assistant.tool_definition import Arguments, Caller, Effect, Tool
 from vettorix.errors import InputError, LimitError, ModelError, VettorixError
 
 MAX_ROUNDS: Final = 6
-"""Of calls. One last decision follows, which can only be an answer."""
+"""The most rounds of tool calls. One last round follows, which can only be an answer."""
 MAX_CALLS: Final = 20
 MAX_SECONDS: Final = 300
 MAX_ANSWER: Final = 2_000
@@ -38,7 +38,7 @@ _MAX_IDLE_ROUNDS: Final = 2
 
 @frozen(kw_only=True)
 class MissionContext:
-    """What all runs share."""
+    """The model, the tools and the policy that all of an assistant's missions share."""
 
     model: Model
     tools: Registry
@@ -47,7 +47,7 @@ class MissionContext:
     now: Callable[[], float]
 
     def effects(self, owner: str) -> set[Effect]:
-        """What an owner may do. Consequential tools use the operator's keys, so few may."""
+        """Return the effects allowed to an owner. Consequential tools use the operator's keys."""
         trusted = Caller(owner).is_local or owner in self.operators
         return set(Effect) if trusted else {Effect.READ, Effect.REVERSIBLE}
 
@@ -74,10 +74,10 @@ class MissionRun:
         only_reads: bool = False,
         earlier: str = "",
     ) -> Mission:
-        """Go on until it ends or must ask. If the model fails before any call, that is raised."""
+        """Run until it ends or needs approval. A model's failure before any call is raised."""
         request = f"{earlier}Request: {self.mission.objective}"
         effects = {Effect.READ} if only_reads else self._context.effects(self.mission.owner)
-        offered, idle = self._tools.offer(self.mission.objective, effects, earlier), 0
+        offered, idle = self._tools.choose(self.mission.objective, effects, earlier), 0
         while self._is_running():
             is_last = (
                 self.mission.rounds >= rounds or idle >= _MAX_IDLE_ROUNDS or self._is_at_limit()
@@ -103,7 +103,7 @@ class MissionRun:
         return evolve(self.mission, charts=tuple(self._caller.charts))
 
     def act(self, tool: Tool) -> None:
-        """Do the last action, once, and verify it. If its check cannot read first, raise."""
+        """Do the last action once, and verify it. Raises if its check cannot read beforehand."""
         action = self.mission.actions[-1]
         before = self._read_check(tool, action)
         # Stored first: after a crash it is known to have been tried, and is never tried again.
@@ -135,7 +135,7 @@ class MissionRun:
             self._fail(" ".join(["The action shows no effect so far.", *faults]))
 
     def _fail(self, why: str) -> None:
-        """A tool's error may repeat the model's arguments, so it is held like the model's words."""
+        """End the mission. `why` is redacted, since a tool's error may repeat the model's words."""
         why, withheld = _fact_checker(self.mission.objective, self.mission.evidence).redact(why)
         self._save(state=MissionState.FAILED, conclusion=why, withheld=withheld)
 
@@ -253,7 +253,7 @@ class MissionRun:
         if not (check := tool.check):
             return None
         return json.loads(
-            self._tools.attempt(tool.name, check.read, self._caller, action.arguments)
+            self._tools.call_once(tool.name, check.read, self._caller, action.arguments)
         )
 
     def _call(self, tool: Tool, arguments: Arguments) -> None:
@@ -277,7 +277,7 @@ class MissionRun:
         self.mission = evolve(self.mission, seconds=seconds, **changes)
 
     def _save(self, **changes: Any) -> bool:
-        """Note changes and store them, and say whether the mission has been cancelled."""
+        """Update the mission and store it, and return whether it has been cancelled."""
         self._update(**changes)
         return self._store(self.mission)
 

@@ -1,1 +1,1 @@
-"""Schedules and tracks. They report only on change, and no model decides what is one."""
+"""Routines, which are schedules and tracks. They report only on change, and use no model."""

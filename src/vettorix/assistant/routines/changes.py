@@ -9,7 +9,7 @@ from vettorix.assistant.grounding.facts import MONTH
 
 MIN_RELATIVE_MOVE: Final = Decimal("0.02")
 MIN_RATE_MOVE: Final = Decimal("0.25")
-"""A rate near nothing moves by 2% of itself all the time."""
+"""In percentage points. A rate near zero moves by 2% of itself all the time."""
 
 _NUMBER: Final = re.compile(
     r"(?<![\w.])[-+]?\d{1,40}(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d\d?)?%?(?!\w)"
@@ -37,12 +37,12 @@ _CLOCK: Final = re.compile(
 
 
 def strip_times(text: str) -> str:
-    """The text on one line, without dates, times of day or "5 minutes ago"."""
+    """Return the text on one line, without dates, times of day or "5 minutes ago"."""
     return " ".join(_CLOCK.sub(" ", " ".join(text.split())).split())
 
 
 def extract_figures(node: Any, path: str) -> Iterator[tuple[str, str]]:
-    """Each number in some JSON, with its path. Clocks, ids and block numbers are left out."""
+    """Yield the path and text of each number in some JSON, but for times, ids and blocks."""
     if isinstance(node, dict):
         for key, value in node.items():
             if not (_CLOCK_KEY.search(key) or key in _PROSE_KEYS):
@@ -57,14 +57,14 @@ def extract_figures(node: Any, path: str) -> Iterator[tuple[str, str]]:
 
 
 def changed_paths(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    """The paths whose figure has moved. One that is missing on either side has not."""
+    """List the paths whose figure has moved enough. One missing on either side has not."""
     return [
         path for path in after if path in before and _has_moved(path, before[path], after[path])
     ]
 
 
 def _name(item: Any) -> Any:
-    """Items are matched by name, so that a list in a new order has not changed."""
+    """Find what names a list's item, so that a new order does not count as a change."""
     keys = (key for key in _NAMING_KEYS if isinstance(item.get(key), str | int))
     return next((item[key] for key in keys), None) if isinstance(item, dict) else None
 

@@ -28,31 +28,31 @@ _HIDING_STYLE: Final = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden",
 
 @frozen
 class PageSnapshot:
-    """What a source shows now."""
+    """What a page or a feed shows now."""
 
     mark: str
-    """It differs when the source does."""
+    """A hash that changes when its content does."""
     news: str
-    """What to say if it does."""
+    """What to report if the hash has changed."""
 
 
 def source_url(source: str) -> str:
-    """The URL to read. A repository on GitHub, such as `owner/name`, is read through its feed."""
+    """Return the URL to read for a source. GitHub's `owner/name` gives its feed of commits."""
     if len(source) > MAX_URL:
-        raise InputError(f"What to track is over the limit of {MAX_URL} characters.")
+        raise InputError(f"The address to track is over the limit of {MAX_URL} characters.")
     if repository := _REPOSITORY.fullmatch(source.strip()):
         return f"https://github.com/{repository[1]}/commits.atom"
     return str(require_url(source, "A page to track").copy_with(fragment=None))
 
 
 class PageReader:
-    """`hosts` are exact names, with a port unless it is the scheme's own."""
+    """Reads pages from `hosts` alone: exact names, with a port unless it is the scheme's own."""
 
     def __init__(self, hosts: Iterable[str]) -> None:
         self._hosts = frozenset(map(_read_host, hosts))
 
     def read(self, url: str) -> PageSnapshot:
-        """A feed's newest entry, or else a page's visible text."""
+        """Take a snapshot of a feed's newest entry, or of a page's visible text."""
         answer = self._fetch(httpx.URL(url))
         kind = answer.headers.get("Content-Type", "text/html").lower()
         if "html" in kind:
@@ -73,7 +73,10 @@ class PageReader:
             host, left = url.netloc.decode(), max(deadline - time.monotonic(), 0.001)
             if host not in self._hosts:
                 allowed = ", ".join(sorted(self._hosts)) or "none"
-                raise InputError(f"{quote(host)} is not a host that may be tracked: {allowed}.")
+                raise InputError(
+                    f"{quote(host)} is not a host that may be tracked. Allowed: {allowed}. "
+                    "The operator adds one with --allow-host."
+                )
             if url.userinfo:
                 raise InputError("A URL with a name or password in it cannot be tracked.")
             try:
@@ -88,7 +91,9 @@ class PageReader:
             except httpx.HTTPError as error:
                 raise VettorixError(f"{host} {cause_of(error)}.") from None
             except (httpx.InvalidURL, UnicodeError):
-                raise VettorixError(f"{host} redirected to what is not a URL.") from None
+                raise VettorixError(
+                    f"{host} redirected to an address that is not a valid URL."
+                ) from None
         raise VettorixError(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
@@ -117,7 +122,7 @@ def _newest_entry(body: bytes) -> PageSnapshot:
     except etree.XMLSyntaxError:
         raise VettorixError("The feed is not well-formed XML.") from None
     if root.tag != f"{_ATOM}feed" or root.getroottree().docinfo.internalDTD is not None:
-        raise InputError("That is not a plain Atom feed.")
+        raise InputError("That XML is not an Atom feed, or it has a DTD, which is refused.")
     if not (mark := root.findtext(f"{_ATOM}entry/{_ATOM}id")):
         raise VettorixError("The feed has no entries.")
     title = " ".join((root.findtext(f"{_ATOM}entry/{_ATOM}title") or "").split())

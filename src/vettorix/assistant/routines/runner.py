@@ -1,4 +1,4 @@
-"""One turn of a schedule or a track: look again, and compare."""
+"""Running a schedule or a track once: read again, and compare."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _MAX_LINES: Final = 10
 
 
 def parse_interval(text: str) -> int:
-    """The seconds of `30m`, `1h` or `2d`."""
+    """Convert an interval such as `30m`, `1h` or `2d` to seconds, or raise `InputError`."""
     match = re.fullmatch(r"([0-9]{1,6}) ?([mhd])", text.strip().lower())
     seconds = int(match[1]) * _UNITS[match[2]] if match else 0
     if not MIN_INTERVAL_SECONDS <= seconds <= MAX_INTERVAL_SECONDS:
@@ -33,26 +33,28 @@ def parse_interval(text: str) -> int:
 
 
 class RoutineRunner:
-    """A schedule repeats the reads that its first mission cited, so it needs no model again."""
+    """Runs routines. A schedule repeats the reads that its mission cited, so it needs no model."""
 
     def __init__(self, tools: Registry, pages: PageReader) -> None:
         self._tools, self._pages = tools, pages
 
     def start_schedule(self, mission: Mission) -> dict[str, Any]:
-        """A new schedule's memory."""
+        """Read the figures that a mission cited, and return a new schedule's `memory`."""
         targets = {each.name: each.target for each in self._tools}
         cited = (each for each in mission.evidence if each.id in mission.citations)
         calls = [[each.tool, targets[each.tool], each.arguments] for each in cited]
         if not (seen := self._observe(mission.owner, calls)):
-            raise VettorixError(f"Nothing was scheduled: no figure was found to follow.\n{mission}")
+            raise VettorixError(
+                f"Nothing was scheduled: the answer cited no figure to follow.\n{mission}"
+            )
         return {"calls": calls, "figures": seen}
 
     def start_track(self, url: str) -> dict[str, Any]:
-        """A new track's memory."""
+        """Read a page, and return a new track's `memory`."""
         return {"mark": self._pages.read(url).mark}
 
     def run(self, routine: Routine) -> tuple[Routine, str | None]:
-        """The routine after a turn, and its report if there is one."""
+        """Run a routine once. Return it updated, and its report if it has one."""
         try:
             memory, news = (self._track if routine.kind == "track" else self._schedule)(routine)
         except VettorixError as error:
@@ -84,7 +86,10 @@ class RoutineRunner:
         for place, (name, target, arguments) in enumerate(calls, 1):
             tool = self._tools.get(name)
             if not tool or (tool.effect, tool.target) != (Effect.READ, target):
-                raise VettorixError(f"{name} is no longer a read of {target or 'the same data'}.")
+                raise VettorixError(
+                    f"The tool {name} is no longer a read of {target or 'the same data'}. "
+                    "Run with the options that the schedule began with."
+                )
             result = self._tools.call(tool, Caller(owner), arguments)
             # Of the model's arguments, only a symbol is fit to be shown.
             symbols = re.findall(r'"([A-Z]{1,8})"', json.dumps(list(arguments.values())))

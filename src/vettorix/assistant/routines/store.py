@@ -1,14 +1,15 @@
-"""Schedules and tracks on disk, with the reports that have yet to reach the outbox."""
+"""Schedules and tracks on disk, with the reports that have yet to reach the mailbox."""
 
 import json
 import uuid
 from collections.abc import Callable
 from typing import Any, Final, Literal
 
-from attrs import asdict, field, frozen
+from attrs import field, frozen
 
 from vettorix.errors import InputError
 from vettorix.infra.database import Database, reading_rows
+from vettorix.infra.serialization import HIDDEN, Serializable
 from vettorix.infra.text import printable
 
 RoutineKind = Literal["schedule", "track"]
@@ -18,8 +19,8 @@ MAX_FAILURES: Final = 5
 
 
 @frozen
-class Routine:
-    """A schedule or a track. `str` gives it as one line."""
+class Routine(Serializable, properties=["paused"]):
+    """A schedule, which follows figures, or a track, which follows a page. `str` gives a line."""
 
     id: int
     kind: RoutineKind
@@ -27,20 +28,18 @@ class Routine:
     subject: str
     """A schedule's objective, or a track's URL."""
     seconds: int
+    """The interval between its runs."""
     due: int
+    """When it next runs, in Unix seconds."""
     failures: int
-    """In a row."""
-    memory: dict[str, Any] = field(repr=False)
+    """How many runs in a row have failed."""
+    memory: dict[str, Any] = field(repr=False, metadata=HIDDEN)
     """What it reads, and what it last saw."""
 
     @property
     def paused(self) -> bool:
-        """Whether it has failed too often. Asking for it again starts it afresh."""
+        """Whether it has failed five times in a row. Adding it again starts it afresh."""
         return self.failures >= MAX_FAILURES
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        return asdict(self, filter=lambda each, _: each.name != "memory") | {"paused": self.paused}
 
     def __str__(self) -> str:
         hours, minutes = divmod(self.seconds // 60, 60)
@@ -50,21 +49,21 @@ class Routine:
 
 
 class RoutineStore:
-    """Each owner's routines. To anyone else, they do not exist."""
+    """Each owner's routines in SQLite. No owner can read another's."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def all(self, kind: RoutineKind, owner: str) -> list[Routine]:
-        """Oldest first."""
+        """List an owner's routines of a kind, oldest first."""
         with self._database.transaction() as db:
             query = "SELECT * FROM routines WHERE kind = ? AND owner = ? ORDER BY id"
             return list(map(_routine, db.execute(query, (kind, owner))))
 
     def require_room(self, kind: RoutineKind, owner: str, subject: str) -> None:
-        """Refuse one too many, before any work is done for it."""
+        """Raise `InputError` if the owner has no room for a routine on this subject."""
         if sum(each.subject != subject for each in self.all(kind, owner)) >= MAX_PER_OWNER[kind]:
-            raise _full(kind)
+            raise _too_many(kind)
 
     def add(
         self,
@@ -75,7 +74,7 @@ class RoutineStore:
         now: int,
         memory: dict[str, Any],
     ) -> Routine:
-        """Store one, in place of any with the same subject."""
+        """Store a routine, in place of any with the same subject."""
         with self._database.transaction(write=True) as db:
             theirs = "FROM routines WHERE kind = ? AND owner = ?"
             db.execute(f"DELETE {theirs} AND subject = ?", (kind, owner, subject))
@@ -83,13 +82,13 @@ class RoutineStore:
                 db.execute(f"SELECT COUNT(*) {theirs}", (kind, owner)).fetchone()[0]
                 >= MAX_PER_OWNER[kind]
             ):
-                raise _full(kind)
+                raise _too_many(kind)
             row = kind, owner, subject, seconds, now + seconds, 0, json.dumps(memory)
             added = db.execute("INSERT INTO routines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             return _routine((added.lastrowid, *row))
 
     def remove(self, kind: RoutineKind, owner: str, routine_id: int) -> Routine:
-        """Forget one, and give it."""
+        """Delete a routine and return it, or raise `InputError`."""
         for each in self.all(kind, owner):
             if each.id == routine_id:
                 with self._database.transaction(write=True) as db:
@@ -98,7 +97,7 @@ class RoutineStore:
         raise InputError(f"You have no {kind} {routine_id}.")
 
     def claim_due(self, prefix: str, by: int, now: int) -> Routine | None:
-        """Take the one longest due, and put off its next turn so that no other process takes it."""
+        """Return the routine longest due, and move its `due` on so no other process runs it."""
         with self._database.transaction(write=True) as db:
             row = db.execute(
                 "SELECT * FROM routines WHERE due <= ? AND failures < ? "
@@ -112,7 +111,7 @@ class RoutineStore:
             return _routine(row) if row else None
 
     def record(self, routine: Routine, report: str | None) -> None:
-        """Store what a turn saw together with its report, so that neither outlives the other."""
+        """Store what a run saw and its report in one transaction, so that neither is lost."""
         with self._database.transaction(write=True) as db:
             row = routine.failures, json.dumps(routine.memory), routine.id
             kept = db.execute("UPDATE routines SET failures = ?, memory = ? WHERE id = ?", row)
@@ -121,9 +120,9 @@ class RoutineStore:
                 db.execute("INSERT INTO reports VALUES (?, ?, ?)", entry)
 
     def post_reports(self, prefix: str, post: Callable[[str, str, str, str], object]) -> None:
-        """Post each report's owner, key, kind and text. A crash may repeat a key.
+        """Pass each report's owner, key, kind and text to `post`. A crash may repeat a key.
 
-        Other fronts' reports are left, since each network has an outbox of its own.
+        Only owners with `prefix` are served, since each network has a mailbox of its own.
         """
         with self._database.transaction(write=True) as db:
             for key, owner, text in db.execute("SELECT * FROM reports ORDER BY rowid").fetchall():
@@ -138,7 +137,7 @@ def _routine(row: tuple[Any, ...]) -> Routine:
     return Routine(*fields)
 
 
-def _full(kind: RoutineKind) -> InputError:
+def _too_many(kind: RoutineKind) -> InputError:
     return InputError(
         f"You have {MAX_PER_OWNER[kind]} {kind}s, which is the limit. Remove one first."
     )

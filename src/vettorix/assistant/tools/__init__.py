@@ -21,7 +21,13 @@ __all__ = ["network_tools", "offline_tools"]
 
 
 def network_tools(watches: Watches) -> list[Tool]:
-    """Every tool, on the network of `watches.market`. No request is made yet."""
+    """Make all of the library's tools, for an `Assistant` or an MCP server. It sends no request.
+
+    They cover the market, rules, exams, track records, alerts and Uniswap positions.
+
+    Args:
+        watches: The users' watches. Its `market` gives the network and the node.
+    """
     market = watches.market
     network, node = market.network, market.node
     exams = exam_tools(
@@ -37,7 +43,16 @@ def network_tools(watches: Watches) -> list[Tool]:
 
 
 def offline_tools(rounds: Rounds | None = None, terms: Terms = DEFAULT_TERMS) -> list[Tool]:
-    """The tools that design rules, on some rounds or else on the simulated market."""
+    """Make the tools that need no chain: `practice`, `odds` and `validate_rules`.
+
+    Args:
+        rounds: The prices. By default, the simulated market.
+        terms: What the rules are judged by.
+
+    Example:
+        >>> [each.name for each in offline_tools()]
+        ['practice', 'odds', 'validate_rules']
+    """
     tools = exam_tools(lambda: Backtester(rounds, terms=terms))
     return _with_target(tools, rounds.name if rounds else "simulated prices")
 

@@ -1,4 +1,4 @@
-"""Designing rules, and following exams and records."""
+"""Tools that design rules, and read exams and track records."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -37,7 +37,7 @@ def exam_tools(
     desk: Callable[[], Desk] | None = None,
     index: Path | None = None,
 ) -> list[Tool]:
-    """With a `desk`, its exams can be read; with an `index`, track records."""
+    """Make the tools for rules; with a `desk`, one for exams; with an `index`, one for records."""
 
     @tool(Effect.READ, keywords="backtest test try strategy dip buy fall rise money profit")
     def practice(
@@ -105,7 +105,7 @@ def validate_rules(rules: _Rules) -> dict[str, Any]:
 
 
 def _in_units(check: dict[str, Any]) -> dict[str, Any]:
-    """Told only that a limit is 100, a model takes it for a percentage."""
+    """Put the unit in a check's keys. Told only that a limit is 100, a model reads a percentage."""
     scaled = () if check["condition"] == "trades" else ("value", "limit", "margin")
     return {key + "Bps" * (key in scaled): value for key, value in check.items()}
 

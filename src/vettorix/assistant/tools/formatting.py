@@ -1,4 +1,4 @@
-"""The market's values in few characters, and in the units in which a model will repeat them."""
+"""Writing the market's values for a model: briefly, and in the units that it will repeat."""
 
 from decimal import Context, Decimal
 from typing import Any, Final
@@ -12,29 +12,29 @@ _DIGITS: Final = Context(prec=9)
 
 
 def number(value: Decimal) -> str:
-    """To nine digits."""
+    """Write a number to nine significant digits."""
     return format(value.normalize(_DIGITS), "f")
 
 
 def amount(measure: Measure) -> Any:
-    """A figure, or why there is none."""
+    """Write a figure, or why it is missing."""
     return number(measure.value) if measure else {"missing": measure.why}
 
 
 def rate(measure: Measure) -> Any:
-    """The same, for a fraction."""
+    """Write a fraction as a signed percentage, or why it is missing."""
     return f"{measure.value:+.2%}" if measure else amount(measure)
 
 
 def name(asset: Asset) -> str:
-    """Anyone can give a token any symbol, so only a listed one goes by that alone."""
+    """Name a token. Anyone can use any symbol, so only a listed token goes by that alone."""
     if asset.authenticity is Authenticity.LISTED:
         return asset.symbol
     return f"{asset.symbol} ({asset.authenticity}, not the issuer's, at {asset.address})"
 
 
 def prices(ticker: Ticker) -> dict[str, Any]:
-    """Both prices, the premium, and where they are from."""
+    """Write a token's price, its share's price, the premium, and their sources."""
     known = [each for each in (ticker.price, ticker.share_price) if each]
     return {
         "token": name(ticker.asset),
@@ -48,7 +48,7 @@ def prices(ticker: Ticker) -> dict[str, Any]:
 
 
 def depth(ticker: Ticker) -> dict[str, Any]:
-    """How much of it there is, and trades."""
+    """Write a token's liquidity, volume and market cap."""
     return {
         "liquidityUsd": amount(ticker.liquidity),
         "volume24hUsd": amount(ticker.volume),
@@ -57,7 +57,7 @@ def depth(ticker: Ticker) -> dict[str, Any]:
 
 
 def multiplier(asset: Asset) -> dict[str, Any]:
-    """Shares to a raw token, now and as scheduled."""
+    """Write a token's multiplier, and any change of it that is scheduled."""
     now = {"multiplier": amount(asset.multiplier)}
     if not (asset.pending and asset.effective_at):
         return now

@@ -1,4 +1,4 @@
-"""Any token on the chain, and what an address holds."""
+"""Tools that read any token on the chain, and what an address holds."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from vettorix.market import Market, Missing
 
 
 def chain_tools(market: Market) -> list[Tool]:
-    """All of them only read."""
+    """Make the tools for the chain's tokens. All of them only read."""
 
     @tool(Effect.READ, keywords="contract address genuine fake scam memecoin")
     def token_lookup(address: str) -> dict[str, Any]:

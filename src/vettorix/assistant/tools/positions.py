@@ -1,4 +1,4 @@
-"""Uniswap v3 positions, and the one consequential tool."""
+"""Tools for Uniswap v3 positions. `defend_position` is the library's one consequential tool."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from vettorix.protocol.hashing import to_hex
 
 
 def position_tools(delegations: Delegations) -> list[Tool]:
-    """The session key can defend any account that has given it a grant."""
+    """Make the tools. They can defend any account whose grant is stored here."""
 
     @tool(Effect.READ, keywords="liquidity pool range defend close")
     def list_owned_positions(account: str, skip: int = 0) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def position_tools(delegations: Delegations) -> list[Tool]:
 
 
 def _has_shrunk(before: Any, after: Any, arguments: Arguments) -> bool:
-    """By at least the share that was approved, with nothing left uncollected."""
+    """Return whether at least the approved share is gone, with nothing left uncollected."""
     gone = before["liquidity"] - after["liquidity"]
     is_enough = gone > 0 and 100 * gone >= arguments["percent"] * before["liquidity"]
     return bool(is_enough and not any(after["owed"]))

@@ -1,4 +1,4 @@
-"""Stock tokens and their companies. A `token` is a listed symbol or an address."""
+"""Tools for stock tokens and their companies. A `token` is a listed symbol or an address."""
 
 from typing import Any, Final
 
@@ -19,7 +19,7 @@ ROWS: Final = 12
 
 
 def stock_tools(market: Market) -> list[Tool]:
-    """The first few are what a request that matches nothing is offered."""
+    """Make the tools. A request that matches no tool is offered the first few."""
 
     @tool(Effect.READ, keywords="quote cost worth much trading premium")
     def get_price(token: str) -> dict[str, Any]:

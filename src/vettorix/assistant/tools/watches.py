@@ -1,4 +1,4 @@
-"""What is the caller's own: their watches, and the charts in their chat."""
+"""Tools for the caller's own watches and alerts, and for showing them a chart."""
 
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from vettorix.market.watches.targets import identify
 
 
 def watch_tools(watches: Watches) -> list[Tool]:
-    """None takes a user's name, so none can reach another's."""
+    """Make the tools. None takes a user's name, so none can reach another user's watches."""
     market = watches.market
 
     @tool(Effect.READ, keywords="watches watching settings")

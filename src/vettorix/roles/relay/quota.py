@@ -33,22 +33,29 @@ _SELECT: Final = "SELECT label, exam, rules, agent, payee, after FROM sittings W
 
 @frozen(kw_only=True)
 class RelayLimits:
-    """What a relay allows in a UTC day."""
+    """What a relay allows in a UTC day. It raises `InputError` for a negative limit.
+
+    Example:
+        >>> RelayLimits(per_client=10)
+        RelayLimits(per_client=10, per_payee=3, spend_wei=50000000000000000)
+    """
 
     per_client: int = 3
+    """The exams for each client, such as an IP address."""
     per_payee: int = 3
+    """The exams for each payee."""
     spend_wei: int = 5 * 10**16
-    """For the gas of all its exams together."""
+    """The gas of all its exams together, in wei. By default, 0.05 ETH."""
 
     def __attrs_post_init__(self) -> None:
-        require_int(self.per_client, "The exams a day for a client", least=0)
-        require_int(self.per_payee, "The exams a day for a payee", least=0)
-        require_int(self.spend_wei, "The wei a day", least=0)
+        require_int(self.per_client, "per_client", least=0)
+        require_int(self.per_payee, "per_payee", least=0)
+        require_int(self.spend_wei, "spend_wei", least=0)
 
 
 @frozen
 class Submission:
-    """What was asked for. Within a day, equal ones are one."""
+    """A request to sit an exam. Equal ones within 24 hours share one exam."""
 
     rules: str
     agent: str
@@ -58,7 +65,7 @@ class Submission:
 
 @frozen
 class RelayedExam:
-    """A submission that was let in."""
+    """A submission that was accepted, under its unique `label`."""
 
     label: str
     exam_id: int | None
@@ -67,7 +74,10 @@ class RelayedExam:
 
 
 class RelayQuota:
-    """One Desk's share of a file that processes may share. It sees only its `world`'s sittings."""
+    """One Desk's counts and spending, in a file that processes may share.
+
+    It finds only submissions whose label has its `prefix`, but its limits count them all.
+    """
 
     def __init__(
         self, path: Path, desk: str, limits: RelayLimits, now: Callable[[], float], prefix: str = ""
@@ -77,7 +87,7 @@ class RelayQuota:
         self._prefix = prefix
 
     def find(self, asked: Submission) -> RelayedExam | None:
-        """The newest equal submission of the last 24 hours."""
+        """Find the newest equal submission of the last 24 hours."""
         found = self._select(
             "AND at > ? AND (rules, agent, payee, after) = (?, ?, ?, ?) ORDER BY rowid DESC",
             *(self._now() - _DAY, asked.rules, asked.agent, asked.payee, asked.after),
@@ -85,12 +95,12 @@ class RelayQuota:
         return found[0] if found else None
 
     def unfinished(self) -> list[RelayedExam]:
-        """Those that may have a step left, oldest first."""
+        """List the submissions that may have a step left, oldest first."""
         since = self._now() - DRAW_DEADLINE_SECONDS
         return self._select("AND NOT finished AND at > ? ORDER BY rowid", since)
 
     def admit(self, asked: Submission, client: str, reserves: Mapping[str, int]) -> RelayedExam:
-        """Count an exam and set wei aside for each of its steps, or raise `LimitError`."""
+        """Count an exam and reserve wei for each of its steps, or raise `LimitError`."""
         now, label, limits = int(self._now()), self._prefix + uuid.uuid4().hex, self._limits
         with self._database.transaction(write=True) as db:
             for table in ("sittings", "charges"):
@@ -126,31 +136,31 @@ class RelayQuota:
         return RelayedExam(label, None, asked)
 
     def reserve(self, label: str, step: str, wei: int) -> None:
-        """Before a step is sent, set aside what it may cost now, or raise `LimitError`."""
+        """Before a step is sent, reserve what it may cost now, or raise `LimitError`."""
         with self._database.transaction(write=True) as db:
             self._charge(db, label, step, wei, tried=True)
             self._require_room(db, label)
 
     def record_cost(self, label: str, step: str, wei: int, exam_id: int) -> None:
-        """Put what a step cost in place of what was set aside."""
+        """Replace a step's reserve with the wei that it cost."""
         with self._database.transaction(write=True) as db:
             self._charge(db, label, step, wei, tried=True)
             db.execute("UPDATE sittings SET exam = ? WHERE label = ?", (exam_id, label))
 
     def finish(self, label: str) -> None:
-        """Free what was set aside for steps that were never tried."""
+        """Mark a submission as done, and free the reserves of steps that were never tried."""
         with self._database.transaction(write=True) as db:
             db.execute("UPDATE sittings SET finished = 1 WHERE label = ?", (label,))
             db.execute("DELETE FROM charges WHERE label = ? AND NOT tried", (label,))
 
     def cancel(self, label: str) -> None:
-        """Give back all that a submission took, since nothing was sent for it."""
+        """Delete a submission and its reserves, since nothing was sent for it."""
         with self._database.transaction(write=True) as db:
             for table in ("sittings", "charges"):
                 db.execute(f"DELETE FROM {table} WHERE label = ?", (label,))
 
     def spent(self) -> int:
-        """The wei paid or set aside today."""
+        """Return the wei paid or reserved today."""
         with self._database.transaction() as db:
             return sum(wei for _, wei, _ in self._today(db))
 
@@ -183,7 +193,10 @@ class RelayQuota:
         charges, cap = self._today(db), self._limits.spend_wei
         if sum(wei for whose, wei, tried in charges if tried or whose == label) > cap:
             if 2 * sum(wei for whose, wei, tried in charges if tried and whose != label) < cap:
-                raise LimitError("Gas is too dear just now for the relay's allowance.", 300)
+                raise LimitError(
+                    "Gas costs more just now than the relay's allowance covers. Try again later.",
+                    300,
+                )
             raise LimitError.until_midnight(
                 "The relay's daily allowance for gas has no room for this exam.", self._now()
             )

@@ -43,10 +43,28 @@ _events = EventLogger(__name__)
 
 
 class Relay:
-    """Sits exams with the Desk's signer, within daily limits that outlive the process.
+    """Sits exams for other people, and pays their gas, within daily limits that outlive it.
 
-    `submit` commits and reveals. `poll` then draws, and grades if its key can. It pays for no exam
-    but its own, and a keeper beside it may take any step first.
+    Call `submit` for each exam, which commits and reveals. Call `poll` every second or so, which
+    draws, and grades if the key can. It pays for no exam but its own, and a keeper may take any
+    step first. Threads may share one relay, and processes may share its file.
+
+    Args:
+        desk: The Desk, with the signer that pays.
+        limits: By default, `RelayLimits()`.
+        path: The SQLite file of its counts. By default, `relay.sqlite` in the data folder.
+        now: Gives the time in Unix seconds, by which the limits reset at UTC midnight.
+
+    Raises:
+        InputError: The Desk has no signer.
+
+    Example:
+        >>> from vettorix import Sandbox
+        >>> world = Sandbox(symbols=["NVDA", "TSLA"], start="2026-10-27T12:00Z")
+        >>> relay, rules = Relay(world.desk), Rules.load("examples/rules.json")
+        >>> exam = relay.submit(rules, agent=world.agent, payee=world.payee, client="192.0.2.1")
+        >>> exam.id, exam.status.name, exam.revealed
+        (1, 'COMMITTED', True)
     """
 
     def __init__(
@@ -60,7 +78,7 @@ class Relay:
         expect(Desk, desk=desk)
         expect(RelayLimits | None, limits=limits)
         if desk.signer is None:
-            raise InputError("A relay needs a signer. Call `desk.using(key)`.")
+            raise InputError("A relay needs a key to pay with. Pass `desk.using(key)`.")
         self.limits = limits or RelayLimits()
         self._desk, self._node, self._signer = desk, desk.node, desk.signer
         self._path = path or data_folder() / "relay.sqlite"
@@ -75,10 +93,23 @@ class Relay:
     def submit(
         self, rules: Rules, *, agent: AddressLike, payee: AddressLike, client: str, after: int = 0
     ) -> Exam:
-        """Commit for `client`, which names who asks. Raises `GateError` or `LimitError`.
+        """Commit rules and reveal them at once, which makes them public.
 
-        For 24 hours the same submission gives the same exam, and takes no more of any limit. For
-        a new attempt, give the id of the last one as `after`.
+        For 24 hours the same submission gives the same exam, and takes no more of any limit.
+
+        Args:
+            rules: The rules to be examined.
+            agent: Who will trade the funded account.
+            payee: Who will be paid a share of its profit.
+            client: Who asks, such as an IP address. `limits.per_client` counts by it.
+            after: For a new attempt with the same rules and addresses, the last one's id.
+
+        Raises:
+            InputError: An address cannot be used, or the Desk does not list a symbol.
+            GateError: The payee lacks the token that the Desk requires.
+            LimitError: A daily limit is reached. Its `retry_after` says how long to wait.
+            UnconfirmedError: The commit is sent but not mined. Submitting again is safe.
+            NodeError: The node failed, or the relay could not pay.
         """
         expect(Rules, rules=rules)
         expect(str, client=client)
@@ -93,9 +124,15 @@ class Relay:
             return exam
 
     def poll(self, on_wait: Callable[[], None] = lambda: None) -> None:
-        """Take every step that is due. `on_wait` is called if blocks must pass for a draw.
+        """Take each step that is due for its exams. One that fails is logged, and may be retried.
 
-        The first poll that reaches the node warns if the relay is low on ether.
+        The first poll that reaches the node logs a warning if the relay is low on ether.
+
+        Args:
+            on_wait: Called if a draw must wait for blocks. On a sandbox, it can mine them.
+
+        Raises:
+            StorageError: The relay's file cannot be used.
         """
         if not self._has_checked_ether:
             with suppress(NodeError):
@@ -118,7 +155,7 @@ class Relay:
                 self._retry_at[relayed.label] = now + _RETRY_SECONDS
 
     def spent(self) -> int:
-        """The wei that it has paid today, or set aside for exams under way."""
+        """Return the wei that it has paid today, or has reserved for exams under way."""
         return self._quota.spent()
 
     def check_storage(self) -> None:
@@ -126,7 +163,7 @@ class Relay:
         self._quota.check_storage()
         check_file(self._node.folder / "outbox.sqlite")
 
-    # Letting in
+    # Checks before a commit
 
     def _require_address(self, given: AddressLike, role: str) -> Address:
         address = to_address(given, role)
@@ -156,13 +193,13 @@ class Relay:
             _events.log(logging.WARNING, "low_on_ether", why=why)
 
     def _gas_price(self) -> int:
-        """The most that the sender would offer for gas now."""
+        """Return the most wei that the sender would offer for a unit of gas now."""
         return self._node.gas_prices(self._node.block())[0]
 
     # Sending
 
     def _lock(self, asked: Submission) -> AbstractContextManager[None]:
-        """Equal submissions take turns, in any process. A byte of the hash keeps the files few."""
+        """Lock equal submissions across processes. One byte of the hash keeps the files few."""
         return lock(self._path.parent / "locks" / f"relay-{keccak256(repr(asked).encode())[0]}")
 
     def _commit_once(
@@ -206,7 +243,7 @@ class Relay:
         return self._desk.exam(event.id)
 
     def _exam_of(self, relayed: RelayedExam) -> Exam | None:
-        """None if the exam is gone, as when a sandbox was rewound or a block replaced."""
+        """Read a submission's exam. None if it is gone, as after a rewind or a reorganisation."""
         asked = relayed.submission
         wanted = keccak256(asked.rules.encode()), asked.agent, asked.payee
         page = self._desk.page(relayed.exam_id, 1) if relayed.exam_id else []
@@ -215,7 +252,7 @@ class Relay:
         return next((e for e in page if (e.rules_hash, e.agent, e.payee) == wanted), None)
 
     def _advance(self, relayed: RelayedExam, on_wait: Callable[[], None]) -> bool:
-        """Returns whether nothing is left for the relay to do."""
+        """Take an exam's due steps, and return whether the relay has nothing left to do."""
         desk = self._desk
         with self._lock(relayed.submission):
             if relayed.exam_id is None:
@@ -242,7 +279,7 @@ class Relay:
     def _send_step(
         self, relayed: RelayedExam, exam: Exam, step: str, send: Callable[..., Exam], *more: Any
     ) -> Exam:
-        """A step that fails stays charged at what was set aside, since it may have been mined."""
+        """Send a step and record its cost. If it fails its reserve stays, as it may be mined."""
         self._reserve(relayed, step)
         with self._node.once(f"{relayed.label} {step}"):
             exam = send(exam.id, *more)

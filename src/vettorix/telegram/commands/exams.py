@@ -1,4 +1,4 @@
-"""Practice, odds and an exam's standing."""
+"""Commands for practice, odds and an exam's status."""
 
 import re
 from collections.abc import Callable
@@ -29,7 +29,7 @@ _STRAIGHT_QUOTES: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 
 
 def exam_commands(market: Market, model: Model | None) -> CommandGroup:
-    """With a model, rules can be given in English."""
+    """Build the Exams commands. With a `model`, they take rules in English too."""
     backtester = partial(Backtester.on_network, market.network, market.node)
 
     def on_rules(
