@@ -67,6 +67,7 @@ def test_it_asks_before_it_pays_for_strangers(on_stage, stage, monkeypatch):
     ("arguments", "cause"),
     [
         (["--proxy", "nginx"], "not an IP address"),
+        (["--bot-name", "@my bot"], "not a Telegram username"),
         (["--daily-spend", "lots"], "not an amount of ETH"),
         (["--model-url", "ftp://x"], "must start with http"),
         (["--simulated", "--network", "x.json"], "its own prices"),
@@ -75,6 +76,13 @@ def test_it_asks_before_it_pays_for_strangers(on_stage, stage, monkeypatch):
 def test_bad_flags_are_named(run, arguments, cause):
     ran = run("serve", "--port", 0, *arguments)
     assert (ran.code, cause in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("tokens", ["a" * 16, "ann=short", f"ann={'a' * 16} ann={'b' * 16}"])
+def test_bad_mission_tokens_are_refused_and_not_shown(run, monkeypatch, tokens):
+    monkeypatch.setenv("VETTORIX_MISSION_TOKENS", tokens)
+    ran = run("serve", "--port", 0)
+    assert (ran.code, "token" in ran.err.lower(), "aaa" in ran.err) == (2, True, False)
 
 
 def test_a_port_in_use_and_a_missing_extra_are_named(run, monkeypatch):

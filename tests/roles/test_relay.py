@@ -163,7 +163,7 @@ def test_a_commit_that_never_arrived_is_sent_again_by_the_poll(stage):
 
 
 def test_dear_gas_on_a_day_with_little_spent_is_a_short_wait(stage):
-    with pytest.raises(LimitError, match="too dear just now") as refusal:
+    with pytest.raises(LimitError, match="costs more just now") as refusal:
         submit(open_relay(stage, spend_wei=10**12))
     assert refusal.value.retry_after == 300
 

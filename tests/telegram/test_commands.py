@@ -210,7 +210,7 @@ def test_an_approval_is_its_owners_once_and_can_come_after_a_restart(idle, model
     assert shop.log == []
     with idle.running(shop.assistant(**options)):
         assert "Done, as an independent read shows" in idle.press(question, approve)["text"]
-        assert "nothing waits" in idle.press(question, approve)["text"]
+        assert "no action to approve" in idle.press(question, approve)["text"]
         assert "Mission 1, completed" in idle.say("/missions")
         assert "It is closed" in idle.say("/mission 1")
     assert shop.log == ["close 1"]

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.model_server import answer, call
 from tests.support.workshop import Workshop
-from vettorix.web import throttle
+from vettorix.errors import InputError
+from vettorix.web import Settings, throttle
 
 TOKENS = {"ann": "a" * 16, "bob": "b" * 16}
 ANN, BOB = ({"Authorization": f"Bearer {each}"} for each in TOKENS.values())
@@ -22,6 +23,15 @@ def api(open_site, shop):
 def test_with_no_token_set_missions_are_off(open_site, shop):
     client = open_site(None, assistant=shop.assistant())
     assert client.post("/api/mission", json=ASKED, headers=ANN).status_code == 403
+
+
+@pytest.mark.parametrize(
+    "tokens", [{"ann": ""}, {"ann": "a" * 15}, {"a:b": "a" * 16}, dict.fromkeys(TOKENS, "a" * 16)]
+)
+def test_an_empty_weak_or_shared_token_is_refused(tokens):
+    with pytest.raises(InputError, match="its own token of 16") as raised:
+        Settings(mission_tokens=tokens)
+    assert "aaa" not in str(raised.value)
 
 
 def test_a_stranger_reaches_no_model(api, model):

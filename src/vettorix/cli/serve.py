@@ -1,6 +1,5 @@
 """`vettorix serve`."""
 
-import re
 from contextlib import AbstractContextManager
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import TYPE_CHECKING, Any, Final
@@ -117,25 +116,15 @@ def _read_settings(flags: dict[str, Any]) -> "Settings":
         proxies=tuple(map(_read_proxy, flags["proxy"])),
         model=open_model(flags),
         mission_tokens=_read_tokens(read_variable(_TOKENS) or ""),
-        bot_name=_read_bot_name(flags["bot_name"]),
+        bot_name=flags["bot_name"] and flags["bot_name"].strip().removeprefix("@"),
     )
 
 
 def _read_tokens(text: str) -> dict[str, str]:
-    pairs = [re.fullmatch(r"([\w.-]{1,40})=([!-~]{16,})", each, re.ASCII) for each in text.split()]
-    tokens = {pair[1]: pair[2] for pair in pairs if pair}
-    if len(set(tokens.values())) < len(pairs):
-        raise InputError(
-            f"{_TOKENS} takes NAME=TOKEN pairs with spaces between, each with its own name and its "
-            "own token of 16 characters or more."
-        )
+    tokens = {name: token for name, _, token in (each.partition("=") for each in text.split())}
+    if len(tokens) < len(text.split()) or not all(tokens.values()):
+        raise InputError(f"{_TOKENS} takes NAME=TOKEN pairs with spaces between, each name once.")
     return tokens
-
-
-def _read_bot_name(text: str | None) -> str | None:
-    if text is not None and not re.fullmatch(r"@?\w{5,32}", text.strip(), re.ASCII):
-        raise InputError(f"--bot-name {quote(text)} is not a Telegram username, such as @my_bot.")
-    return text and text.strip().removeprefix("@")
 
 
 def _with_missions(

@@ -1,6 +1,7 @@
 """What a site serves: a Desk, prices, a market and a model, under some settings."""
 
 import logging
+import re
 import secrets
 import time
 from collections.abc import Iterator, Mapping
@@ -21,6 +22,7 @@ from vettorix.infra import Network
 from vettorix.infra.database import check_file
 from vettorix.infra.events import EventLogger
 from vettorix.infra.loops import in_background
+from vettorix.infra.text import quote
 from vettorix.lab import Backtester
 from vettorix.market import Market, Watches
 from vettorix.protocol import RoundSource, Terms
@@ -49,6 +51,9 @@ _events = EventLogger(__name__)
 class Settings:
     """A site's limits, its trusted proxies, and its optional language model and missions.
 
+    Raises:
+        InputError: A mission token is weak or shared, or `bot_name` is no Telegram username.
+
     Example:
         >>> from vettorix.roles import RelayLimits
         >>> settings = Settings(relay=RelayLimits(per_client=1), practice_per_minute=10)
@@ -70,6 +75,18 @@ class Settings:
     """The bearer token of each caller of `/api/mission`, by name. With none, missions are off."""
     bot_name: str | None = None
     """The username, without its @, of the Telegram bot that the alerts page links to."""
+
+    def __attrs_post_init__(self) -> None:
+        tokens = self.mission_tokens
+        strong = {each for each in tokens.values() if re.fullmatch("[!-~]{16,}", each)}
+        are_named = all(re.fullmatch(r"[\w.-]{1,40}", name, re.ASCII) for name in tokens)
+        if len(strong) < len(tokens) or not are_named:
+            raise InputError(
+                "Each caller of missions needs a name of up to 40 letters, digits, dots or dashes, "
+                "and its own token of 16 ASCII characters or more, with no space."
+            )
+        if self.bot_name is not None and not re.fullmatch(r"\w{5,32}", self.bot_name, re.ASCII):
+            raise InputError(f"{quote(self.bot_name)} is not a Telegram username, such as my_bot.")
 
 
 class Site:
