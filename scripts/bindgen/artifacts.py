@@ -25,8 +25,9 @@ class Artifacts:
         if node["contractKind"] == "contract" and artifact["bytecode"]["object"] in ("", "0x"):
             raise SystemExit(f"{name} has no bytecode: the build is spoilt. Delete build/.")
         # Forge's parsed copy of the metadata leaves out the NatSpec of events and errors.
-        userdoc = json.loads(artifact["rawMetadata"])["output"]["userdoc"]
-        return artifact | {"userdoc": userdoc, "notice": _tags(node).get("notice", "")}
+        output = json.loads(artifact["rawMetadata"])["output"]
+        docs = {"userdoc": output["userdoc"], "devdoc": output["devdoc"]}
+        return artifact | docs | {"notice": _tags(node).get("notice", "")}
 
     def declaration(self, contract: Json, name: str) -> tuple[list[str], dict[str, str]]:
         """The members and NatSpec of a struct or enum that a contract uses."""
@@ -53,6 +54,12 @@ def notice(contract: Json, section: str, signature: str) -> str:
     """The `@notice` of one of a contract's `methods`, `events` or `errors`."""
     entry = contract["userdoc"].get(section, {}).get(signature, {})
     return " ".join((entry[0] if isinstance(entry, list) else entry).get("notice", "").split())
+
+
+def parameter_docs(contract: Json, signature: str) -> dict[str, str]:
+    """The `@param` of each parameter of one of a contract's methods."""
+    params = contract["devdoc"].get("methods", {}).get(signature, {}).get("params", {})
+    return {name: " ".join(text.split()) for name, text in params.items()}
 
 
 def _declarations(node: Json) -> Iterator[Json]:

@@ -305,7 +305,7 @@ class DeskMachine(RuleBasedStateMachine):
         assert [exam.status for exam in desk.exams()] == [exam.status for exam in self.exams]
         assert (usdg.balance_of(desk), nvda.balance_of(desk).call()) == (self.cash, self.stock)
         assert desk.total_owed() == self.owed.total() <= self.cash
-        assert desk.free_seats() == self.terms.seats - self.seated() >= 0
+        assert desk.free_seats() == self.terms.seats - self.seated()
         for payee in ("payee", "stranger"):
             found = usdg.balance_of(self.key(payee)), desk.owed(self.key(payee))
             assert found == (self.paid[payee], self.owed[payee])

@@ -4,7 +4,7 @@ from collections import Counter
 
 import attrs
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vettorix import Refusal, Vault, Writ
@@ -135,10 +135,11 @@ def answers(real):
     return answers
 
 
-@pytest.mark.campaign
-def test_any_trade_gets_the_same_code(answers):
+@pytest.mark.parametrize("share", [4, pytest.param(1, marks=pytest.mark.campaign)])
+def test_any_trade_gets_the_same_code(answers, share):
     seen = Counter()
 
+    @settings(max_examples=settings().max_examples // share)
     @given(cases)
     def check(case):
         expected, found = answers(case)
@@ -146,7 +147,7 @@ def test_any_trade_gets_the_same_code(answers):
         seen[found] += 1
 
     check()
-    assert len(seen) >= 5
+    assert len(seen) >= (5 if share == 1 else 3)
 
 
 def test_each_code_is_reached_on_both_sides(answers):

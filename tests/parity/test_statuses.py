@@ -131,15 +131,15 @@ class DeskMachine(RuleBasedStateMachine):
         assert self.world.desk.attempts(self.world.agent).as_payee == attempts
 
 
-@pytest.mark.campaign
-def test_statuses_move_only_as_the_protocol_says(world):
+@pytest.mark.parametrize("percent", [8, pytest.param(40, marks=pytest.mark.campaign)])
+def test_statuses_move_only_as_the_protocol_says(world, percent):
     start, seen = world.snapshot(), Counter()
 
     def machine():
         world.revert(start)
         return DeskMachine(world, seen)
 
-    examples = settings().max_examples * 2 // 5
+    examples = settings().max_examples * percent // 100
     run_state_machine_as_test(
         machine, settings=settings(max_examples=examples, stateful_step_count=12)
     )

@@ -25,14 +25,20 @@ struct Delegation {
 interface IDelegationManager {
     /// @notice The owner has disabled this delegation.
     error CannotUseADisabledDelegation();
+
     /// @notice The contract's owner has paused it.
     error EnforcedPause();
+
     /// @notice The delegation was given to another key.
     error InvalidDelegate();
+
     /// @notice The account did not sign this delegation.
     error InvalidERC1271Signature();
 
     /// @notice Make one call for each context, which is an encoded chain of delegations.
+    /// @param contexts The encoded delegations that authorise each call.
+    /// @param modes Each call's ERC-7579 mode.
+    /// @param executions Each call's target, value and data.
     function redeemDelegations(
         bytes[] calldata contexts,
         bytes32[] calldata modes,
@@ -40,22 +46,37 @@ interface IDelegationManager {
     ) external;
 
     /// @notice Only its delegator can.
+    /// @param delegation The delegation to end.
     function disableDelegation(Delegation calldata delegation) external;
 
+    /// @notice Whether a delegation's delegator has ended it.
+    /// @param delegationHash The delegation's EIP-712 hash.
+    /// @return True once it is disabled.
     function disabledDelegations(bytes32 delegationHash) external view returns (bool);
 
+    /// @notice Whether its owner has stopped all redemptions.
+    /// @return True while it is paused.
     function paused() external view returns (bool);
 }
 
 /// @notice MetaMask's enforcer of a number of calls.
 interface ILimitedCallsEnforcer {
+    /// @notice How often a delegation has been redeemed.
+    /// @param manager The `DelegationManager` that asks.
+    /// @param delegationHash The delegation's EIP-712 hash.
+    /// @return The count so far.
     function callCounts(address manager, bytes32 delegationHash) external view returns (uint256);
 }
 
 /// @notice MetaMask's enforcer that lets an account end many delegations at once.
 interface INonceEnforcer {
     /// @notice End, for good, all of the caller's delegations that name the present nonce.
+    /// @param manager The `DelegationManager` that asks.
     function incrementNonce(address manager) external;
 
+    /// @notice The nonce that a delegator's delegations must name.
+    /// @param manager The `DelegationManager` that asks.
+    /// @param delegator The account that signed them.
+    /// @return The present nonce.
     function currentNonce(address manager, address delegator) external view returns (uint256);
 }

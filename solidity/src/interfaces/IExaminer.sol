@@ -31,51 +31,77 @@ struct Opinion {
 /// closes early, 4 if New York is on winter time.
 interface IExaminer {
     /// @notice Days were added to the calendar, a code for each from `firstDay` on.
+    /// @param firstDay The day of the first code, counted from 1970-01-01.
+    /// @param codes A byte a day: 1 if it trades, plus 2 for an early close, plus 4 in winter time.
     event CalendarExtended(uint256 firstDay, bytes codes);
+
     /// @notice A day that had not begun got a new code.
+    /// @param day Counted from 1970-01-01.
+    /// @param code 1 if it trades, plus 2 for an early close, plus 4 in winter time.
     event DayCorrected(uint256 indexed day, uint8 code);
 
     /// @notice Only the Desk's firm keeps the calendar.
     error NotFirm(address caller);
+
     /// @notice Days can be added only right after the calendar's last.
     error NotNextDay(uint256 day, uint256 nextDay);
+
     /// @notice At least one day must be added, and none past day 65,535.
     error InvalidDayCount(uint256 count);
+
     /// @notice A day cannot be corrected from its 00:00 UTC on.
     error DayHasBegun(uint256 day);
+
     /// @notice The calendar had run out when this exam was committed, so it can never be graded. Commit again once the firm has extended it.
     error CalendarLapsed(uint256 id);
+
     /// @notice The exam's rules name a symbol that the Desk does not list.
     error UnlistedSymbol(uint256 id, bytes32 symbol);
 
     /// @notice Grades a drawn exam on the Desk, revealing its rules if need be. Anyone may.
     /// @dev This contract must be the Desk's grader. It posts what `opinion` returns.
+    /// @param id The exam's id.
+    /// @param rules The committed rules. Their canonical JSON must have the exam's hash.
+    /// @return The result that was posted.
     function grade(uint256 id, Rules calldata rules) external returns (Opinion memory);
 
     /// @notice Adds days to the end of the calendar, a code for each. Only the firm may.
     /// @dev They may be past days, if the calendar has run out. The firm would choose those with
     /// hindsight for the exams that were committed in the meantime, so those exams never use them.
     /// @param firstDay The day after the calendar's last, so that a repeated call adds nothing.
+    /// @param codes A byte a day: 1 if it trades, plus 2 for an early close, plus 4 in winter time.
     function extend(uint16 firstDay, bytes calldata codes) external;
 
     /// @notice Gives a day of the calendar a new code, before its 00:00 UTC. Only the firm may.
+    /// @param day Counted from 1970-01-01.
+    /// @param code 1 if it trades, plus 2 for an early close, plus 4 in winter time.
     function correct(uint16 day, uint8 code) external;
 
     /// @notice The result of a drawn exam by this calendar, graded or not and by whomever.
     /// @dev It reverts if `rules` are not the committed ones or name an unlisted symbol, if the pool
     /// reaches outside the calendar as it was at the commit, or if a read of a feed fails. No answer
     /// of a feed can make it overflow.
+    /// @param id The exam's id.
+    /// @param rules The committed rules. Their canonical JSON must have the exam's hash.
+    /// @return The verdict, the sessions and the two hashes.
     function opinion(uint256 id, Rules calldata rules) external view returns (Opinion memory);
 
     /// @notice The sessions that an exam committed on a UTC date is drawn from, oldest first.
+    /// @param commitDay The UTC date, counted from 1970-01-01.
+    /// @return As many sessions as the terms' `poolDays`.
     function pool(uint16 commitDay) external view returns (Session[] memory);
 
     /// @notice Whether the calendar lacked the day before an exam's commit when it was committed.
+    /// @param id The exam's id.
+    /// @return True if the exam can therefore never be graded.
     function lapsedAtCommit(uint256 id) external view returns (bool);
 
     /// @notice The whole calendar: its first day, and a code for each day from then on.
+    /// @return firstDay The day of the first code, counted from 1970-01-01.
+    /// @return codes A byte a day: 1 if it trades, plus 2 for an early close, plus 4 in winter time.
     function calendar() external view returns (uint16 firstDay, bytes memory codes);
 
     /// @notice The Desk whose exams it replays. It never changes.
+    /// @return The Desk's address.
     function desk() external view returns (address);
 }

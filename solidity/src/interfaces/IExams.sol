@@ -49,6 +49,12 @@ struct Attempts {
 /// @dev The firm is the contract's `owner`; that role moves in two steps and cannot be renounced.
 interface IExams {
     /// @notice Rules were locked, and `drawBlock` will seed their draw.
+    /// @param id The exam's id.
+    /// @param agent The only address that can trade the vault.
+    /// @param payee Who is paid the account's share of profit.
+    /// @param sender Who sent the commit.
+    /// @param rulesHash The Keccak-256 of the rules' canonical JSON.
+    /// @param drawBlock The block whose hash seeds the draw, as `blockNumber` counts.
     event Committed(
         uint256 indexed id,
         address indexed agent,
@@ -57,47 +63,81 @@ interface IExams {
         bytes32 rulesHash,
         uint256 drawBlock
     );
+
     /// @notice The bytes behind an exam's hash were published.
+    /// @param id The exam's id.
+    /// @param rules The committed bytes. The Desk does not check that they are rules.
     event Revealed(uint256 indexed id, bytes rules);
+
     /// @notice An exam got its seed.
+    /// @param id The exam's id.
+    /// @param drawBlock The block whose hash seeds the draw, as `blockNumber` counts.
+    /// @param seed The hash of the draw block's hash and the exam's id.
     event Drawn(uint256 indexed id, uint256 drawBlock, bytes32 seed);
+
     /// @notice No one drew in time, so the exam has a new draw block and counts as one more attempt.
+    /// @param id The exam's id.
+    /// @param drawBlock The block whose hash seeds the draw, as `blockNumber` counts.
+    /// @param rearms How often this exam has been re-armed.
     event Rearmed(uint256 indexed id, uint256 drawBlock, uint256 rearms);
+
     /// @notice An exam got its grade.
+    /// @param id The exam's id.
+    /// @param grader The grader's address.
+    /// @param scoreBps The return over the three sessions, in basis points.
+    /// @param passed Whether every term is met.
+    /// @param resultHash The protocol's hash of the rules, seed, days, rounds and verdict.
     event Graded(
         uint256 indexed id, address indexed grader, int256 scoreBps, bool passed, bytes32 resultHash
     );
+
     /// @notice The grader was named or replaced.
+    /// @param grader The grader's address.
     event GraderSet(address indexed grader);
+
     /// @notice The grader can never be replaced again.
+    /// @param grader The grader's address.
     event GraderLocked(address indexed grader);
 
     /// @notice The terms would not let exams be drawn, or vaults be opened and settled.
     error InvalidTerms();
+
     /// @notice The address is zero, the Desk, its USDG or its factory, so no one could use it.
     error InvalidAddress(address account);
+
     /// @notice A zero hash locks no rules.
     error ZeroRulesHash();
+
     /// @notice The exam's status does not allow this.
     error WrongStatus(uint256 id, Status status);
+
     /// @notice The rules are already public.
     error AlreadyRevealed(uint256 id);
+
     /// @notice The rules are longer than 1,024 bytes.
     error RulesTooLong(uint256 id, uint256 length);
+
     /// @notice These are not the bytes whose hash was committed.
     error RulesMismatch(uint256 id, bytes32 committed, bytes32 given);
+
     /// @notice The draw block has not passed yet.
     error DrawNotReady(uint256 id, uint256 drawBlock, uint256 currentBlock);
+
     /// @notice Seven days have passed since the commit. Commit again.
     error DrawExpired(uint256 id, uint256 deadline);
+
     /// @notice The draw block's hash is within reach but was not given. Try again with more gas.
     error HashUnavailable(uint256 id, uint256 drawBlock);
+
     /// @notice Only the grader can grade.
     error NotGrader(address caller);
+
     /// @notice The rules must be public before a grade, so that anyone can check it.
     error NotRevealed(uint256 id);
+
     /// @notice The grader is locked for good.
     error GraderIsLocked();
+
     /// @notice The grader is another Desk's Examiner, so locking it would end grading for good.
     error ForeignExaminer(address grader);
 
@@ -105,10 +145,15 @@ interface IExams {
     /// @dev The draw block is the current one plus two. `agent` and `payee` may not be zero, the
     /// Desk, its USDG or its factory. The Desk cannot see the rules. Ones that are not canonical have
     /// no result, and nor have ones that name a symbol for as long as it is not listed.
+    /// @param rulesHash The Keccak-256 of the rules' canonical JSON.
+    /// @param agent The only address that can trade the vault.
+    /// @param payee Who is paid the account's share of profit.
     /// @return id The exam's id. Ids count from 1.
     function commit(bytes32 rulesHash, address agent, address payee) external returns (uint256 id);
 
     /// @notice Publishes the bytes whose hash was committed. Anyone may, once, at any time.
+    /// @param id The exam's id.
+    /// @param rules The committed bytes, 1,024 at most.
     function reveal(uint256 id, bytes calldata rules) external;
 
     /// @notice Fixes the seed, once the draw block has passed. Anyone may, for seven days.
@@ -116,13 +161,19 @@ interface IExams {
     /// same pool. Block numbers alone decide that, so no gas limit can cause it. A zero hash is
     /// never used. The sequencer could steer the hash, and so could anyone who knows all else that
     /// the draw block will hold, as on a chain with no other traffic.
+    /// @param id The exam's id.
     function draw(uint256 id) external;
 
     /// @notice Records the result of a drawn and revealed exam. Only the grader may, once.
     /// @dev The Desk takes the grader's word. Anyone can recompute `resultHash` from the chain.
+    /// @param id The exam's id.
+    /// @param scoreBps The return over the three sessions, in basis points.
+    /// @param passed Whether every term is met.
+    /// @param resultHash The protocol's hash of the rules, seed, days, rounds and verdict.
     function grade(uint256 id, int256 scoreBps, bool passed, bytes32 resultHash) external;
 
     /// @notice Replaces the grader. Only the firm may, until the grader is locked.
+    /// @param newGrader An Examiner of this Desk, or a key that is trusted to grade.
     function setGrader(address newGrader) external;
 
     /// @notice Makes the present grader final. Only the firm may.
@@ -130,27 +181,38 @@ interface IExams {
     function lockGrader() external;
 
     /// @notice The terms, fixed at deployment.
+    /// @return What a pass needs, and what an account gets.
     function terms() external view returns (Terms memory);
 
     /// @notice Who may grade.
+    /// @return An Examiner, or a key.
     function grader() external view returns (address);
 
     /// @notice Whether the grader is final.
+    /// @return True once the firm can no longer replace it.
     function graderLocked() external view returns (bool);
 
     /// @notice How many exams there are, which is also the newest id.
+    /// @return 0 before the first commit.
     function examCount() external view returns (uint256);
 
     /// @notice An exam. An id that is not in use gives all zeros, so its status is `None`.
+    /// @param id The exam's id.
+    /// @return Its status, parties, seed and grade.
     function exams(uint256 id) external view returns (Exam memory);
 
     /// @notice An exam's revealed rules; empty until then.
+    /// @param id The exam's id.
+    /// @return The bytes as they were revealed.
     function rulesOf(uint256 id) external view returns (bytes memory);
 
     /// @notice How many attempts an address has had a part in.
+    /// @param account Any address.
+    /// @return Its commits plus re-arms as sender, as agent and as payee.
     function attemptsOf(address account) external view returns (Attempts memory);
 
     /// @notice The current block as draws count it, which is the number that nodes report.
     /// @dev On Arbitrum that is the L2 number, and not `block.number`.
+    /// @return An exam can be drawn once this is past its draw block.
     function blockNumber() external view returns (uint256);
 }

@@ -57,10 +57,13 @@ interface ITradeGuard {
 interface IGuard is ITradeGuard {
     /// @notice Only the Desk that owns the vault can have its stock sold.
     error NotDesk(address caller);
+
     /// @notice The account cannot hold this token, so it has no feed and no pool.
     error UnknownStock(address token);
+
     /// @notice The account holds a stock whose feed has no positive answer or whose oracle is paused, so its equity is not known.
     error Unpriced(address token);
+
     /// @notice The pool pays less for this much than the slippage guard or the feed band allows. Try a smaller part, or later.
     error SaleRefused(address token, uint256 amount, uint256 leastProceeds);
 
@@ -77,9 +80,11 @@ interface IGuard is ITradeGuard {
     function sellAll() external returns (Holding[] memory left);
 
     /// @notice Its vault, floor, band and stocks.
+    /// @return What it was set up with, which never changes.
     function config() external view returns (GuardConfig memory);
 
     /// @notice Each of its stocks of which the vault holds any.
+    /// @return Each one's token, raw units, price and worth.
     function holdings() external view returns (Holding[] memory);
 
     /// @notice The vault's USDG plus each stock at its feed's latest answer, beside the floor.

@@ -16,7 +16,12 @@ struct CallResult {
 
 /// @notice The part of Multicall3 that the Python library reads through.
 interface IMulticall3 {
+    /// @notice Makes several calls in one.
+    /// @param calls Each one's target and data, and whether it may fail.
+    /// @return Each one's success and what it returned.
     function aggregate3(Call3[] calldata calls) external view returns (CallResult[] memory);
 
+    /// @notice The time of the block that answers.
+    /// @return Unix seconds.
     function getCurrentBlockTimestamp() external view returns (uint256);
 }

@@ -12,6 +12,16 @@ import {IWritCustody} from "./IWritCustody.sol";
 /// its only idea of a fair price is its pool's own recent mean.
 interface IWritVault is IWritCustody {
     /// @notice A trade was made. `notional` is its USDG side, which `spentToday` includes.
+    /// @param seq Its place among the vault's trades and refusals.
+    /// @param tokenIn What the vault pays: USDG or a stock.
+    /// @param tokenOut What it receives: the other of the two.
+    /// @param amountIn In raw units of `tokenIn`.
+    /// @param amountOut In raw units of `tokenOut`.
+    /// @param notional The USDG units spent or received.
+    /// @param spentToday The UTC day's total of those.
+    /// @param maxPerTrade The cap on one trade, in USDG units.
+    /// @param maxPerDay The cap on a UTC day's trades, in USDG units.
+    /// @param reason The agent's note for the record, of up to 280 bytes.
     event Filed(
         uint256 indexed seq,
         address indexed tokenIn,
@@ -24,7 +34,14 @@ interface IWritVault is IWritCustody {
         uint256 maxPerDay,
         string reason
     );
+
     /// @notice A trade broke the writ, and nothing moved.
+    /// @param seq Its place among the vault's trades and refusals.
+    /// @param code Which limit it broke, from 1 to 10.
+    /// @param tokenIn What the vault pays: USDG or a stock.
+    /// @param tokenOut What it receives: the other of the two.
+    /// @param amountIn In raw units of `tokenIn`.
+    /// @param reason The agent's note for the record, of up to 280 bytes.
     event Refused(
         uint256 indexed seq,
         uint8 indexed code,
@@ -36,16 +53,22 @@ interface IWritVault is IWritCustody {
 
     /// @notice Only the agent can trade.
     error NotAgent();
+
     /// @notice There is nothing to trade.
     error ZeroAmount();
+
     /// @notice The reason is longer than 280 bytes.
     error ReasonTooLong(uint256 length);
+
     /// @notice The vault holds less than the trade would spend.
     error InsufficientBalance(address token, uint256 have, uint256 need);
+
     /// @notice The swap failed and gave no reason, most likely for lack of gas.
     error SwapOutOfGas();
+
     /// @notice An amount over 2^128 - 1 cannot be priced.
     error TwapAmountTooLarge();
+
     /// @notice Undoes a swap whose result broke the writ. It is caught, and logged as `Refused`.
     error Refusal(uint8 code);
 
@@ -69,6 +92,12 @@ interface IWritVault is IWritCustody {
     ///
     /// Any other failure of the swap reverts with its own error. A buy counts `amountIn` against
     /// the caps even if the pool took less. There is no deadline and no check for a repeat.
+    /// @param tokenIn What the vault pays: USDG or a stock.
+    /// @param tokenOut What it receives: the other of the two.
+    /// @param amountIn In raw units of `tokenIn`.
+    /// @param minOut The least to accept, in raw units of `tokenOut`. `quoteTwap` gives its floor.
+    /// @param fee The fee tier of the stock's USDG pool, in millionths.
+    /// @param reason The agent's note for the record, of up to 280 bytes.
     /// @return code 0 for a fill, or the number above.
     /// @return amountOut How far the vault's balance of `tokenOut` rose; 0 for a refusal.
     function execute(
@@ -84,6 +113,9 @@ interface IWritVault is IWritCustody {
     /// @dev All zeros unless one side is USDG and the other has a pool. It ignores the rest of the
     /// writ. The conversion, the fee and the guard each round down, so the floor errs low, in the
     /// agent's favour, by under three units. The mean tick rounds down, by under one basis point.
+    /// @param tokenIn What the vault pays: USDG or a stock.
+    /// @param tokenOut What it receives: the other of the two.
+    /// @param amountIn In raw units of `tokenIn`.
     /// @return expectedOut After the pool's fee.
     /// @return minOutFloor `expectedOut` less the writ's slippage guard.
     /// @return fee The stock's tier.
@@ -97,20 +129,27 @@ interface IWritVault is IWritCustody {
         returns (uint256 expectedOut, uint256 minOutFloor, uint24 fee, uint32 windowUsed);
 
     /// @notice How many trades have been filed or refused.
+    /// @return The `seq` of the latest, or 0 before the first.
     function seq() external view returns (uint256);
 
     /// @notice Whether the writ is unquashed, unexpired and within its hours.
+    /// @return True if a trade would not be refused with code 1, 2 or 3.
     function isActive() external view returns (bool);
 
     /// @notice The UTC day, counted from 1970-01-01.
+    /// @return The key of `spentOn` that trades count against now.
     function today() external view returns (uint256);
 
     /// @notice USDG spent plus USDG received on a day.
+    /// @param day Counted from 1970-01-01.
+    /// @return notional In USDG units.
     function spentOn(uint256 day) external view returns (uint256 notional);
 
-    /// @notice The same for today.
+    /// @notice USDG spent plus USDG received in this UTC day.
+    /// @return In USDG units.
     function spentToday() external view returns (uint256);
 
     /// @notice The room under the day cap; never below 0.
+    /// @return In USDG units.
     function leftToday() external view returns (uint256);
 }

@@ -15,8 +15,6 @@ from vettorix import Draw, Engine, Rounds, Rules, Session
 from vettorix.chain.contracts.examiner import rules_struct
 from vettorix.protocol.hashing import to_hex
 
-pytestmark = pytest.mark.campaign
-
 SNAPSHOT = ROOT / "solidity" / "snapshots" / "gas-examiner.json"
 DRAW = Draw(bytes(32), "2026-10-27")
 # Every symbol is bought on its second round and held to its last, so each round is marked.
@@ -75,6 +73,7 @@ def busy_feeds(counts):
 
 
 # The first symbol's rounds are merged five times over, which makes them the dearest.
+@pytest.mark.campaign
 @pytest.mark.parametrize(
     ("name", "spread"),
     [("evenly spread", lambda n: [n] * 5), ("on one symbol", lambda n: [5 * n, 3, 3, 3, 3])],

@@ -11,9 +11,14 @@ from tests.support.examiner import TRANSACTION_GAS, WITHHELD, assert_agrees
 from tests.support.examiner_cases import cases
 from vettorix.errors import ContractError
 
-pytestmark = pytest.mark.campaign
-
 CASES = 10_000 if os.environ.get("HYPOTHESIS_PROFILE") == "deep" else 400
+
+# `make test` runs a tenth of each property's cases, and `make campaigns` all of them.
+sampled = pytest.mark.parametrize("share", [10, pytest.param(1, marks=pytest.mark.campaign)])
+
+
+def for_all_cases(check, hall, count):
+    settings(max_examples=count)(given(cases)(lambda case: check(hall, case)))()
 
 
 def graded(hall, case, feeds=None, gas=TRANSACTION_GAS):
@@ -25,9 +30,22 @@ def tapes_of(case):
     return [tape for each in case.result.sessions for tape in each.tapes]
 
 
-@settings(max_examples=CASES)
-@given(cases)
-def test_the_examiner_agrees_with_the_engine(hall, case):
+@sampled
+def test_the_examiner_agrees_with_the_engine(hall, share):
+    for_all_cases(check_agreement, hall, CASES // share)
+
+
+@sampled
+def test_any_gas_limit_gives_the_true_result_or_none(hall, share):
+    for_all_cases(check_gas_limit, hall, settings().max_examples // share)
+
+
+@sampled
+def test_a_round_that_reverts_gives_the_true_result_or_that_revert(hall, share):
+    for_all_cases(check_reverting_round, hall, settings().max_examples // share)
+
+
+def check_agreement(hall, case):
     assert_agrees(graded(hall, case), case.result)
 
     # `--hypothesis-show-statistics` then says how often each kind of case came up.
@@ -38,8 +56,7 @@ def test_the_examiner_agrees_with_the_engine(hall, case):
         event(f"tape: {tape.no_data or f'phase {tape.rounds[0].phase}'}")
 
 
-@given(cases)
-def test_any_gas_limit_gives_the_true_result_or_none(hall, case):
+def check_gas_limit(hall, case):
     most = 1_000_000 * len(case.rules.universe)
     opinion = graded(hall, case, gas=Random(case.seed).randint(30_000, most))
 
@@ -48,8 +65,7 @@ def test_any_gas_limit_gives_the_true_result_or_none(hall, case):
         assert_agrees(opinion, case.result)
 
 
-@given(cases)
-def test_a_round_that_reverts_gives_the_true_result_or_that_revert(hall, case):
+def check_reverting_round(hall, case):
     symbol = case.rules.universe[0]
     rounds = case.feeds[symbol]
     withheld = Random(case.seed).sample(rounds, min(len(rounds), 2))

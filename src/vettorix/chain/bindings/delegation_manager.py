@@ -15,7 +15,11 @@ class DelegationManagerContract(Contract):
     NAME = "IDelegationManager"
 
     def disable_delegation(self, delegation: types.Delegation) -> Transaction[None]:
-        """Only its delegator can."""
+        """Only its delegator can.
+
+        Args:
+            delegation: The delegation to end.
+        """
         return Transaction(
             self,
             "disableDelegation",
@@ -26,15 +30,27 @@ class DelegationManagerContract(Contract):
         )
 
     def disabled_delegations(self, delegation_hash: bytes) -> Call[bool]:
+        """Whether a delegation's delegator has ended it.
+
+        Args:
+            delegation_hash: The delegation's EIP-712 hash.
+        """
         return Call(self, "disabledDelegations", ("bytes32",), (delegation_hash,), ("bool",), bool)
 
     def paused(self) -> Call[bool]:
+        """Whether its owner has stopped all redemptions."""
         return Call(self, "paused", (), (), ("bool",), bool)
 
     def redeem_delegations(
         self, contexts: Sequence[bytes], modes: Sequence[bytes], executions: Sequence[bytes]
     ) -> Transaction[None]:
-        """Make one call for each context, which is an encoded chain of delegations."""
+        """Make one call for each context, which is an encoded chain of delegations.
+
+        Args:
+            contexts: The encoded delegations that authorise each call.
+            modes: Each call's ERC-7579 mode.
+            executions: Each call's target, value and data.
+        """
         return Transaction(
             self,
             "redeemDelegations",

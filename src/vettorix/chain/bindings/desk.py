@@ -289,7 +289,11 @@ class DeskContract(Contract):
         return Transaction(self, "acceptOwnership", (), (), (), None)
 
     def accounts(self, id: int) -> Call[types.Account]:
-        """An exam's account."""
+        """An exam's account.
+
+        Args:
+            id: The exam's id.
+        """
         return Call(
             self,
             "accounts",
@@ -300,7 +304,11 @@ class DeskContract(Contract):
         )
 
     def attempts_of(self, account: AddressLike) -> Call[types.Attempts]:
-        """How many attempts an address has had a part in."""
+        """How many attempts an address has had a part in.
+
+        Args:
+            account: Any address.
+        """
         return Call(
             self,
             "attemptsOf",
@@ -319,23 +327,43 @@ class DeskContract(Contract):
         return Transaction(self, "claim", (), (), (), None)
 
     def claim_for(self, payee: AddressLike) -> Transaction[None]:
-        """Pays a payee all that it is owed. Anyone may."""
+        """Pays a payee all that it is owed. Anyone may.
+
+        Args:
+            payee: Who is owed. It always goes to this address.
+        """
         return Transaction(self, "claimFor", ("address",), (payee,), (), None)
 
     def close(self, id: int, token: AddressLike, amount: int) -> Transaction[int]:
-        """Sells some stock of an account that has expired or was quashed. Anyone may."""
+        """Sells some stock of an account that has expired or was quashed. Anyone may.
+
+        Args:
+            id: The exam's id.
+            token: The stock.
+            amount: Its raw units.
+        """
         return Transaction(
             self, "close", ("uint256", "address", "uint256"), (id, token, amount), ("uint256",), int
         )
 
     def closing_of(self, id: int) -> Call[types.Closing]:
-        """An account's guard, and the deadlines of its closing."""
+        """An account's guard, and the deadlines of its closing.
+
+        Args:
+            id: The exam's id.
+        """
         return Call(
             self, "closingOf", ("uint256",), (id,), ("(address,uint48,uint48)",), types.Closing
         )
 
     def commit(self, rules_hash: bytes, agent: AddressLike, payee: AddressLike) -> Transaction[int]:
-        """Locks rules by their hash. Anyone may, any number of times."""
+        """Locks rules by their hash. Anyone may, any number of times.
+
+        Args:
+            rules_hash: The Keccak-256 of the rules' canonical JSON.
+            agent: The only address that can trade the vault.
+            payee: Who is paid the account's share of profit.
+        """
         return Transaction(
             self,
             "commit",
@@ -346,7 +374,11 @@ class DeskContract(Contract):
         )
 
     def draw(self, id: int) -> Transaction[None]:
-        """Fixes the seed, once the draw block has passed. Anyone may, for seven days."""
+        """Fixes the seed, once the draw block has passed. Anyone may, for seven days.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "draw", ("uint256",), (id,), (), None)
 
     def exam_count(self) -> Call[int]:
@@ -354,7 +386,11 @@ class DeskContract(Contract):
         return Call(self, "examCount", (), (), ("uint256",), int)
 
     def exams(self, id: int) -> Call[types.Exam]:
-        """An exam. An id that is not in use gives all zeros, so its status is `None`."""
+        """An exam. An id that is not in use gives all zeros, so its status is `None`.
+
+        Args:
+            id: The exam's id.
+        """
         return Call(
             self,
             "exams",
@@ -371,7 +407,11 @@ class DeskContract(Contract):
         return Call(self, "factory", (), (), ("address",), Address)
 
     def feed_of(self, symbol: bytes) -> Call[Address]:
-        """A symbol's feed, or zero if it is not listed."""
+        """A symbol's feed, or zero if it is not listed.
+
+        Args:
+            symbol: 1 to 8 letters A-Z, padded on the right.
+        """
         return Call(self, "feedOf", ("bytes32",), (symbol,), ("address",), Address)
 
     def free_seats(self) -> Call[int]:
@@ -379,7 +419,11 @@ class DeskContract(Contract):
         return Call(self, "freeSeats", (), (), ("uint256",), int)
 
     def fund(self, id: int) -> Transaction[Address]:
-        """Opens a guarded vault under `writOf` for a passed exam, and stakes it. Only the firm may."""
+        """Opens a guarded vault under `writOf` for a passed exam, and stakes it. Only the firm may.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "fund", ("uint256",), (id,), ("address",), Address)
 
     def gate(self) -> Call[tuple[Address, int]]:
@@ -387,7 +431,14 @@ class DeskContract(Contract):
         return Call(self, "gate", (), (), ("address", "uint256"), tuple[Address, int])
 
     def grade(self, id: int, score_bps: int, passed: bool, result_hash: bytes) -> Transaction[None]:
-        """Records the result of a drawn and revealed exam. Only the grader may, once."""
+        """Records the result of a drawn and revealed exam. Only the grader may, once.
+
+        Args:
+            id: The exam's id.
+            score_bps: The return over the three sessions, in basis points.
+            passed: Whether every term is met.
+            result_hash: The protocol's hash of the rules, seed, days, rounds and verdict.
+        """
         return Transaction(
             self,
             "grade",
@@ -442,7 +493,12 @@ class DeskContract(Contract):
     def page(
         self, first: int, count: int
     ) -> Call[tuple[tuple[types.Exam, ...], tuple[types.Account, ...]]]:
-        """Up to `count` exams from the id `first` on, and their accounts. Returns `(exam_page, account_page)`."""
+        """Up to `count` exams from the id `first` on, and their accounts. Returns `(exam_page, account_page)`.
+
+        Args:
+            first: The id to start at.
+            count: The most to return.
+        """
         return Call(
             self,
             "page",
@@ -459,15 +515,28 @@ class DeskContract(Contract):
         return Call(self, "pendingOwner", (), (), ("address",), Address)
 
     def quash(self, id: int) -> Transaction[None]:
-        """Stops an account's trading for good, so that it can be closed and settled."""
+        """Stops an account's trading for good, so that it can be closed and settled.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "quash", ("uint256",), (id,), (), None)
 
     def quash_under_floor(self, id: int) -> Transaction[None]:
-        """Quashes an account only if its equity is under its floor. Anyone may."""
+        """Quashes an account only if its equity is under its floor. Anyone may.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "quashUnderFloor", ("uint256",), (id,), (), None)
 
     def recover(self, id: int, token: AddressLike) -> Transaction[None]:
-        """Moves a settled vault's whole balance of a token to the Desk. Anyone may."""
+        """Moves a settled vault's whole balance of a token to the Desk. Anyone may.
+
+        Args:
+            id: The exam's id.
+            token: The token's address.
+        """
         return Transaction(self, "recover", ("uint256", "address"), (id, token), (), None)
 
     def renounce_ownership(self) -> Call[None]:
@@ -475,7 +544,12 @@ class DeskContract(Contract):
         return Call(self, "renounceOwnership", (), (), (), None)
 
     def reveal(self, id: int, rules: bytes) -> Transaction[None]:
-        """Publishes the bytes whose hash was committed. Anyone may, once, at any time."""
+        """Publishes the bytes whose hash was committed. Anyone may, once, at any time.
+
+        Args:
+            id: The exam's id.
+            rules: The committed bytes, 1,024 at most.
+        """
         return Transaction(self, "reveal", ("uint256", "bytes"), (id, rules), (), None)
 
     def rules_of(self, id: int) -> Call[bytes]:
@@ -485,7 +559,15 @@ class DeskContract(Contract):
     def set_allow(
         self, symbol: bytes, feed: AddressLike, token: AddressLike, fee: int, allowed: bool
     ) -> Transaction[None]:
-        """Lists a symbol or changes its listing, for vaults opened later. Only the firm may."""
+        """Lists a symbol or changes its listing, for vaults opened later. Only the firm may.
+
+        Args:
+            symbol: 1 to 8 letters A-Z, padded on the right.
+            feed: The symbol's Chainlink proxy, with 8 decimals.
+            token: The stock token.
+            fee: The fee tier of the stock's USDG pool, in millionths.
+            allowed: Whether vaults opened from now on may trade it.
+        """
         return Transaction(
             self,
             "setAllow",
@@ -496,29 +578,56 @@ class DeskContract(Contract):
         )
 
     def set_grader(self, new_grader: AddressLike) -> Transaction[None]:
-        """Replaces the grader. Only the firm may, until the grader is locked."""
+        """Replaces the grader. Only the firm may, until the grader is locked.
+
+        Args:
+            new_grader: An Examiner of this Desk, or a key that is trusted to grade.
+        """
         return Transaction(self, "setGrader", ("address",), (new_grader,), (), None)
 
     def set_guard_terms(self, new_terms: types.GuardTerms) -> Transaction[None]:
-        """Replaces the default guard terms. Only the firm may, and only before the first listing."""
+        """Replaces the default guard terms. Only the firm may, and only before the first listing.
+
+        Args:
+            new_terms: The loss limit, the feed band and the grace.
+        """
         return Transaction(
             self, "setGuardTerms", ("(uint16,uint16,uint32)",), (new_terms,), (), None
         )
 
     def set_token(self, token: AddressLike, minimum: int) -> Transaction[None]:
-        """Names a token that a payee must hold to be funded; zero for none. Only the firm may."""
+        """Names a token that a payee must hold to be funded; zero for none. Only the firm may.
+
+        Args:
+            token: The token, or zero for none.
+            minimum: How much of it, in raw units.
+        """
         return Transaction(self, "setToken", ("address", "uint256"), (token, minimum), (), None)
 
     def settle(self, id: int) -> Transaction[None]:
-        """Sells the stock of an account that has ended, and pays its payee. Anyone may."""
+        """Sells the stock of an account that has ended, and pays its payee. Anyone may.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "settle", ("uint256",), (id,), (), None)
 
     def settle_to_claim(self, id: int) -> Transaction[None]:
-        """Settles as `settle` does, but only records the share as owed. The firm or the payee may."""
+        """Settles as `settle` does, but only records the share as owed. The firm or the payee may.
+
+        Args:
+            id: The exam's id.
+        """
         return Transaction(self, "settleToClaim", ("uint256",), (id,), (), None)
 
     def sweep(self, token: AddressLike, to: AddressLike, amount: int) -> Transaction[None]:
-        """Sends tokens out of the Desk, but never USDG that is owed. Only the firm may."""
+        """Sends tokens out of the Desk, but never USDG that is owed. Only the firm may.
+
+        Args:
+            token: The token's address.
+            to: Who receives it.
+            amount: In the token's raw units.
+        """
         return Transaction(
             self, "sweep", ("address", "address", "uint256"), (token, to, amount), (), None
         )

@@ -53,7 +53,12 @@ class ExaminerContract(Contract):
         return Call(self, "calendar", (), (), ("uint16", "bytes"), tuple[int, bytes])
 
     def correct(self, day: int, code: int) -> Transaction[None]:
-        """Gives a day of the calendar a new code, before its 00:00 UTC. Only the firm may."""
+        """Gives a day of the calendar a new code, before its 00:00 UTC. Only the firm may.
+
+        Args:
+            day: Counted from 1970-01-01.
+            code: 1 if it trades, plus 2 for an early close, plus 4 in winter time.
+        """
         return Transaction(self, "correct", ("uint16", "uint8"), (day, code), (), None)
 
     def desk(self) -> Call[Address]:
@@ -61,11 +66,21 @@ class ExaminerContract(Contract):
         return Call(self, "desk", (), (), ("address",), Address)
 
     def extend(self, first_day: int, codes: bytes) -> Transaction[None]:
-        """Adds days to the end of the calendar, a code for each. Only the firm may."""
+        """Adds days to the end of the calendar, a code for each. Only the firm may.
+
+        Args:
+            first_day: The day after the calendar's last, so that a repeated call adds nothing.
+            codes: A byte a day: 1 if it trades, plus 2 for an early close, plus 4 in winter time.
+        """
         return Transaction(self, "extend", ("uint16", "bytes"), (first_day, codes), (), None)
 
     def grade(self, id: int, rules: types.Rules) -> Transaction[types.Opinion]:
-        """Grades a drawn exam on the Desk, revealing its rules if need be. Anyone may."""
+        """Grades a drawn exam on the Desk, revealing its rules if need be. Anyone may.
+
+        Args:
+            id: The exam's id.
+            rules: The committed rules. Their canonical JSON must have the exam's hash.
+        """
         return Transaction(
             self,
             "grade",
@@ -78,11 +93,20 @@ class ExaminerContract(Contract):
         )
 
     def lapsed_at_commit(self, id: int) -> Call[bool]:
-        """Whether the calendar lacked the day before an exam's commit when it was committed."""
+        """Whether the calendar lacked the day before an exam's commit when it was committed.
+
+        Args:
+            id: The exam's id.
+        """
         return Call(self, "lapsedAtCommit", ("uint256",), (id,), ("bool",), bool)
 
     def opinion(self, id: int, rules: types.Rules) -> Call[types.Opinion]:
-        """The result of a drawn exam by this calendar, graded or not and by whomever."""
+        """The result of a drawn exam by this calendar, graded or not and by whomever.
+
+        Args:
+            id: The exam's id.
+            rules: The committed rules. Their canonical JSON must have the exam's hash.
+        """
         return Call(
             self,
             "opinion",
@@ -95,7 +119,11 @@ class ExaminerContract(Contract):
         )
 
     def pool(self, commit_day: int) -> Call[tuple[types.Session, ...]]:
-        """The sessions that an exam committed on a UTC date is drawn from, oldest first."""
+        """The sessions that an exam committed on a UTC date is drawn from, oldest first.
+
+        Args:
+            commit_day: The UTC date, counted from 1970-01-01.
+        """
         return Call(
             self,
             "pool",

@@ -65,7 +65,14 @@ class WritFactoryContract(Contract):
         allow: Sequence[AddressLike],
         fees: Sequence[int],
     ) -> Transaction[Address]:
-        """Opens an empty vault that the caller owns. A plain transfer funds it."""
+        """Opens an empty vault that the caller owns. A plain transfer funds it.
+
+        Args:
+            agent: The only address that can trade the vault.
+            writ: The bounds on its trading.
+            allow: The stocks that it may buy.
+            fees: Each stock's fee tier. A zero or missing one takes the pool with the most liquidity at this moment, which anyone can sway, so name them all.
+        """
         return Transaction(
             self,
             "open",
@@ -97,15 +104,28 @@ class WritFactoryContract(Contract):
         return Call(self, "v3Factory", (), (), ("address",), Address)
 
     def vault_at(self, id: int) -> Call[Address]:
-        """A vault by its id. It panics past the end."""
+        """A vault by its id. It panics past the end.
+
+        Args:
+            id: Its place among the factory's vaults, from 0.
+        """
         return Call(self, "vaultAt", ("uint256",), (id,), ("address",), Address)
 
     def vaults(self, from_: int, n: int) -> Call[tuple[Address, ...]]:
-        """Up to `n` vaults, starting at the id `from`."""
+        """Up to `n` vaults, starting at the id `from`.
+
+        Args:
+            from_: The id to start at.
+            n: The most to return.
+        """
         return Call(
             self, "vaults", ("uint256", "uint256"), (from_, n), ("address[]",), tuple[Address, ...]
         )
 
     def vaults_of(self, owner: AddressLike) -> Call[tuple[Address, ...]]:
-        """The vaults that an address opened, whoever owns them now."""
+        """The vaults that an address opened, whoever owns them now.
+
+        Args:
+            owner: Who opened them.
+        """
         return Call(self, "vaultsOf", ("address",), (owner,), ("address[]",), tuple[Address, ...])

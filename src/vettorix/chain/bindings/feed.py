@@ -12,10 +12,15 @@ class FeedContract(Contract):
     NAME = "IFeed"
 
     def decimals(self) -> Call[int]:
+        """How many decimals its answers have."""
         return Call(self, "decimals", (), (), ("uint8",), int)
 
     def get_round_data(self, id: int) -> Call[tuple[int, int, int, int, int]]:
-        """Returns `(round_id, answer, started_at, updated_at, answered_in_round)`."""
+        """A past round. Returns `(round_id, answer, started_at, updated_at, answered_in_round)`.
+
+        Args:
+            id: The phase in the top 16 bits, and the round's number in the low 64.
+        """
         return Call(
             self,
             "getRoundData",
@@ -26,7 +31,7 @@ class FeedContract(Contract):
         )
 
     def latest_round_data(self) -> Call[tuple[int, int, int, int, int]]:
-        """Returns `(round_id, answer, started_at, updated_at, answered_in_round)`."""
+        """The newest round. Returns `(round_id, answer, started_at, updated_at, answered_in_round)`."""
         return Call(
             self,
             "latestRoundData",

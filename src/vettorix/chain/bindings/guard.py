@@ -30,7 +30,15 @@ class GuardContract(Contract):
         amount_out: int,
         fee: int,
     ) -> Call[int]:
-        """Judges a trade whose tokens have already moved. The vault undoes one that is refused."""
+        """Judges a trade whose tokens have already moved. The vault undoes one that is refused.
+
+        Args:
+            token_in: What the vault paid.
+            token_out: What it received. Exactly one of the two is USDG.
+            amount_in: The raw units that the agent offered.
+            amount_out: The raw units that came back.
+            fee: The pool's tier, in millionths.
+        """
         return Call(
             self,
             "check",
@@ -67,7 +75,12 @@ class GuardContract(Contract):
         )
 
     def sell(self, token: AddressLike, amount: int) -> Transaction[int]:
-        """Sells some of a stock, for no less than both the writ's slippage guard and the band."""
+        """Sells some of a stock, for no less than both the writ's slippage guard and the band.
+
+        Args:
+            token: The stock.
+            amount: Its raw units.
+        """
         return Transaction(self, "sell", ("address", "uint256"), (token, amount), ("uint256",), int)
 
     def sell_all(self) -> Transaction[tuple[types.Holding, ...]]:

@@ -13,6 +13,12 @@ class LimitedCallsEnforcerContract(Contract):
     NAME = "ILimitedCallsEnforcer"
 
     def call_counts(self, manager: AddressLike, delegation_hash: bytes) -> Call[int]:
+        """How often a delegation has been redeemed.
+
+        Args:
+            manager: The `DelegationManager` that asks.
+            delegation_hash: The delegation's EIP-712 hash.
+        """
         return Call(
             self,
             "callCounts",

@@ -15,6 +15,11 @@ class Multicall3Contract(Contract):
     NAME = "IMulticall3"
 
     def aggregate3(self, calls: Sequence[types.Call3]) -> Call[tuple[types.CallResult, ...]]:
+        """Makes several calls in one.
+
+        Args:
+            calls: Each one's target and data, and whether it may fail.
+        """
         return Call(
             self,
             "aggregate3",
@@ -25,4 +30,5 @@ class Multicall3Contract(Contract):
         )
 
     def get_current_block_timestamp(self) -> Call[int]:
+        """The time of the block that answers."""
         return Call(self, "getCurrentBlockTimestamp", (), (), ("uint256",), int)

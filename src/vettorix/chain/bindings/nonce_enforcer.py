@@ -13,10 +13,20 @@ class NonceEnforcerContract(Contract):
     NAME = "INonceEnforcer"
 
     def current_nonce(self, manager: AddressLike, delegator: AddressLike) -> Call[int]:
+        """The nonce that a delegator's delegations must name.
+
+        Args:
+            manager: The `DelegationManager` that asks.
+            delegator: The account that signed them.
+        """
         return Call(
             self, "currentNonce", ("address", "address"), (manager, delegator), ("uint256",), int
         )
 
     def increment_nonce(self, manager: AddressLike) -> Transaction[None]:
-        """End, for good, all of the caller's delegations that name the present nonce."""
+        """End, for good, all of the caller's delegations that name the present nonce.
+
+        Args:
+            manager: The `DelegationManager` that asks.
+        """
         return Transaction(self, "incrementNonce", ("address",), (manager,), (), None)

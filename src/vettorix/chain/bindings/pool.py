@@ -32,10 +32,15 @@ class PoolContract(Contract):
     NAME = "IPool"
 
     def liquidity(self) -> Call[int]:
+        """The liquidity that is in range."""
         return Call(self, "liquidity", (), (), ("uint128",), int)
 
     def observations(self, index: int) -> Call[tuple[int, int, int, bool]]:
-        """Returns `(block_timestamp, tick_cumulative, seconds_per_liquidity_cumulative_x128, initialized)`."""
+        """One entry of the pool's ring of observations. Returns `(block_timestamp, tick_cumulative, seconds_per_liquidity_cumulative_x128, initialized)`.
+
+        Args:
+            index: Its place in the ring.
+        """
         return Call(
             self,
             "observations",
@@ -46,7 +51,11 @@ class PoolContract(Contract):
         )
 
     def observe(self, seconds_agos: Sequence[int]) -> Call[tuple[tuple[int, ...], tuple[int, ...]]]:
-        """Returns `(tick_cumulatives, seconds_per_liquidity_cumulatives)`."""
+        """The pool's running sums at some past moments. Returns `(tick_cumulatives, seconds_per_liquidity_cumulatives)`.
+
+        Args:
+            seconds_agos: How long before now each moment is.
+        """
         return Call(
             self,
             "observe",
@@ -57,7 +66,7 @@ class PoolContract(Contract):
         )
 
     def slot0(self) -> Call[tuple[int, int, int, int, int, int, bool]]:
-        """Returns `(sqrt_price_x96, tick, observation_index, observation_cardinality, observation_cardinality_next, fee_protocol, unlocked)`."""
+        """The pool's price, and the state of its ring of observations. Returns `(sqrt_price_x96, tick, observation_index, observation_cardinality, observation_cardinality_next, fee_protocol, unlocked)`."""
         return Call(
             self,
             "slot0",
@@ -75,7 +84,15 @@ class PoolContract(Contract):
         sqrt_price_limit_x96: int,
         payload: bytes,
     ) -> Transaction[tuple[int, int]]:
-        """Returns `(amount0, amount1)`."""
+        """Swaps one of the pool's tokens for the other, and calls back for the payment. Returns `(amount0, amount1)`.
+
+        Args:
+            recipient: Who receives the tokens.
+            zero_for_one: Whether token0 is paid in.
+            amount_specified: Positive for an exact amount in, and negative for one out.
+            sqrt_price_limit_x96: The price at which to stop.
+            payload: Passed to the callback.
+        """
         return Transaction(
             self,
             "swap",

@@ -13,7 +13,13 @@ class PoolFactoryContract(Contract):
     NAME = "IPoolFactory"
 
     def get_pool(self, token_a: AddressLike, token_b: AddressLike, fee: int) -> Call[Address]:
-        """The pool of two tokens, in either order, at a fee tier; zero if there is none."""
+        """The pool of two tokens, in either order, at a fee tier; zero if there is none.
+
+        Args:
+            token_a: One token.
+            token_b: The other.
+            fee: In millionths.
+        """
         return Call(
             self,
             "getPool",

@@ -12,6 +12,8 @@ __all__ = ["Collect", "PositionManagerContract"]
 
 @frozen
 class Collect(Event):
+    """A position's owed tokens were paid out."""
+
     TYPES = ("uint256", "address", "uint256", "uint256")
     INDEXED = (True, False, False, False)
     token_id: int
@@ -26,10 +28,19 @@ class PositionManagerContract(Contract):
     NAME = "IPositionManager"
 
     def balance_of(self, owner: AddressLike) -> Call[int]:
+        """How many positions an address owns.
+
+        Args:
+            owner: Any address.
+        """
         return Call(self, "balanceOf", ("address",), (owner,), ("uint256",), int)
 
     def collect(self, collection: types.Collection) -> Transaction[tuple[int, int]]:
-        """Returns `(amount0, amount1)`."""
+        """Pays out what a position is owed. Returns `(amount0, amount1)`.
+
+        Args:
+            collection: The position, the recipient and the most to take.
+        """
         return Transaction(
             self,
             "collect",
@@ -40,7 +51,11 @@ class PositionManagerContract(Contract):
         )
 
     def decrease_liquidity(self, decrease: types.Decrease) -> Transaction[tuple[int, int]]:
-        """Turn liquidity into tokens owed. Nothing is paid until `collect`. Returns `(amount0, amount1)`."""
+        """Turn liquidity into tokens owed. Nothing is paid until `collect`. Returns `(amount0, amount1)`.
+
+        Args:
+            decrease: The position, the liquidity to remove, the least amounts and a deadline.
+        """
         return Transaction(
             self,
             "decreaseLiquidity",
@@ -51,12 +66,23 @@ class PositionManagerContract(Contract):
         )
 
     def factory(self) -> Call[Address]:
+        """The Uniswap v3 factory whose pools it uses."""
         return Call(self, "factory", (), (), ("address",), Address)
 
     def owner_of(self, token_id: int) -> Call[Address]:
+        """Who owns a position.
+
+        Args:
+            token_id: The position's id.
+        """
         return Call(self, "ownerOf", ("uint256",), (token_id,), ("address",), Address)
 
     def positions(self, token_id: int) -> Call[types.PositionRecord]:
+        """A position's pool, range, liquidity and owed tokens.
+
+        Args:
+            token_id: The position's id.
+        """
         return Call(
             self,
             "positions",
@@ -69,6 +95,12 @@ class PositionManagerContract(Contract):
         )
 
     def token_of_owner_by_index(self, owner: AddressLike, index: int) -> Call[int]:
+        """One of an address's positions.
+
+        Args:
+            owner: Any address.
+            index: From 0 to one under its `balanceOf`.
+        """
         return Call(
             self, "tokenOfOwnerByIndex", ("address", "uint256"), (owner, index), ("uint256",), int
         )

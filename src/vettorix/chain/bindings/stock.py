@@ -29,7 +29,7 @@ class StockContract(Contract):
         return Call(self, "effectiveAt", (), (), ("uint256",), int)
 
     def new_ui_multiplier(self) -> Call[int]:
-        """The multiplier from `effectiveAt` on. Neither is cleared once that time has come."""
+        """The multiplier that was last scheduled."""
         return Call(self, "newUIMultiplier", (), (), ("uint256",), int)
 
     def ui_multiplier(self) -> Call[int]:

@@ -229,11 +229,19 @@ class WritVaultContract(Contract):
         return Call(self, "allowList", (), (), ("address[]",), tuple[Address, ...])
 
     def allowed(self, token: AddressLike) -> Call[bool]:
-        """Whether a stock may be bought."""
+        """Whether a stock may be bought.
+
+        Args:
+            token: The stock token.
+        """
         return Call(self, "allowed", ("address",), (token,), ("bool",), bool)
 
     def ever_allowed(self, token: AddressLike) -> Call[bool]:
-        """Whether a stock may be sold."""
+        """Whether a stock may be sold.
+
+        Args:
+            token: The stock token.
+        """
         return Call(self, "everAllowed", ("address",), (token,), ("bool",), bool)
 
     def execute(
@@ -245,7 +253,16 @@ class WritVaultContract(Contract):
         fee: int,
         reason: str,
     ) -> Transaction[tuple[int, int]]:
-        """Buys a stock with USDG or sells one for it. A breach is logged and does not revert. Returns `(code, amount_out)`."""
+        """Buys a stock with USDG or sells one for it. A breach is logged and does not revert. Returns `(code, amount_out)`.
+
+        Args:
+            token_in: What the vault pays: USDG or a stock.
+            token_out: What it receives: the other of the two.
+            amount_in: In raw units of `tokenIn`.
+            min_out: The least to accept, in raw units of `tokenOut`. `quoteTwap` gives its floor.
+            fee: The fee tier of the stock's USDG pool, in millionths.
+            reason: The agent's note for the record, of up to 280 bytes.
+        """
         return Transaction(
             self,
             "execute",
@@ -298,11 +315,19 @@ class WritVaultContract(Contract):
         return Call(self, "pendingOwner", (), (), ("address",), Address)
 
     def pinned_pool(self, stock: AddressLike) -> Call[Address]:
-        """A stock's pool, or zero."""
+        """A stock's pool, or zero.
+
+        Args:
+            stock: The stock token.
+        """
         return Call(self, "pinnedPool", ("address",), (stock,), ("address",), Address)
 
     def pool_fee(self, stock: AddressLike) -> Call[int]:
-        """That pool's fee, in millionths."""
+        """That pool's fee, in millionths.
+
+        Args:
+            stock: The stock token.
+        """
         return Call(self, "poolFee", ("address",), (stock,), ("uint24",), int)
 
     def quash(self) -> Transaction[None]:
@@ -312,7 +337,13 @@ class WritVaultContract(Contract):
     def quote_twap(
         self, token_in: AddressLike, token_out: AddressLike, amount_in: int
     ) -> Call[tuple[int, int, int, int]]:
-        """What a trade should bring at the pool's mean price, and the least `minOut` allowed. Returns `(expected_out, min_out_floor, fee, window_used)`."""
+        """What a trade should bring at the pool's mean price, and the least `minOut` allowed. Returns `(expected_out, min_out_floor, fee, window_used)`.
+
+        Args:
+            token_in: What the vault pays: USDG or a stock.
+            token_out: What it receives: the other of the two.
+            amount_in: In raw units of `tokenIn`.
+        """
         return Call(
             self,
             "quoteTwap",
@@ -327,7 +358,11 @@ class WritVaultContract(Contract):
         return Call(self, "renounceOwnership", (), (), (), None)
 
     def replace_allow_list(self, tokens: Sequence[AddressLike]) -> Transaction[None]:
-        """Removes every allowed stock, and then allows these."""
+        """Removes every allowed stock, and then allows these.
+
+        Args:
+            tokens: The stock tokens that may be bought from now on.
+        """
         return Transaction(self, "replaceAllowList", ("address[]",), (tokens,), (), None)
 
     def seen_tokens(self) -> Call[tuple[Address, ...]]:
@@ -339,23 +374,45 @@ class WritVaultContract(Contract):
         return Call(self, "seq", (), (), ("uint256",), int)
 
     def set_agent(self, a: AddressLike) -> Transaction[None]:
-        """Replaces the agent."""
+        """Replaces the agent.
+
+        Args:
+            a: The only address that can trade from now on.
+        """
         return Transaction(self, "setAgent", ("address",), (a,), (), None)
 
     def set_allowed(self, tokens: Sequence[AddressLike], ok: bool) -> Transaction[None]:
-        """Lets stocks be bought, or no longer. One that was ever allowed can still be sold."""
+        """Lets stocks be bought, or no longer. One that was ever allowed can still be sold.
+
+        Args:
+            tokens: The stock tokens.
+            ok: Whether they may be bought.
+        """
         return Transaction(self, "setAllowed", ("address[]", "bool"), (tokens, ok), (), None)
 
     def set_guard(self, new_guard: AddressLike) -> Transaction[None]:
-        """Names an `ITradeGuard` that can refuse trades, or zero for none."""
+        """Names an `ITradeGuard` that can refuse trades, or zero for none.
+
+        Args:
+            new_guard: The guard, or zero.
+        """
         return Transaction(self, "setGuard", ("address",), (new_guard,), (), None)
 
     def set_pool_fee(self, stock: AddressLike, fee: int) -> Transaction[None]:
-        """Pins a stock to its USDG pool at another fee tier."""
+        """Pins a stock to its USDG pool at another fee tier.
+
+        Args:
+            stock: The stock token.
+            fee: The fee tier of the stock's USDG pool, in millionths.
+        """
         return Transaction(self, "setPoolFee", ("address", "uint24"), (stock, fee), (), None)
 
     def set_writ(self, w: types.Writ) -> Transaction[None]:
-        """Replaces every field of the writ, `quashed` included. The day's total stands."""
+        """Replaces every field of the writ, `quashed` included. The day's total stands.
+
+        Args:
+            w: The new caps, hours, expiry and slippage guard.
+        """
         return Transaction(
             self, "setWrit", ("(uint256,uint256,uint8,uint8,uint64,uint16,bool)",), (w,), (), None
         )
@@ -365,7 +422,7 @@ class WritVaultContract(Contract):
         return Call(self, "spentOn", ("uint256",), (day,), ("uint256",), int)
 
     def spent_today(self) -> Call[int]:
-        """The same for today."""
+        """USDG spent plus USDG received in this UTC day."""
         return Call(self, "spentToday", (), (), ("uint256",), int)
 
     def stock_codehash(self) -> Call[bytes]:
@@ -406,13 +463,23 @@ class WritVaultContract(Contract):
         return Call(self, "v3Factory", (), (), ("address",), Address)
 
     def withdraw(self, token: AddressLike, to: AddressLike, amount: int) -> Transaction[None]:
-        """Sends any token out. If the token refuses, its error is passed up."""
+        """Sends any token out. If the token refuses, its error is passed up.
+
+        Args:
+            token: The token's address.
+            to: Who receives it.
+            amount: In the token's raw units.
+        """
         return Transaction(
             self, "withdraw", ("address", "address", "uint256"), (token, to, amount), (), None
         )
 
     def withdraw_all(self, to: AddressLike) -> Transaction[None]:
-        """Sends out all USDG, then all of each stock in `seenTokens`."""
+        """Sends out all USDG, then all of each stock in `seenTokens`.
+
+        Args:
+            to: Who receives it.
+        """
         return Transaction(self, "withdrawAll", ("address",), (to,), (), None)
 
     def writ(self) -> Call[types.Writ]:

@@ -21,9 +21,15 @@ class ArbSysStandInContract(Contract):
         return cls._deploy(node, signer, ())
 
     def arb_block_hash(self, number: int) -> Call[bytes]:
+        """The hash of one of the 256 blocks before the current one.
+
+        Args:
+            number: An L2 block's number.
+        """
         return Call(self, "arbBlockHash", ("uint256",), (number,), ("bytes32",), bytes)
 
     def arb_block_number(self) -> Call[int]:
+        """The current block's number, as the chain's nodes report it."""
         return Call(self, "arbBlockNumber", (), (), ("uint256",), int)
 
     def lead(self) -> Call[int]:

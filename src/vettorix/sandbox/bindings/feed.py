@@ -21,10 +21,15 @@ class FeedStandInContract(Contract):
         return cls._deploy(node, signer, ())
 
     def decimals(self) -> Call[int]:
+        """How many decimals its answers have."""
         return Call(self, "decimals", (), (), ("uint8",), int)
 
     def get_round_data(self, id: int) -> Call[tuple[int, int, int, int, int]]:
-        """Returns `(arg0, answer, arg2, updated_at, arg4)`."""
+        """A past round. Returns `(arg0, answer, arg2, updated_at, arg4)`.
+
+        Args:
+            id: The phase in the top 16 bits, and the round's number in the low 64.
+        """
         return Call(
             self,
             "getRoundData",
@@ -35,7 +40,7 @@ class FeedStandInContract(Contract):
         )
 
     def latest_round_data(self) -> Call[tuple[int, int, int, int, int]]:
-        """Returns `(arg0, arg1, arg2, arg3, arg4)`."""
+        """The newest round. Returns `(arg0, arg1, arg2, arg3, arg4)`."""
         return Call(
             self,
             "latestRoundData",

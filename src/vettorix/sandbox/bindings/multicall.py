@@ -23,6 +23,11 @@ class Multicall3StandInContract(Contract):
         return cls._deploy(node, signer, ())
 
     def aggregate3(self, calls: Sequence[types.Call3]) -> Call[tuple[types.CallResult, ...]]:
+        """Makes several calls in one.
+
+        Args:
+            calls: Each one's target and data, and whether it may fail.
+        """
         return Call(
             self,
             "aggregate3",
@@ -33,4 +38,5 @@ class Multicall3StandInContract(Contract):
         )
 
     def get_current_block_timestamp(self) -> Call[int]:
+        """The time of the block that answers."""
         return Call(self, "getCurrentBlockTimestamp", (), (), ("uint256",), int)
