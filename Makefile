@@ -8,7 +8,7 @@ FORGE := scripts/forge
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 .PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants gas format fuzz \
-	bindings bench bench-index bench-keeper bench-site check-wheel pins
+	bindings reference bench bench-index bench-keeper bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
@@ -61,6 +61,9 @@ fuzz: ## Run the same properties, far longer and on new seeds
 
 bindings: .venv/.dev node_modules/.installed ## Regenerate the Python bindings of the contracts
 	$(BIN)/python -m scripts.generate_bindings
+
+reference: .venv/.dev ## Regenerate the manual's references of the API and the commands
+	$(BIN)/python -m scripts.generate_reference
 
 bench: .venv-bench/.installed ## Measure speed beside other backtesters; ROUNDS=PATH for real prices
 	.venv-bench/bin/python -m benchmarks.replay $(if $(ROUNDS),--rounds $(ROUNDS))

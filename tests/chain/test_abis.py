@@ -97,7 +97,7 @@ def functions(abi):
 
 
 def test_python_reads_a_vault_only_as_the_deployed_one_can_be_read(deployed):
-    not_the_vaults = {"history_of", "events_in", "balance_of"}
+    not_the_vaults = {"history_of", "events_in", "balance_of", "paused"}
     may_be_absent = {"guard"}
     assert uses(vault, venue) - functions(deployed["WritVault"]) == not_the_vaults | may_be_absent
 

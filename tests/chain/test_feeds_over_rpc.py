@@ -94,13 +94,15 @@ def test_a_lagging_nodes_zeros_are_not_taken_for_the_end_of_a_tape(chainlink, ga
     feeds = reader({"NVDA": chainlink.feed(MARKET.history("NVDA"))}, archive=True)
     chainlink.travel_to(SESSION.open + HOUR)
     behind = chainlink.node.block().number
-    with pytest.raises(IncompleteRoundsError, match=r"is at 2026-10-20 14:30.*before the close"):
+    with pytest.raises(
+        IncompleteRoundsError, match=r"is behind, at 2026-10-20 14:30.*before the close"
+    ):
         feeds.tape("NVDA", SESSION)
 
     chainlink.travel_to(WEEK_LATER)
     gate.faults.append(None)
     gate.choose = lambda request: behind
-    with pytest.raises(NodeError, match="is at 2026-10-20 14:30"):
+    with pytest.raises(NodeError, match="is behind, at 2026-10-20 14:30"):
         feeds.tape("NVDA", SESSION)
     gate.choose = lambda request: len(gate.requests) % 2 and behind
     assert feeds.tape("NVDA", SESSION).rounds == MARKET.tape("NVDA", SESSION).rounds

@@ -137,7 +137,7 @@ def test_a_reason_that_is_not_text_cannot_hide_the_history(real, vault):
         ({"buy": "NVDA", "usdg": 1.5}, InputError, "is a float"),
         ({"buy": "NVDA"}, InputError, "Give one amount of USDG"),
         ({"buy": "NVDA", "usdg": "1", "units": 1}, InputError, "Give one amount"),
-        ({"sell": "NVDA", "usdg": "1"}, InputError, "or for `sell=` with `tokens=`"),
+        ({"sell": "NVDA", "usdg": "1"}, InputError, "or `sell=`, with `tokens=`"),
         ({"buy": "NVDA", "sell": "TSLA"}, InputError, "Give either `buy=`"),
     ],
 )

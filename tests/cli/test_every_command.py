@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-from collections import defaultdict
 
 import attrs
 import click
@@ -86,23 +85,11 @@ def parameters():
     return found.values()
 
 
-def test_everything_has_help_and_a_row_in_the_manual():
-    manual = (ROOT / "docs" / "cli.md").read_text()
+def test_every_command_and_option_has_help():
     for name, command in COMMANDS.items():
         assert command.help, name
-        assert f"vettorix {name.split()[0]}" in manual
         for each in command.params:
             assert not isinstance(each, click.Option) or each.help, (name, each.name)
-
-
-def test_a_shared_flag_is_described_in_one_way():
-    helps = defaultdict(set)
-    for name, command in COMMANDS.items():
-        for each in command.params:
-            if name not in ("sandbox up", "market watch run"):
-                helps[each.opts[0]].add(getattr(each, "help", None))
-    shared = "network rpc desk keystore yes json rounds simulated terms commit-day out poll count"
-    assert [flag for flag in shared.split() if len(helps[f"--{flag}"]) != 1] == []
 
 
 def test_the_manual_lists_every_variable_and_stored_file():
@@ -111,9 +98,10 @@ def test_the_manual_lists_every_variable_and_stored_file():
     files = set(re.findall(r'(?:folder|folder\(\)) / f?"([a-z]+)[^"]*\.sqlite"', source))
     assert "VETTORIX_HOME" in variables
     assert "outbox" in files
-    cli, network = ((ROOT / "docs" / name).read_text() for name in ("cli.md", "network.md"))
+    cli = (ROOT / "docs" / "commands.md").read_text()
+    formats = (ROOT / "docs" / "file-formats.md").read_text()
     assert [each for each in variables if f"`{each}`" not in cli] == []
-    assert [each for each in files if not re.search(rf"`{each}(-…)?\.sqlite`", network)] == []
+    assert [each for each in files if not re.search(rf"`{each}(-…)?\.sqlite`", formats)] == []
 
 
 def test_an_empty_value_never_passes_for_the_default(offline, run):

@@ -120,8 +120,8 @@ def test_a_sandbox_with_stand_ins_passes_its_check_and_knows_where_its_prices_en
         assert "What the sandbox was given does not cover" in run("practice", "rules.json").err
 
 
-def test_the_guides_walk_through_a_sandbox_runs(run, tmp_path, monkeypatch):
-    block = (ROOT / "docs" / "guide-bot.md").read_text().split("```")[1]
+def test_the_quick_starts_walk_through_a_sandbox_runs(run, tmp_path, monkeypatch):
+    block = (ROOT / "docs" / "quickstart.md").read_text().split("```")[-2]
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     with anvil() as url:

@@ -30,7 +30,7 @@ def warnings(ran):
 
 def test_a_candidate_grades_its_own_exam_and_status_says_whether_that_is_final(on_stage):
     run = on_stage
-    assert "is no Examiner" in run("desk", "extend-calendar").err
+    assert "not an Examiner" in run("desk", "extend-calendar").err
     assert run("desk", "set-grader", "examiner", "--json").json["graderKind"] == "examiner"
     sat = run("exam", "sit", "rules.json", "--wait", 0)
     assert (sat.code, "The Examiner's own replay, on chain, agrees" in sat.out) == (0, True)
@@ -134,6 +134,6 @@ def test_another_desks_examiner_is_not_taken_for_a_key(on_stage, stage):
     assert (refused.code, "another Desk's Examiner" in refused.err) == (2, True)
     stage.desk.using(stage.firm).set_grader(examiner)
     assert "ANOTHER DESK'S EXAMINER" in on_stage("desk", "status").out
-    before, refused = stage.desk.exam_count(), on_stage("exam", "sit", "examples/rules.json")
+    before, refused = stage.desk.exam_count(), on_stage("exam", "sit", "rules.json")
     assert (refused.code, "Nothing was committed" in refused.err) == (1, True)
     assert stage.desk.exam_count() == before

@@ -6,6 +6,7 @@ import runpy
 
 import pytest
 
+from scripts import generate_reference
 from tests.support.paths import ROOT
 
 PAGES = [ROOT / f"{name}.md" for name in ("README", "CHANGELOG", "CONTRIBUTING")]
@@ -20,6 +21,16 @@ def blocks(page):
     return BLOCK.findall(page.read_text("utf-8"))
 
 
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def anchors(page):
+    """A page's headings, as GitHub names them in links."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_a_pages_python_runs_and_prints_what_the_page_says(page, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
@@ -31,8 +42,15 @@ def test_a_pages_python_runs_and_prints_what_the_page_says(page, capsys, monkeyp
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", prose(page))
+    targets = {(page.parent / path if path else page, anchor) for path, anchor in links}
+    assert {path for path, _ in targets if not path.exists()} == set()
+    assert {(path.name, at) for path, at in targets if at and at not in anchors(path)} == set()
+
+
+@pytest.mark.parametrize("page", generate_reference.PAGES, ids=lambda page: page.name)
+def test_a_reference_is_what_the_code_gives(page):
+    assert page.read_text("utf-8") == generate_reference.render(page), "Run `make reference`."
 
 
 @pytest.mark.parametrize(
@@ -48,11 +66,6 @@ def test_an_example_runs(name, last_line, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     runpy.run_path(f"examples/{name}.py", run_name="__main__")
     assert last_line in capsys.readouterr().out.splitlines()[-1]
-
-
-def test_the_readme_leads_to_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in PAGES[1:] if f"{page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_each_test_that_the_security_page_names_exists():
