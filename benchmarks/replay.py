@@ -25,7 +25,7 @@ RULES = Rules(
     universe=[SYMBOL], when="drop", entry_pct=0.5, take_profit_pct=1, stop_pct=1, size_pct=100
 )
 RIVALS = {"vectorbt": rival_vectorbt, "backtesting": rival_backtesting}
-WARM_TARGET, COLD_TARGET = 100, 4
+WARM_TARGET, COLD_TARGET = 100, 5
 
 
 def main() -> None:

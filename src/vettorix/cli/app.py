@@ -1,5 +1,7 @@
 """The commands' names, and how an error becomes a sentence and an exit code."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -40,6 +42,7 @@ _COMMANDS: Final = {
     "serve": "serve.serve",
 }
 _LONGEST_LINE: Final = 1_000
+_OBJECTS_BETWEEN_SWEEPS: Final = 50_000
 
 
 class _OnDemand(click.Group):
@@ -67,6 +70,9 @@ def app() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit: 0 if it ran, 1 if it could not, 2 for bad input."""
+    # Loading modules makes many objects and no garbage, and sweeping them costs a tenth of a run.
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    atexit.register(gc.freeze)
     _prepare_streams()
     try:
         _refuse_empty(sys.argv[1:] if arguments is None else arguments)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from vettorix.errors import BusyError, FileError, StorageError
 from vettorix.infra.environment import to_path
 from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
@@ -66,6 +64,9 @@ def _draft(path: Path, *, private: bool = False) -> Iterator[tuple[Path, Path]]:
 @contextmanager
 def lock(path: Path, *, busy: str | None = None, seconds: float = 0) -> Iterator[None]:
     """Wait for a lock; or, given the message `busy`, fail if another holds it for `seconds`."""
+    # Imported here because it is slow to load, and most commands take no lock.
+    from filelock import FileLock, Timeout
+
     path = to_path(path)
     with ExitStack() as held:
         try:

@@ -7,8 +7,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Final
 
-import platformdirs
-
 from vettorix.errors import InputError
 from vettorix.infra.environment import read_variable, to_path
 
@@ -32,6 +30,9 @@ _OURS: Final = (
 def data_folder() -> Path:
     """Where state is kept: `VETTORIX_HOME`, or else the platform's place for it."""
     if (given := read_variable(_VARIABLE)) is None:
+        # Imported here so that a command that stores nothing does not wait for it.
+        import platformdirs
+
         return Path(platformdirs.user_data_dir("vettorix"))
     folder, literal = to_path(given, _VARIABLE), Path(os.environ[_VARIABLE])
     if literal != folder and any(literal.glob("*.sqlite")):

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from importlib import resources
+from pathlib import Path
 from typing import Any, Final, Self
 
 from attrs import asdict, evolve, field, frozen
@@ -90,7 +90,7 @@ class Network:
             # Not echoed, since it may hold a key.
             raise InputError("A network is a name or a file. Give a URL as --rpc.")
         if source in BUILT_IN:
-            built_in = resources.files(__package__).joinpath(f"{source}.json")
+            built_in = Path(__file__).with_name(f"{source}.json")
             document = json.loads(built_in.read_bytes())
         else:
             document = load_json(source, _MAX_BYTES)
