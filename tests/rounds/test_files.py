@@ -306,6 +306,13 @@ def test_faulty_json_is_refused(refuses, content, line, cause):
     refuses(content, line, cause)
 
 
+@pytest.mark.parametrize("value", [None, True, float("nan")])
+def test_a_missing_symbol_is_not_read_as_one(refuses, value):
+    spelling = json.dumps(value)
+    refuses(lines([{**OBJECTS[0], "symbol": value}]), 1, f'the symbol "{spelling}" is not valid')
+    refuses(f"symbol,{HEADER}{value},{ROW_A}", 2, f'the symbol "{value}" is not valid')
+
+
 ID_FORMS = [str, hex, lambda id_: str(id_ - 2**64)]
 ANSWER_FORMS = [str, hex, "{:,}".format, "{}.0".format, lambda raw: repr(raw / 10**8)]
 ANSWER_FORMS += [lambda raw: f"${Decimal(raw).scaleb(-8):,f}", lambda raw: f"{raw * 1e-8:.17g}$"]

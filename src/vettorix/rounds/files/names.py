@@ -25,6 +25,8 @@ _QUALIFIERS = _any_of(
     "jan feb mar apr may jun jul aug sep sept oct nov dec "
     "january february march april june july august september october november december"
 )
+# How JSON and pandas write what is no text. In capitals, some are real symbols.
+_NOT_TEXT = _any_of("null None NaN nan true false True False")
 _QUOTED_IN_USD = re.compile(r"[/-] ?USD\Z", re.IGNORECASE)
 # Feeds are called `Robinhood AAPL / USD` or `RHNVDA / USD`, and a file's name loses the slash.
 # RH, RHI and RHLD are companies' own symbols, so a short name keeps its RH unless USD follows.
@@ -42,9 +44,10 @@ _WORD = re.compile(r"[^\W_]+")
 def read_symbols(column: Column) -> list[str]:
     """Read a column of symbols, or of feeds' names such as `RHNVDA / USD`."""
     known = {cell: symbol_of_feed(cell) or to_symbol(cell) or "" for cell in set(column.cells)}
+    known |= dict.fromkeys(_NOT_TEXT, "")
     symbols = [known[cell] for cell in column.cells]
     if "" in symbols:
-        raise column.fault(symbols.index(""), "is not valid. Write 1 to 8 letters A-Z.")
+        raise column.fault(symbols.index(""), "is not valid. Write 1 to 8 capital letters.")
     return symbols
 
 
