@@ -57,7 +57,7 @@ def test_hopeless_rules_fail_every_sitting_on_different_draws(run, monkeypatch):
     assert [exam["status"] for exam in shown.json["exams"]] == ["failed"] * 3
     assert len({exam["seed"] for exam in shown.json["exams"]}) == 3
     assert "account" not in shown.json
-    assert "No pass in 3 sittings" in shown.err
+    assert "No pass in 3 attempts" in shown.err
 
 
 def test_a_false_grade_is_shown_as_posted_and_exits_1(run, monkeypatch):

@@ -20,8 +20,8 @@ from vettorix.infra.text import printable
 @rounds_option
 @simulated_option
 @assume_complete_option
-@number_option("--chain-seed", 1, "Another number gives other draws.", (0, 2**32 - 1))
-@click.option("--examiner", is_flag=True, help="Grade on chain, with no key to trust.")
+@number_option("--chain-seed", 1, "Seeds the chain's block hashes, and so the draws.", (0, 2**32 - 1))
+@click.option("--examiner", is_flag=True, help="Have the Examiner contract grade, in place of a key.")
 @json_option
 def demo(
     rules: str | None,
@@ -56,8 +56,8 @@ def demo(
         on_step=screen.print,
         on_result=lambda result: screen.print(render_result(result, detailed=result.passed)),
     )
-    if not outcome.sittings[-1].result.passed:
-        screen.print(f"\nNo pass in {len(outcome.sittings)} sittings. Try other rules, or draws.")
+    if not outcome.attempts[-1].result.passed:
+        screen.print(f"\nNo pass in {len(outcome.attempts)} attempts. Try other rules, or draws.")
     for warning in price_warnings(False, outcome.assumed_complete):
         screen.print(warning)
     if as_json:

@@ -8,7 +8,7 @@ from vettorix.chain import Awaiting, Desk, HeldStock, Settlement
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.errors import StockLeft
 from vettorix.chain.contracts.settling import describe_settling, describe_unsold, stock_to_sell
-from vettorix.cli.prices import cost_options, read_costs
+from vettorix.cli.lab_options import cost_options, read_costs
 from vettorix.cli.target import Target, exam_argument, sends
 from vettorix.cli.views import describe_odds
 from vettorix.errors import ChainError, ContractError, InputError
@@ -142,7 +142,7 @@ def deposit(target: Target, amount: str) -> None:
 @click.command()
 @click.argument("token")
 @click.argument("amount")
-@click.option("--to", metavar="ADDRESS", help="By default, your own key.")
+@click.option("--to", metavar="ADDRESS", help="Who gets it. By default, your own key.")
 @sends
 def sweep(target: Target, token: str, amount: str, to: str | None) -> None:
     """Take an AMOUNT of a TOKEN out of the Desk, as the firm. USDG that is owed cannot go."""

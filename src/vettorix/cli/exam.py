@@ -32,7 +32,7 @@ def exam() -> None:
     type=click.IntRange(0, 86_400),
     default=600,
     show_default=True,
-    help="How long to wait for a key's grade.",
+    help="How long to wait for the grade, if a key grades this Desk.",
 )
 @sends
 def sit(
@@ -88,7 +88,7 @@ def status(target: Target, exam_id: int) -> None:
 
 @exam.command()
 @exam_argument
-@click.option("--examiner", metavar="ADDRESS", help="One to ask, if the grader is a key.")
+@click.option("--examiner", metavar="ADDRESS", help="An Examiner to ask as well, if a key grades this Desk.")
 @reads
 def verify(target: Target, exam_id: int, examiner: str | None) -> None:
     """Work a grade out again from the chain alone, and name any field that differs."""

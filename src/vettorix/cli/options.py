@@ -72,12 +72,12 @@ rounds_option = click.option(
 )
 simulated_option = click.option("--simulated", is_flag=True, help="Use made-up prices.")
 assume_complete_option = click.option(
-    "--assume-complete", is_flag=True, help="Replay sessions that files may lack in part."
+    "--assume-complete", is_flag=True, help="Replay sessions even if rounds may be missing."
 )
 commit_day_option = click.option(
     "--commit-day",
     metavar="D",
-    help="The UTC date of the commit. Without a seed, today, or the day after the prices end.",
+    help="The UTC date of the commit. By default today, or the day after the prices end.",
 )
 network_option = click.option(
     "--network",

@@ -37,7 +37,7 @@ _STEPS_A_SECOND: Final = 4
 
 @click.group()
 def sandbox() -> None:
-    """A whole world on a local anvil node, to try every command without money.
+    """Run a Desk and a market on a local anvil node, to try every command without money.
 
     Here the network is sandbox.json by default.
     """
@@ -50,7 +50,7 @@ def sandbox() -> None:
 @options.simulated_option
 @options.symbols_option
 @options.terms_option
-@click.option("--start", metavar="TIME", help="As 2026-10-20T12:00Z. By default, now.")
+@click.option("--start", metavar="TIME", help="The chain's time, such as 2026-10-20T12:00Z. By default, now.")
 @click.option(
     "--real-code",
     metavar="NODE_MODULES",
@@ -110,12 +110,12 @@ def up(
 @sandbox.command()
 @click.argument("duration", required=False)
 @click.option("--to", metavar="TIME|open|close", help="A time, or the next open or close.")
-@options.number_option("--blocks", DRAW_BLOCKS, "To mine afterwards, as for a draw.", (0, 10_000))
+@options.number_option("--blocks", DRAW_BLOCKS, "How many blocks to mine afterwards. A draw needs three.", (0, 10_000))
 @click.option(
     "--speed",
     metavar="N",
     type=options.Number(1, 1e6),
-    help="Take N seconds a second, in place of one jump, so that a runner can follow.",
+    help="Move the clock N times as fast as real time, so that a runner can follow.",
 )
 @options.network_options
 @options.json_option
@@ -145,8 +145,8 @@ def advance(
 
 @sandbox.command()
 @click.argument("address")
-@click.option("--ether", metavar="AMOUNT", default="0", help="As 0.5.")
-@click.option("--usdg", metavar="AMOUNT", default="0", help="As 10.00.")
+@click.option("--ether", metavar="AMOUNT", default="0", help="How much ether, such as 0.5.")
+@click.option("--usdg", metavar="AMOUNT", default="0", help="How much USDG, such as 10.00.")
 @options.network_options
 def give(address: str, ether: str, usdg: str, network: str | None, rpc: tuple[str, ...]) -> None:
     """Give an ADDRESS of your own, or a role such as `firm`, ether for gas or USDG."""

@@ -12,7 +12,7 @@ from rich.progress import Progress
 
 from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
 from vettorix.cli.output import console, print_json
-from vettorix.cli.prices import LabOptions, lab_options
+from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
@@ -25,7 +25,7 @@ from vettorix.lab.summaries import describe_costs
 from vettorix.protocol.rules_parser import to_size
 from vettorix.render.terminal import make_table, price_warnings, signed
 
-_MOST_SHOWN = 50
+_MAX_SHOWN = 50
 _SLOW_SECONDS = 10
 
 
@@ -41,7 +41,7 @@ def _range_option(flag: str, what: str) -> Callable[[F], F]:
     required=True,
     help="Symbols that are traded together. Repeat it for more universes.",
 )
-@click.option("--size", metavar="N,N", multiple=True, required=True, help="Percent of equity.")
+@click.option("--size", metavar="N,N", multiple=True, required=True, help="The percent of equity that each buy spends. Give several to try each.")
 @commit_day_option
 @click.option(
     "--when",
@@ -56,11 +56,11 @@ def _range_option(flag: str, what: str) -> Callable[[F], F]:
     type=click.Choice(["odds", "net"]),
     default="odds",
     show_default=True,
-    help="By the exam's odds, or net of costs.",
+    help="Rank by the chance of passing, or by the return net of costs.",
 )
-@number_option("--top", 10, "Rows to keep; 0 for all.", (0, 10**9))
-@number_option("--shuffles", SHUFFLES, "Markets of pure chance to search too.", (0, MAX_SHUFFLES))
-@number_option("--jobs", 1, "Processes to search in.", (1, 256))
+@number_option("--top", 10, "How many rows to keep; 0 for all.", (0, 10**9))
+@number_option("--shuffles", SHUFFLES, "How many random markets to search too, to measure luck.", (0, MAX_SHUFFLES))
+@number_option("--jobs", 1, "How many processes to search in.", (1, 256))
 @click.option("--csv", metavar="FILE", help="Also write the rows to a file.")
 @lab_options
 def search(
@@ -75,7 +75,7 @@ def search(
     csv: str | None,
     **ranges: str | None,
 ) -> None:
-    """Rank every rule on a commit's pool, and show how much of that is luck."""
+    """Rank every rule on the days that an exam draws from, and test the best for luck."""
     space = lab.Space.of(
         when=ranges["when"],
         entry_pct=ranges["entry"],
@@ -166,7 +166,7 @@ def _show(found: lab.Search, source: str) -> None:
     )
     screen.print(printable(f"Prices from {source}"), style="dim", soft_wrap=True)
     table = make_table("Rule", "", "Passes", "Return", *["Held out"] * bool(best.held_out))
-    for row in found.top[:_MOST_SHOWN]:
+    for row in found.top[:_MAX_SHOWN]:
         pool, out = row.pool, row.held_out
         gross = pool.passes, pool.return_bps, *([out.return_bps] if out else [])
         net = pool.net_passes, pool.net_bps, *([out.net_bps] if out else [])
@@ -176,8 +176,8 @@ def _show(found: lab.Search, source: str) -> None:
             table.add_row(text, kind, format_share(passes, pool.draws), *map(signed, returns))
         table.add_section()
     screen.print("", table, "", sep="\n")
-    if len(found.top) > _MOST_SHOWN:
-        screen.print(f"These are {_MOST_SHOWN} of the rows. --csv and --json have them all.")
+    if len(found.top) > _MAX_SHOWN:
+        screen.print(f"These are {_MAX_SHOWN} of the rows. --csv and --json have them all.")
     if best.pool.trades:
         screen.print(f"First: {best.rules}")
         screen.print(best.rules.canonical, soft_wrap=True)

@@ -50,7 +50,7 @@ class DemoExam:
 class Demo:
     """What a run of the demo did."""
 
-    sittings: tuple[DemoExam, ...]
+    attempts: tuple[DemoExam, ...]
     term: Term | None
     """None unless an exam was passed."""
     assumed_complete: bool = False
@@ -59,16 +59,16 @@ class Demo:
     @property
     def verified(self) -> bool:
         """Whether every grade survived its check."""
-        return all(sitting.verification.ok for sitting in self.sittings)
+        return all(sitting.verification.ok for sitting in self.attempts)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as `vettorix demo --json` prints it."""
         label = {"assumedComplete": self.assumed_complete}
         return {
             **label,
-            "simulated": any(sitting.result.simulated for sitting in self.sittings),
+            "simulated": any(sitting.result.simulated for sitting in self.attempts),
             "verified": self.verified,
-            "exams": [sitting.verification.to_dict() | label for sitting in self.sittings],
+            "exams": [sitting.verification.to_dict() | label for sitting in self.attempts],
             **({"account": self.term.to_dict()} if self.term else {}),
         }
 
@@ -102,13 +102,13 @@ def run_demo(
             f"Locked in the Examiner at {firm.grader()} as its grader: no key can post a grade."
         )
 
-    sittings: list[DemoExam] = []
-    while len(sittings) < MAX_SITTINGS and not (sittings and sittings[-1].result.passed):
-        sittings.append(_sit(world, rules, on_step, on_result))
-    last = sittings[-1]
+    attempts: list[DemoExam] = []
+    while len(attempts) < MAX_SITTINGS and not (attempts and attempts[-1].result.passed):
+        attempts.append(_sit(world, rules, on_step, on_result))
+    last = attempts[-1]
     earned = last.result.passed and last.verification.ok
     term = run_term(world, last.exam.id, rules, on_step) if earned else None
-    return Demo(tuple(sittings), term, assumed)
+    return Demo(tuple(attempts), term, assumed)
 
 
 def _without_holes(rounds: Rounds, symbols: Iterable[str], end: int) -> Rounds:

@@ -21,7 +21,7 @@ from vettorix.infra.cache import FreshCache
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
 from vettorix.infra.http import USER_AGENT, HttpResponse, cause_of, fetch, make_client, require_url
 from vettorix.infra.json_input import parse_json
-from vettorix.infra.pace import RateWindow
+from vettorix.infra.rate_window import RateWindow
 
 T = TypeVar("T")
 

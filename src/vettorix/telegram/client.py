@@ -21,7 +21,7 @@ from telegram.warnings import PTBDeprecationWarning
 from vettorix.errors import BusyError, InputError, ProviderError, VettorixError
 from vettorix.infra.events import EventLogger
 from vettorix.infra.http import require_url, trust_for
-from vettorix.infra.pace import RateWindow
+from vettorix.infra.rate_window import RateWindow
 from vettorix.infra.text import printable
 
 TELEGRAM_URL: Final = "https://api.telegram.org"

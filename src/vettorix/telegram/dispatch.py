@@ -14,7 +14,7 @@ import telegram
 
 from vettorix.errors import NodeError, ProviderError, StorageError, VettorixError
 from vettorix.infra.events import EventLogger
-from vettorix.infra.pace import RateWindow
+from vettorix.infra.rate_window import RateWindow
 from vettorix.telegram.client import translate_errors
 from vettorix.telegram.commands.command import Command, CommandGroup, CommandInput
 from vettorix.telegram.messages import Reply, edit_message, send_reply

@@ -18,10 +18,10 @@ from vettorix.protocol.units import CASH_DECIMALS
 
 def cost_options(command: options.F) -> options.F:
     """Add --slippage-bps and --gas."""
-    text = "For the net figures: lost on each buy and sale, beside the pool's fee."
+    text = "Slippage to charge on each trade in the net figures, beside the pool's fee."
     slippage = options.number_option("--slippage-bps", 0, text, (0, MAX_FEE_BPS))
     gas = click.option(
-        "--gas", metavar="USDG", default="0", help="For the net figures: paid for each, as 0.05."
+        "--gas", metavar="USDG", default="0", help="Gas to charge on each trade in the net figures, such as 0.05."
     )
     return slippage(gas(command))
 
