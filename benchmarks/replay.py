@@ -15,7 +15,7 @@ from pathlib import Path
 
 import vettorix
 from benchmarks import rival_backtesting, rival_vectorbt
-from benchmarks.rival_table import Figures, Job
+from benchmarks.rival_table import Figures, SweepJob
 from benchmarks.timing import take_turns
 from vettorix import Engine, Rounds, Rules, Session
 
@@ -43,17 +43,17 @@ def main() -> None:
     sys.exit(0 if all(met) else 1)
 
 
-def _write_job(folder: Path, rounds: Rounds) -> Job:
+def _write_job(folder: Path, rounds: Rounds) -> SweepJob:
     rows = [f"{each.id},{each.answer},{each.updated_at}" for each in rounds.history(SYMBOL)]
     file = folder / f"{SYMBOL}.csv"
     file.write_text("\n".join(["round_id,answer,updated_at", *rows]))
     (folder / "rules.json").write_text(RULES.canonical)
     hours = [(session.open, session.close) for session in map(Session.on, DAYS)]
     bps = (RULES.entry_bps, RULES.take_profit_bps, RULES.stop_bps)
-    return Job(str(file), hours, *(each / 1e4 for each in bps))
+    return SweepJob(str(file), hours, *(each / 1e4 for each in bps))
 
 
-def _warm(job: Job, rounds: Rounds) -> dict[str, float]:
+def _warm(job: SweepJob, rounds: Rounds) -> dict[str, float]:
     sessions = [Session.on(day) for day in DAYS]
     tapes = [each for session in sessions for each in rounds.tape(SYMBOL, session).rounds]
     place = {each.id: index for index, each in enumerate(tapes)}
@@ -74,7 +74,7 @@ def _warm(job: Job, rounds: Rounds) -> dict[str, float]:
     return take_turns(runs, turns=15, seconds_a_turn=0.2)
 
 
-def _cold(job: Job, folder: Path) -> dict[str, float]:
+def _cold(job: SweepJob, folder: Path) -> dict[str, float]:
     # An installed package has its bytecode, as the rivals do; a checkout may not.
     compileall.compile_dir(Path(vettorix.__file__).parent, quiet=1)
     practice = ["practice", folder / "rules.json", "--rounds", job.file, "--days", ",".join(DAYS)]

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import pandas as pd
 from backtesting import Backtest, Strategy
 
-from benchmarks.rival_table import Figures, Job, load, main
+from benchmarks.rival_table import Figures, SweepJob, load, main
 
 
-def prepare(job: Job) -> Callable[[], Figures]:
+def prepare(job: SweepJob) -> Callable[[], Figures]:
     """Load the table, and return the part that is timed warm."""
     table = load(job)
     # An order fills only once another bar has come, so the last round needs one after it.

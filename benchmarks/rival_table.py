@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 
-class Job(NamedTuple):
+class SweepJob(NamedTuple):
     """One symbol bought on a drop with all the equity: the rules that all three can express."""
 
     file: str
@@ -28,7 +28,7 @@ class Figures(NamedTuple):
     """Each trade's entry and exit, as positions among the sessions' rounds."""
 
 
-def load(job: Job) -> pd.DataFrame:
+def load(job: SweepJob) -> pd.DataFrame:
     """Cut the sessions from a CSV file, and mark each one's entry and last round."""
     rounds = pd.read_csv(job.file, usecols=["answer", "updated_at"])
     tapes = []
@@ -44,6 +44,6 @@ def load(job: Job) -> pd.DataFrame:
     return table
 
 
-def main(prepare: Callable[[Job], Callable[[], Any]]) -> None:
+def main(prepare: Callable[[SweepJob], Callable[[], Any]]) -> None:
     """Do a job, given as JSON, from a cold process."""
-    print(json.dumps(prepare(Job(*json.loads(sys.argv[1])))()))
+    print(json.dumps(prepare(SweepJob(*json.loads(sys.argv[1])))()))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import vectorbt as vbt
 
-from benchmarks.rival_table import Figures, Job, load, main
+from benchmarks.rival_table import Figures, SweepJob, load, main
 
 
-def prepare(job: Job) -> Callable[[], Figures]:
+def prepare(job: SweepJob) -> Callable[[], Figures]:
     """Load the table, and return the part that is timed warm."""
     table = load(job)
     close, entries, exits = (table[name].to_numpy() for name in ("Close", "Entry", "Last"))

@@ -20,7 +20,7 @@ from vettorix.lab.search import Rank, Space
 from vettorix.lab.search.classes import Classes
 from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import RISE, Box
-from vettorix.lab.search.sweep import Job
+from vettorix.lab.search.sweep import SweepJob
 from vettorix.lab.search.verdicts import count_trades, score_in_a_row
 
 UNIVERSES = {
@@ -64,8 +64,8 @@ def main() -> None:
     sys.exit(0 if met else "A target on TSLA is missed.")
 
 
-def _job(market: SearchMarket, size: int, *, fast: bool) -> Job:
-    shared = partial(Job, space=Space(), rank=Rank.ODDS, terms=Terms(), costs=Costs())
+def _job(market: SearchMarket, size: int, *, fast: bool) -> SweepJob:
+    shared = partial(SweepJob, space=Space(), rank=Rank.ODDS, terms=Terms(), costs=Costs())
     return shared(market=market, size_pct=size, fast=fast)
 
 
@@ -94,12 +94,12 @@ def _rival(market: SearchMarket) -> Callable[[], object]:
     return run
 
 
-def _peak_in_a_new_process(job: Job) -> float:
+def _peak_in_a_new_process(job: SweepJob) -> float:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_peak, job).result()
 
 
-def _peak(job: Job) -> float:
+def _peak(job: SweepJob) -> float:
     """The whole process's, in MB. `getrusage` would count what it inherited."""
     job.sweep()
     (kilobytes,) = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())

@@ -17,7 +17,7 @@ STORES = {
     "assistant": "assistant.storage",
     "census": "scoreboard.surveys.census",
     "delegation": "assistant.delegation.store",
-    "market": "market.providers.scans",
+    "market": "market.providers.scan_store",
     "model": "assistant.budget",
     "outbox": "chain.tx.outbox",
     "relay": "roles.relay.quota",

@@ -41,7 +41,7 @@ _COMMANDS: Final = {
     "search": "search.search",
     "serve": "serve.serve",
 }
-_LONGEST_LINE: Final = 1_000
+_MAX_LINE_LENGTH: Final = 1_000
 _OBJECTS_BETWEEN_SWEEPS: Final = 50_000
 
 
@@ -142,6 +142,6 @@ def _fail(text: str, code: int) -> NoReturn:
 
 def _complain(text: str) -> None:
     """A line that quotes a huge argument loses its middle: the cause is at one end or the other."""
-    half = _LONGEST_LINE // 2
+    half = _MAX_LINE_LENGTH // 2
     for line in text.split("\n"):
-        say(line if len(line) <= _LONGEST_LINE else f"{line[:half]}...{line[-half:]}")
+        say(line if len(line) <= _MAX_LINE_LENGTH else f"{line[:half]}...{line[-half:]}")

@@ -20,8 +20,12 @@ from vettorix.infra.text import printable
 @rounds_option
 @simulated_option
 @assume_complete_option
-@number_option("--chain-seed", 1, "Seeds the chain's block hashes, and so the draws.", (0, 2**32 - 1))
-@click.option("--examiner", is_flag=True, help="Have the Examiner contract grade, in place of a key.")
+@number_option(
+    "--chain-seed", 1, "Seeds the chain's block hashes, and so the draws.", (0, 2**32 - 1)
+)
+@click.option(
+    "--examiner", is_flag=True, help="Have the Examiner contract grade, in place of a key."
+)
 @json_option
 def demo(
     rules: str | None,

@@ -4,8 +4,8 @@ import click
 
 from vettorix.chain.contracts.desk_overview import read_status
 from vettorix.cli import desk_accounts, desk_deploy, desk_grading, desk_settings
-from vettorix.cli.output import console, print_json
 from vettorix.cli.lab_options import cost_options, read_costs
+from vettorix.cli.output import console, print_json
 from vettorix.cli.service import polling_options, service
 from vettorix.cli.target import Target, reads, sends
 from vettorix.cli.views import describe_status, render_queue

@@ -88,7 +88,9 @@ def status(target: Target, exam_id: int) -> None:
 
 @exam.command()
 @exam_argument
-@click.option("--examiner", metavar="ADDRESS", help="An Examiner to ask as well, if a key grades this Desk.")
+@click.option(
+    "--examiner", metavar="ADDRESS", help="An Examiner to ask as well, if a key grades this Desk."
+)
 @reads
 def verify(target: Target, exam_id: int, examiner: str | None) -> None:
     """Work a grade out again from the chain alone, and name any field that differs."""

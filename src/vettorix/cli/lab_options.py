@@ -21,7 +21,10 @@ def cost_options(command: options.F) -> options.F:
     text = "Slippage to charge on each trade in the net figures, beside the pool's fee."
     slippage = options.number_option("--slippage-bps", 0, text, (0, MAX_FEE_BPS))
     gas = click.option(
-        "--gas", metavar="USDG", default="0", help="Gas to charge on each trade in the net figures, such as 0.05."
+        "--gas",
+        metavar="USDG",
+        default="0",
+        help="Gas to charge on each trade in the net figures, such as 0.05.",
     )
     return slippage(gas(command))
 

@@ -3,9 +3,9 @@
 import click
 
 from vettorix import lab
+from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
-from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.infra.formats import format_share
 from vettorix.infra.text import printable
 from vettorix.lab.reports import odds_page

@@ -5,9 +5,9 @@ from datetime import date
 import click
 
 from vettorix import lab
+from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.cli.options import commit_day_option, read_rules
 from vettorix.cli.output import console, print_json
-from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.formats import format_bps
 from vettorix.infra.text import printable

@@ -26,7 +26,9 @@ def rounds() -> None:
 
 @rounds.command()
 @click.argument("symbols", nargs=-1)
-@click.option("--from", "first", metavar="D", help="The first day. By default, 20 sessions are read.")
+@click.option(
+    "--from", "first", metavar="D", help="The first day. By default, 20 sessions are read."
+)
 @click.option("--to", "last", metavar="D", help="The last day. By default, the last full session.")
 @click.option("--export", metavar="FOLDER", help="Also write SYMBOL.csv files, for --rounds.")
 @network_options

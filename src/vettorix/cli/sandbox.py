@@ -50,7 +50,9 @@ def sandbox() -> None:
 @options.simulated_option
 @options.symbols_option
 @options.terms_option
-@click.option("--start", metavar="TIME", help="The chain's time, such as 2026-10-20T12:00Z. By default, now.")
+@click.option(
+    "--start", metavar="TIME", help="The chain's time, such as 2026-10-20T12:00Z. By default, now."
+)
 @click.option(
     "--real-code",
     metavar="NODE_MODULES",
@@ -110,7 +112,9 @@ def up(
 @sandbox.command()
 @click.argument("duration", required=False)
 @click.option("--to", metavar="TIME|open|close", help="A time, or the next open or close.")
-@options.number_option("--blocks", DRAW_BLOCKS, "How many blocks to mine afterwards. A draw needs three.", (0, 10_000))
+@options.number_option(
+    "--blocks", DRAW_BLOCKS, "How many blocks to mine afterwards. A draw needs three.", (0, 10_000)
+)
 @click.option(
     "--speed",
     metavar="N",

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import click
 from rich.progress import Progress
 
+from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.cli.options import F, commit_day_option, number_option, read_symbols
 from vettorix.cli.output import console, print_json
-from vettorix.cli.lab_options import LabOptions, lab_options
 from vettorix.errors import InputError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
@@ -41,7 +41,13 @@ def _range_option(flag: str, what: str) -> Callable[[F], F]:
     required=True,
     help="Symbols that are traded together. Repeat it for more universes.",
 )
-@click.option("--size", metavar="N,N", multiple=True, required=True, help="The percent of equity that each buy spends. Give several to try each.")
+@click.option(
+    "--size",
+    metavar="N,N",
+    multiple=True,
+    required=True,
+    help="The percent of equity that each buy spends. Give several to try each.",
+)
 @commit_day_option
 @click.option(
     "--when",
@@ -59,7 +65,12 @@ def _range_option(flag: str, what: str) -> Callable[[F], F]:
     help="Rank by the chance of passing, or by the return net of costs.",
 )
 @number_option("--top", 10, "How many rows to keep; 0 for all.", (0, 10**9))
-@number_option("--shuffles", SHUFFLES, "How many random markets to search too, to measure luck.", (0, MAX_SHUFFLES))
+@number_option(
+    "--shuffles",
+    SHUFFLES,
+    "How many random markets to search too, to measure luck.",
+    (0, MAX_SHUFFLES),
+)
 @number_option("--jobs", 1, "How many processes to search in.", (1, 256))
 @click.option("--csv", metavar="FILE", help="Also write the rows to a file.")
 @lab_options

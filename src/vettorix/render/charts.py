@@ -19,7 +19,7 @@ Curve: TypeAlias = Sequence[tuple[int, int]]
 Cell: TypeAlias = tuple[range, range, int]
 """Columns and rows, in tenths of a percent, that share a value."""
 
-_MOST_LABELS: Final = 7
+_MAX_LABELS: Final = 7
 _ROUND_TENTHS: Final = (5, 10, 20, 50, 100)
 
 
@@ -40,13 +40,13 @@ class _Timeline:
         if count == 1:
             session = self._sessions[0]
             for at in range(session.open + 1_800, session.close, 3_600):
-                plot.below(self.place(at), format_time(at)[11:16])
+                plot.x_label(self.place(at), format_time(at)[11:16])
             return plot
         for index, session in enumerate(self._sessions):
             if index and count <= 40:
-                plot.upright("grid", index)
-            if index % -(-count // _MOST_LABELS) == 0:
-                plot.below(index + 0.5, f"{session.day.day} {session.day:%b}")
+                plot.vertical_line("grid", index)
+            if index % -(-count // _MAX_LABELS) == 0:
+                plot.x_label(index + 0.5, f"{session.day.day} {session.day:%b}")
         return plot
 
 
@@ -111,16 +111,16 @@ def histogram(label: str, series: Mapping[str, Sequence[int]], mark: tuple[Bps, 
     tallest = max(count for each in counts.values() for count in each.values())
     plot = Plot(label, (low - width, high + width), (0, tallest * 1.15), (640, 220))
     plot.grid("{:.0f}".format, [each for each in nice_ticks(0, tallest) if each % 1 == 0])
-    for value in nice_ticks(low, high, _MOST_LABELS):
+    for value in nice_ticks(low, high, _MAX_LABELS):
         if value % 1 == 0:
-            plot.below(value, f"{value / 100:g}%")
+            plot.x_label(value, f"{value / 100:g}%")
     part = width * 0.9 / len(counts)
     for place, (kind, bins) in enumerate(counts.items()):
         for index, count in sorted(bins.items()):
             start = mark[0] + index * width
             title = f"{count} from {format_bps(start)} to {format_bps(start + width - 1)}"
             plot.box(kind, (start + place * part, 0), (start + (place + 1) * part, count), title)
-    plot.upright("limit", *mark)
+    plot.vertical_line("limit", *mark)
     return plot.svg()
 
 
@@ -139,12 +139,12 @@ def heat_map(
     )
     plot.grid(_from_log, up)
     for each in across:
-        plot.below(each, _from_log(each))
+        plot.x_label(each, _from_log(each))
     for columns, rows, value in cells:
         (left, right), (bottom, top) = _extent([columns]), _extent([rows])
         kind, shade = "gain" if value >= 0 else "loss", min(abs(value) / max(scale, 1), 1)
         plot.box(kind, (left, bottom), (right, top), write(value), shade)
-    plot.upright("limit", at[0])
+    plot.vertical_line("limit", at[0])
     plot.line("limit", [(xs[0], at[1]), (xs[1], at[1])])
     return plot.svg()
 

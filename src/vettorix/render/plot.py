@@ -45,13 +45,13 @@ class Plot:
             self.line("grid", [(self._xs[0], value), (self._xs[1], value)])
             self._text(_LEFT - 6, self._y(value) + 4, write(value), "end")
 
-    def below(self, x: float, text: str) -> None:
+    def x_label(self, x: float, text: str) -> None:
         """Label a place on the horizontal axis."""
         at = self._x(x)
         anchor = "end" if at > self._width - 4 * len(text) else "middle"
         self._text(at, self._height - 8, text, anchor)
 
-    def upright(self, kind: str, x: float, text: str = "") -> None:
+    def vertical_line(self, kind: str, x: float, text: str = "") -> None:
         """A line from the bottom to the top."""
         self.line(kind, [(x, self._ys[0]), (x, self._ys[1])])
         if text:

@@ -28,7 +28,7 @@ Job: TypeAlias = Literal["stop", "draw", "settle", "close", "grade"]
 # A loss grows, a draw that waits too long is re-armed, and a grade is the slowest job.
 _URGENCY: Final[tuple[Job, ...]] = ("stop", "draw", "settle", "close", "grade")
 _SEQUELS: Final[dict[Job, Job]] = {"draw": "grade", "stop": "settle"}
-_FIRST_WAIT, _LONGEST_WAIT = 10, 3_600
+_FIRST_WAIT, _MAX_WAIT = 10, 3_600
 _ABOUT_AN_EXAM: Final = {e.topics()[0] for e in (events.Revealed, events.Funded, events.Settled)}
 _ABOUT_GRADING: Final = {e.topics()[0] for e in (events.GraderSet, events.AllowSet)}
 
@@ -199,7 +199,7 @@ class Keeper:
             return []
         except Exception as error:  # noqa: BLE001 (no exam may stop the others)
             # A node's fault passes. One of the exam's own will be the same at the next poll.
-            wait = min(2 * self._backoff.get(exam_id, (0, _FIRST_WAIT / 2))[1], _LONGEST_WAIT)
+            wait = min(2 * self._backoff.get(exam_id, (0, _FIRST_WAIT / 2))[1], _MAX_WAIT)
             is_passing = type(error) in {*NodeError.__subclasses__()} - {RejectedError}
             if job == "stop" or is_passing:
                 wait = min(wait, 6 * _FIRST_WAIT)

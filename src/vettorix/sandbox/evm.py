@@ -40,7 +40,7 @@ _ETHER = 10**18
 _NOBODY = "0x" + "00" * 20
 _FROM_SOMEONE = ("eth_call", "eth_estimateGas", "eth_createAccessList")
 _REPEATABLE = ("eth_call", "eth_getBlockByNumber")
-_MOST_KEPT = 4_096
+_MAX_KEPT = 4_096
 # The last commit's draw block must really be mined, since it needs a hash.
 _DRAW_DELAY_BLOCKS = 2
 
@@ -186,7 +186,7 @@ class EmbeddedChain(EthereumTesterProvider):
             # The open block's hash stands for all state and history, so it survives a revert.
             key = self._backend.chain.header.hash, method, repr(params)
             if key not in self._kept:
-                if len(self._kept) == _MOST_KEPT:
+                if len(self._kept) == _MAX_KEPT:
                     del self._kept[next(iter(self._kept))]
                 self._kept[key] = self._answer(method, params)
             return self._kept[key].copy()

@@ -38,7 +38,7 @@ def return_chart(record: TrackRecord) -> Markup | None:
         at = times[0] + span * step // (_LABELS - 1)
         day = utc_day(at)
         hour = f" {format_time(at)[11:16]}" if span < _HOURS_SHOWN_UNDER else ""
-        plot.below(at, f"{day.day} {day:%b}{hour}")
+        plot.x_label(at, f"{day.day} {day:%b}{hour}")
     plot.line("zero", [(times[0], 0), (times[-1], 0)])
     for kind, line in lines.items():
         plot.line(kind, line)

@@ -117,7 +117,7 @@ def _score(score: Score) -> dict[str, Any]:
     return head | {
         "netReturn": format_percent(record.net_return),
         "alpha": format_percent(record.alpha),
-        "maxDrawdown": format_percent(record.max_drawdown),
+        "maxDrawdown": format_percent(record.max_drawdown, signed=False),
         "profit": format_usd(record.profit),
         "trades": len(record.fills),
     }

@@ -26,7 +26,7 @@ from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import PRICE_DECIMALS
 
 # A holiday weekend silences a feed for up to four days.
-_LONGEST_SILENCE = 5 * 86_400
+_MAX_SILENCE = 5 * 86_400
 # ERC-165's `supportsInterface`, with ERC-721's id.
 _SUPPORTS_ERC_721 = bytes.fromhex("01ffc9a7" + "80ac58cd".ljust(64, "0"))
 
@@ -147,7 +147,7 @@ def _feed(node: Node, address: str, now: int) -> str:
     _require(not (fault := feed_fault(feed)), f"it {fault}")
     _, answer, _, at, _ = feed.latest_round_data().call()
     _require(answer > 0, "it has no price")
-    _require(now - at < _LONGEST_SILENCE, f"it has been silent since {format_time(at)}")
+    _require(now - at < _MAX_SILENCE, f"it has been silent since {format_time(at)}")
     return f"{format_price(answer)} at {format_time(at)}"
 
 

@@ -1,5 +1,7 @@
 """Uniswap v3 pools: finding one, its prices, and whether a vault can trust its mean."""
 
+from typing import Final
+
 from vettorix.chain.abi.address import AddressLike
 from vettorix.chain.abi.reverts import Error
 from vettorix.chain.bindings.pool import PoolContract
@@ -7,6 +9,9 @@ from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.node import Node
 from vettorix.protocol.twap import TWAP_SECONDS, convert, mean_tick
 from vettorix.protocol.units import PRICE_SCALE
+
+FEE_TIERS: Final = (100, 500, 3_000, 10_000)
+"""Every fee tier of Uniswap v3, in millionths."""
 
 
 def find_pool(

@@ -41,10 +41,10 @@ TIMEOUT_SECONDS: Final = 20
 MAX_REPLY_BYTES: Final = 32 << 20
 SEND: Final = "eth_sendRawTransaction"
 
-_FIRST_WAIT, _LONGEST_WAIT = 0.25, 8
+_FIRST_WAIT, _MAX_WAIT = 0.25, 8
 # A challenge lasts for minutes, and asking again only prolongs it.
 _CHALLENGE_WAIT: Final = 60
-_LONGEST_NAMED_WAIT: Final = 9_999
+_MAX_NAMED_WAIT: Final = 9_999
 _FAILURES_TO_BE_DOWN: Final = 3
 _MAY_BE_NULL: Final = re.compile(r"(?!eth_)|eth_get(Block|Transaction)(By|Receipt)")
 
@@ -88,7 +88,7 @@ class Endpoint:
 
     def failed(self, fault: NodeError) -> None:
         """Back off."""
-        wait = min(_FIRST_WAIT * 2 ** min(self._failures, 10), _LONGEST_WAIT)
+        wait = min(_FIRST_WAIT * 2 ** min(self._failures, 10), _MAX_WAIT)
         wait = _CHALLENGE_WAIT if isinstance(fault, ChallengedError) else wait
         self._failures, self.last_fault = self._failures + 1, str(fault)
         self._is_throttling = isinstance(fault, ThrottledError)
@@ -168,7 +168,7 @@ class Endpoint:
 
         self._was_reached = True
         reply = self._parse(answer.text)
-        if 0 < (wait := faults.named_wait(answer, reply)) <= _LONGEST_NAMED_WAIT:
+        if 0 < (wait := faults.named_wait(answer, reply)) <= _MAX_NAMED_WAIT:
             self.wait_named_until = self._clock.monotonic() + wait
         # Whatever the HTTP status, the sender must learn that a transaction was refused.
         is_refusal = is_send and isinstance(reply, dict) and "error" in reply

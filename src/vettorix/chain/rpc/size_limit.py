@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 # A try that hangs costs its whole timeout, so fewer and larger steps are taken.
 _DIVISOR, _DIVISOR_AFTER_HANG = 2, 8
-_FIRST_RUN, _LONGEST_RUN = 4, 64
+_FIRST_RUN, _MAX_RUN = 4, 64
 _SMALL: Final = 16
 """When a request this small gets no answer, the node is at fault, and a second wait is spared."""
 
@@ -37,7 +37,7 @@ class SizeLimit:
     def shrink(self, size: int, error: NodeError) -> None:
         """Learn that `size` was too much."""
         if self.is_trial(size):
-            divisor, self._run_needed = _DIVISOR, min(4 * self._run_needed, _LONGEST_RUN)
+            divisor, self._run_needed = _DIVISOR, min(4 * self._run_needed, _MAX_RUN)
         else:
             divisor = _DIVISOR_AFTER_HANG if isinstance(error, TimedOutError) else _DIVISOR
             self._run_needed = _FIRST_RUN

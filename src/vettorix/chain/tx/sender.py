@@ -48,7 +48,7 @@ _MAX_GAS: Final = 32_000_000
 # EIP-7702 charges 25,000. The rest is for its bytes, and for running the account's new code.
 _AUTHORISATION_GAS: Final = 60_000
 _NONCES_TO_TRY: Final = 3
-_FIRST_WAIT, _OVERDUE, _LONGEST_WAIT = 0.025, 0.4, 2
+_FIRST_WAIT, _OVERDUE, _MAX_WAIT = 0.025, 0.4, 2
 # A balancer that splits a batch could fake one proof, by asking two nodes at different heights.
 _PROOFS: Final = 3
 # With the nonce, that makes the largest batch that one node is sure to answer.
@@ -269,11 +269,11 @@ class Sender:
                     f"{refusal} The transaction was refused, so nothing changed and no gas was "
                     f"paid. Its sender is {self._address}."
                 )
-            if wait < _LONGEST_WAIT <= 2 * wait:
+            if wait < _MAX_WAIT <= 2 * wait:
                 why = f"It has no receipt yet. Waiting up to {RECEIPT_SECONDS} seconds.{cause}"
                 _events.log(logging.WARNING, "overdue", transaction=to_hex(tries[-1].hash), why=why)
             clock.sleep(wait)
-            wait = min(2 * wait, _LONGEST_WAIT)
+            wait = min(2 * wait, _MAX_WAIT)
         raise UnconfirmedError(
             f"Transaction {to_hex(tries[-1].hash)} has no receipt after {RECEIPT_SECONDS} seconds, "
             "and may yet be mined. Making the same call again cannot send it twice."

@@ -8,14 +8,14 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from vettorix.lab.search.space import Box, Space
-from vettorix.lab.search.tree import Leaf, Script
+from vettorix.lab.search.tree import Leaf, SessionScript
 from vettorix.protocol.units import UNIT
 
 Array: TypeAlias = NDArray[Any]
 
 END, HIGH, LOW, DRAWDOWN, TRADES = range(5)
 
-_MOST_PAIRS: Final = 4_000_000
+_MAX_PAIRS: Final = 4_000_000
 # Three sessions that each reach this multiply to just under 2^63.
 _MOST_IN_64_BITS: Final = 9 * UNIT
 
@@ -32,7 +32,7 @@ class Classes:
     """Shaped (5, leaves). Of Python's own integers, if 64 bits could overflow in a verdict."""
 
     @classmethod
-    def of(cls, scripts: Sequence[Script], space: Space, size_pct: int) -> Self:
+    def of(cls, scripts: Sequence[SessionScript], space: Space, size_pct: int) -> Self:
         """Split a space by all the sessions."""
         roots = space.boxes
         sessions = [[leaf for box in roots for leaf in s.split(box, size_pct)] for s in scripts]
@@ -50,7 +50,9 @@ class Classes:
         return cls(boxes, table, outcomes)
 
     @classmethod
-    def of_rules(cls, scripts: Sequence[Script], boxes: Sequence[Box], size_pct: int) -> Self:
+    def of_rules(
+        cls, scripts: Sequence[SessionScript], boxes: Sequence[Box], size_pct: int
+    ) -> Self:
         """A class for each of some boxes of one rule."""
         leaves = [s.split(box, size_pct)[0] for s in scripts for box in boxes]
         picks = np.arange(len(leaves), dtype=np.int32).reshape(len(scripts), len(boxes))
@@ -73,7 +75,7 @@ def _tabulate(leaves: Sequence[Leaf]) -> tuple[Array, Array]:
 def _cut(boxes: Array, leaves: Array) -> tuple[Array, Array, Array]:
     """Every overlap of a box and a leaf, with the place of that box and of that leaf."""
     count, found = boxes.shape[1], []
-    step = max(_MOST_PAIRS // count, 1)
+    step = max(_MAX_PAIRS // count, 1)
     for start in range(0, leaves.shape[1], step):
         part = leaves[:, start : start + step, None]
         meets = (part[0] <= boxes[1]) & (boxes[0] <= part[1])

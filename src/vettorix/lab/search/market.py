@@ -8,7 +8,7 @@ from typing import Self
 from attrs import evolve, frozen
 
 from vettorix.lab.costs import Costs
-from vettorix.lab.search.tree import Script
+from vettorix.lab.search.tree import SessionScript
 from vettorix.protocol import Round, RoundSource, Session, Tape
 from vettorix.protocol.calendar import Day
 
@@ -33,14 +33,14 @@ class SearchMarket:
         """Some of its symbols."""
         return SearchMarket(self.sessions, {symbol: self.tapes[symbol] for symbol in universe})
 
-    def exam(self) -> list[Script]:
+    def exam(self) -> list[SessionScript]:
         """Each session, as the exam trades it."""
-        return [Script.exam(tapes) for tapes in zip(*self.tapes.values(), strict=True)]
+        return [SessionScript.exam(tapes) for tapes in zip(*self.tapes.values(), strict=True)]
 
-    def live(self, costs: Costs, stake: int) -> list[Script]:
+    def live(self, costs: Costs, stake: int) -> list[SessionScript]:
         """Each session, as an account would."""
         days = zip(self.sessions, *self.tapes.values(), strict=True)
-        return [Script.live(session, tapes, costs, stake) for session, *tapes in days]
+        return [SessionScript.live(session, tapes, costs, stake) for session, *tapes in days]
 
     def shuffled(self, seed: int) -> "SearchMarket":
         """The same moves at the same times, each up or down by the toss of a coin."""

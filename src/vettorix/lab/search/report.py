@@ -12,7 +12,7 @@ from vettorix.render.charts import heat_map, histogram
 from vettorix.render.pages import templates
 
 _AXES: Final = ("entry", "take-profit", "stop")
-_MOST_ROWS: Final = 100
+_MAX_ROWS: Final = 100
 
 
 def search_page(found: Search, source: str) -> str:
@@ -26,7 +26,7 @@ def search_page(found: Search, source: str) -> str:
         .get_template("search_report.html")
         .render(
             search=found,
-            rows=found.top[:_MOST_ROWS],
+            rows=found.top[:_MAX_ROWS],
             maps=_heat_maps(found),
             chance=chance,
             source=source,

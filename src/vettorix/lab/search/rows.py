@@ -11,8 +11,8 @@ from vettorix.lab.costs import Costs, break_even
 from vettorix.lab.search.classes import Classes
 from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.space import Space, box_of
-from vettorix.lab.search.sweep import Job
-from vettorix.lab.search.tree import Script
+from vettorix.lab.search.sweep import SweepJob
+from vettorix.lab.search.tree import SessionScript
 from vettorix.lab.search.verdicts import count_passes, count_trades, score_in_a_row
 from vettorix.protocol import Outcome, Rules
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
@@ -74,7 +74,7 @@ class Row:
         return record
 
 
-def make_rows(job: Job, ranges: Sequence[Space], held_out: SearchMarket | None) -> list[Row]:
+def make_rows(job: SweepJob, ranges: Sequence[Space], held_out: SearchMarket | None) -> list[Row]:
     """A row for each of some of a job's classes."""
     universe = tuple(job.market.tapes)
     rules = [each.middle(universe, job.size_pct) for each in ranges]
@@ -88,7 +88,7 @@ def make_rows(job: Job, ranges: Sequence[Space], held_out: SearchMarket | None) 
     ]
 
 
-def _figures(job: Job, market: SearchMarket, rules: Sequence[Rules]) -> list[Figures]:
+def _figures(job: SweepJob, market: SearchMarket, rules: Sequence[Rules]) -> list[Figures]:
     exam, live = (
         Classes.of_rules(scripts, list(map(box_of, rules)), job.size_pct)
         for scripts in (market.exam(), market.live(job.costs, job.terms.stake))
@@ -99,7 +99,7 @@ def _figures(job: Job, market: SearchMarket, rules: Sequence[Rules]) -> list[Fig
     return [Figures(draws, *map(int, row)) for row in zip(*columns, strict=True)]
 
 
-def _break_even(rules: Rules, live: Sequence[Script], costs: Costs) -> Bps | None:
+def _break_even(rules: Rules, live: Sequence[SessionScript], costs: Costs) -> Bps | None:
     def outcomes(paying: Costs) -> list[Outcome]:
         rates = tuple(map(paying.rate, rules.universe))
         scripts = (evolve(script, rates=rates) for script in live)

@@ -13,7 +13,7 @@ from vettorix.lab.search.market import SearchMarket
 from vettorix.lab.search.result import Search
 from vettorix.lab.search.rows import Row, make_rows
 from vettorix.lab.search.space import Space
-from vettorix.lab.search.sweep import Job, Rank, Sweep
+from vettorix.lab.search.sweep import Rank, Sweep, SweepJob
 from vettorix.lab.search.verdicts import has_numba
 from vettorix.lab.summaries import describe_symbols
 from vettorix.protocol import Session, Terms
@@ -99,7 +99,7 @@ def search(
     if unseen and set(unseen.sessions) & set(market.sessions):
         raise InputError("A day of the pool cannot be held out of it.")
 
-    shared = partial(Job, space=space, rank=Rank(rank), terms=terms, costs=costs)
+    shared = partial(SweepJob, space=space, rank=Rank(rank), terms=terms, costs=costs)
     fast = has_numba() if fast is None else fast
     jobs = [shared(market=market.only(each), size_pct=size, fast=fast) for each, size in pairs]
     tasks: list[Callable[[], Any]] = [job.sweep for job in jobs]
@@ -179,7 +179,7 @@ def _run(
 
 
 def _best_rows(
-    jobs: Sequence[Job], sweeps: Sequence[Sweep], top: int | None, unseen: SearchMarket | None
+    jobs: Sequence[SweepJob], sweeps: Sequence[Sweep], top: int | None, unseen: SearchMarket | None
 ) -> tuple[tuple[Row, ...], Sweep]:
     ranked = sorted(
         (-int(sweep.merit[place]), -int(sweep.tie_break[place]), number, place)

@@ -33,7 +33,7 @@ class Sweep:
 
 
 @frozen(kw_only=True)
-class Job:
+class SweepJob:
     """A sweep that is yet to be made."""
 
     market: SearchMarket

@@ -29,7 +29,7 @@ _Position: TypeAlias = tuple[int, int, int] | tuple[()] | None
 
 
 @frozen
-class Script:
+class SessionScript:
     """A session's rounds, reduced to what any rule needs of them."""
 
     steps: tuple[_Step, ...]

@@ -12,6 +12,7 @@ from vettorix.chain.bindings import pool as events
 from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.bindings.token import TokenContract
+from vettorix.chain.contracts.pools import FEE_TIERS
 from vettorix.market.measures import Figure, Measure, Missing
 from vettorix.market.pricing import MIN_DEPTH, from_units
 from vettorix.market.providers.chain_reader import ChainReader
@@ -20,7 +21,6 @@ from vettorix.market.records import Asset, Pool, PoolSwap, Series, Span
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.units import CASH_DECIMALS
 
-_FEES: Final = (100, 500, 3_000, 10_000)
 # Five minutes. A busy pool has thousands of swaps an hour, so the past is left to indexers.
 _RECENT_BLOCKS: Final = 3_000
 _POOL_SECONDS, _SWAPS_SECONDS = 600, 10
@@ -84,7 +84,7 @@ class Uniswap:
 
     def _find(self, tokens: Sequence[Address]) -> list[tuple[Address, Address, int]]:
         factory = PoolFactoryContract(self._node, self._chain.network.uniswap_v3_factory)
-        asked = [(token, fee) for token in tokens for fee in _FEES]
+        asked = [(token, fee) for token in tokens for fee in FEE_TIERS]
         rows, _ = self._chain.rows([[factory.get_pool(t, self._usdg, fee)] for t, fee in asked])
         pools = zip(asked, (row[0] or ZERO_ADDRESS for row in rows), strict=True)
         return [(token, pool, fee) for (token, fee), pool in pools if pool != ZERO_ADDRESS]

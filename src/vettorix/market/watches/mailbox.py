@@ -21,7 +21,7 @@ KEPT_SECONDS: Final = 30 * 86_400
 _IS_REPORT: Final = "kind IN ('schedule', 'track')"
 _SELECTIONS: Final = {None: "1", "reports": _IS_REPORT, "watches": f"NOT {_IS_REPORT}"}
 _FAILURES_TO_STOP: Final = 3
-_FIRST_WAIT, _LONGEST_WAIT = 15, 3_600
+_FIRST_WAIT, _MAX_WAIT = 15, 3_600
 
 _events = EventLogger(__name__)
 
@@ -128,7 +128,7 @@ class Mailbox:
                     sink(alert)
                 except ProviderError as error:
                     _events.log(logging.WARNING, "alert_unsent", id=alert.id, why=str(error))
-                    wait = min(_FIRST_WAIT * 2 ** min(tries, 10), _LONGEST_WAIT)
+                    wait = min(_FIRST_WAIT * 2 ** min(tries, 10), _MAX_WAIT)
                     self._mark(alert, "tries = tries + 1, due_at = ?", wait)
                     failures += 1
                     failed.add(alert.user)

@@ -1,7 +1,7 @@
 """What the index gets from calls and not from logs: feeds' rounds, and Uniswap's pools."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Final, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from vettorix.chain import Node
 from vettorix.chain.abi.address import ZERO_ADDRESS
@@ -9,6 +9,7 @@ from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.contracts.multicall import batch_size, read_after
+from vettorix.chain.contracts.pools import FEE_TIERS
 from vettorix.protocol.tape import Round, round_id
 from vettorix.rounds.archive import Archive
 from vettorix.scoreboard.index.rows import RoundRow
@@ -16,8 +17,6 @@ from vettorix.scoreboard.index.scope import IndexScope
 
 T = TypeVar("T")
 _Phase: TypeAlias = tuple[str, int]
-
-_FEE_TIERS: Final = (100, 500, 3_000, 10_000)
 
 
 class RoundReader:
@@ -91,7 +90,7 @@ class PoolFinder:
 
     def look_up(self, stocks: Iterable[str], after: int) -> None:
         """Find these stocks' pools, as they are at the time `after` or later."""
-        keys = [(stock, cash, fee) for stock in stocks for cash in self._cash for fee in _FEE_TIERS]
+        keys = [(stock, cash, fee) for stock in stocks for cash in self._cash for fee in FEE_TIERS]
         pools = _read(self._node, [self._factory.get_pool(*key) for key in keys], after)
         for pool, (stock, cash, _) in zip(pools, keys, strict=True):
             if pool != ZERO_ADDRESS:

@@ -168,5 +168,5 @@ def _draw_candles(label: str, series: Series, span: Span) -> Markup:
         plot.box(kind, (place - 0.35, bottom), (place + 0.35, max(top, bottom + least)), title)
     count = len(candles)
     for place in (count // 8, count // 2, count * 7 // 8) if count > 15 else (count // 2,):
-        plot.below(place, dates[place])
+        plot.x_label(place, dates[place])
     return plot.svg()
