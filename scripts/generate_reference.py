@@ -36,7 +36,6 @@ PACKAGES: Final = (
     "vettorix.assistant.tools",
     "vettorix.assistant.delegation",
     "vettorix.mcp",
-    "vettorix.telegram",
     "vettorix.web",
 )
 """The public packages. A name is described under the first that exports it."""
@@ -81,7 +80,7 @@ def _describe(item: griffe.Object) -> Iterator[str]:
     elif isinstance(item, griffe.Class) and "__init__" in item.members:
         constructor = item["__init__"]
         # An attrs class's constructor takes its fields, which are listed below.
-        if constructor.lineno:
+        if constructor.lineno and not _is_hidden(constructor):
             yield f"`{constructor.signature(name=item.name, return_type=False)}`"
     yield _markdown(item)
     if isinstance(item, griffe.Class):
@@ -89,11 +88,14 @@ def _describe(item: griffe.Object) -> Iterator[str]:
         yield "\n".join(_list_item(each) for each in members)
 
 
+def _is_hidden(member: griffe.Object | griffe.Alias) -> bool:
+    return bool(member.docstring and ":meta private:" in member.docstring.value)
+
+
 def _is_public(member: griffe.Object | griffe.Alias) -> bool:
-    is_hidden = member.docstring and ":meta private:" in member.docstring.value
     # What a constructor merely stores is described among its arguments.
     is_declared = member.docstring or "class-attribute" in member.labels or _type(member)
-    return bool(is_declared) and not (is_hidden or member.name.startswith("_"))
+    return bool(is_declared) and not (_is_hidden(member) or member.name.startswith("_"))
 
 
 def _list_item(member: griffe.Object | griffe.Alias) -> str:

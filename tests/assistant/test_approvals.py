@@ -8,7 +8,7 @@ from attrs import evolve
 from tests.support.model_server import answer, call
 from tests.support.paths import ROOT
 from tests.support.workshop import ME, YOU
-from vettorix.assistant import EffectCheck
+from vettorix.assistant.tool_definition import EffectCheck
 from vettorix.errors import BusyError, InputError
 
 CLOSE, RENAME = ("close", {"position": 1}), ("rename", {"name": "Al"})

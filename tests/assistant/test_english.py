@@ -9,8 +9,8 @@ import pytest
 from tests.support.model_server import DROP, HANG, RULES, completion, error, model_server, reading
 from tests.support.paths import ROOT
 from vettorix import Rules
-from vettorix.assistant import Budget, Model, parse_english
-from vettorix.assistant.budget import ASSUMED_COST
+from vettorix.assistant import Model, parse_english
+from vettorix.assistant.budget import ASSUMED_COST, Budget
 from vettorix.errors import InputError, LimitError, ModelError
 from vettorix.infra import FakeClock
 

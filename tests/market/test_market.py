@@ -10,8 +10,9 @@ from tests.support.providers import FAILURES, ONE, OPEN, refuse_logs
 from tests.support.stage import DAY
 from vettorix.chain.contracts import multicall
 from vettorix.errors import InputError
-from vettorix.market import Authenticity, Figure, Market, catalogue, to_json, to_sheet
+from vettorix.market import Figure, Market, catalogue, to_json, to_sheet
 from vettorix.market.providers import update_reader
+from vettorix.market.records import Authenticity
 
 # A loop with no end, and a revert.
 GAS_BOMB, REVERTS = "0x5b600056", "0x5f5ffd"

@@ -13,10 +13,10 @@ from tests.support.providers import FAILURES, ONE, OPEN, FakePool
 from tests.support.stage import DAY
 from vettorix.errors import InputError, NodeError, ProviderError
 from vettorix.infra import FakeClock, Network, api_client
-from vettorix.market import Authenticity, Figure, Market, Missing, Span, to_json, to_sheet
+from vettorix.market import Figure, Market, Missing, Span, to_json, to_sheet
 from vettorix.market.measures import attempt
 from vettorix.market.providers.sources import SERVICES
-from vettorix.market.records import Asset, Pool
+from vettorix.market.records import Asset, Authenticity, Pool
 
 REPLIES = RECORDED_ROUNDS.parent / "replies"
 NO = Missing("")

@@ -18,7 +18,8 @@ from tests.support.markets import dollars, make_rules
 from vettorix import Status, Writ
 from vettorix.chain.bindings import errors
 from vettorix.errors import ContractError
-from vettorix.protocol import GuardState, Holding, Swap, VaultState, guard, split
+from vettorix.protocol import Swap, VaultState, guard, split
+from vettorix.protocol.guard import GuardState, Holding
 
 RULES = make_rules()
 DAY = 86_400

@@ -4,7 +4,9 @@ from functools import cached_property
 
 from attrs import evolve
 
-from vettorix.assistant import Assistant, Budget, Caller, Effect, EffectCheck, Model, tool
+from vettorix.assistant import Assistant, Caller, Effect, Model, tool
+from vettorix.assistant.budget import Budget
+from vettorix.assistant.tool_definition import EffectCheck
 from vettorix.errors import ProviderError
 from vettorix.infra import FakeClock, Network
 from vettorix.market import Market, Watches

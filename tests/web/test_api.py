@@ -10,7 +10,8 @@ from tests.support.gateway import BAD_GATEWAY
 from tests.support.model_server import HANG, RULES, error, reading
 from tests.support.stage import MARKET
 from vettorix import Rules, lab
-from vettorix.assistant import Budget, Model
+from vettorix.assistant import Model
+from vettorix.assistant.budget import Budget
 from vettorix.roles import RelayLimits
 from vettorix.web.throttle import find_client
 

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from tests.support.model_server import RULES
-from vettorix.assistant import Assistant, Budget, Model
+from vettorix.assistant import Assistant, Model
+from vettorix.assistant.budget import Budget
 from vettorix.errors import StorageError
 from vettorix.infra.home import data_folder
 from vettorix.market import Watches

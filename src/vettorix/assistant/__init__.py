@@ -8,26 +8,17 @@ from vettorix.assistant.assistant import Assistant
 from vettorix.assistant.budget import Budget
 from vettorix.assistant.chat import ChatAnswer
 from vettorix.assistant.english import Reading, parse_english
-from vettorix.assistant.missions.mission import (
-    ActionOutcome,
-    Evidence,
-    Mission,
-    MissionState,
-    ProposedAction,
-)
+from vettorix.assistant.missions.mission import Mission, MissionState, ProposedAction
 from vettorix.assistant.model import Model
 from vettorix.assistant.routines.store import Routine
-from vettorix.assistant.tool_definition import Caller, Effect, EffectCheck, Tool, tool
+from vettorix.assistant.tool_definition import Caller, Effect, Tool, tool
 
 __all__ = [
-    "ActionOutcome",
     "Assistant",
     "Budget",
     "Caller",
     "ChatAnswer",
     "Effect",
-    "EffectCheck",
-    "Evidence",
     "Mission",
     "MissionState",
     "Model",

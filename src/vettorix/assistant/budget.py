@@ -81,6 +81,8 @@ class Budget:
 
         Raises:
             LimitError: The budget, or the client's allowance or share of it, is spent.
+
+        :meta private:
         """
         now = self._now()
         day = str(utc_day(int(now)))
@@ -106,6 +108,9 @@ class Budget:
             return db.execute("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
     def record_cost(self, call: int, cost: int) -> None:
-        """Replace a reserved `call`'s assumed cent with its `cost`, in billionths of a dollar."""
+        """Replace a reserved `call`'s assumed cent with its `cost`, in billionths of a dollar.
+
+        :meta private:
+        """
         with self._database.transaction(write=True) as db:
             db.execute("UPDATE calls SET cost = ? WHERE id = ?", (min(cost, _MAX_COST), call))

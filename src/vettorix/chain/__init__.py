@@ -27,7 +27,7 @@ from vettorix.chain.contracts.vault import Vault
 from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Block, Log, Receipt
 from vettorix.chain.tx.keys import key_from_environment, key_from_keystore
-from vettorix.chain.tx.signer import Signed, Signer
+from vettorix.chain.tx.signer import Signer
 
 __all__ = [
     "Account",
@@ -56,7 +56,6 @@ __all__ = [
     "Refused",
     "Sale",
     "Settlement",
-    "Signed",
     "Signer",
     "Status",
     "Token",

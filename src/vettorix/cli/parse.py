@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from vettorix.assistant import Budget, Model, parse_english
-from vettorix.assistant.budget import CALLS_PER_CLIENT, DEFAULT_DOLLARS
+from vettorix.assistant import Model, parse_english
+from vettorix.assistant.budget import CALLS_PER_CLIENT, DEFAULT_DOLLARS, Budget
 from vettorix.assistant.model import DEFAULT_MODEL
 from vettorix.cli.options import F, VariableOption, json_option, read_symbols, symbols_option
 from vettorix.cli.output import print_json, say

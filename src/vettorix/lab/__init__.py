@@ -2,16 +2,14 @@
 
 from vettorix.lab.backtester import Backtester
 from vettorix.lab.costs import Costs
-from vettorix.lab.net import Net, NetSession, net_of_costs
-from vettorix.lab.odds import DayShare, Odds, Tally, odds
+from vettorix.lab.net import Net, net_of_costs
+from vettorix.lab.odds import Odds, Tally, odds
 from vettorix.lab.practice import Practice, practice
 
 __all__ = [
     "Backtester",
     "Costs",
-    "DayShare",
     "Net",
-    "NetSession",
     "Odds",
     "Practice",
     "Tally",

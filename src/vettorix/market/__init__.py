@@ -9,7 +9,7 @@ from vettorix.market.display.sheet import Sheet
 from vettorix.market.market import Market
 from vettorix.market.measures import Figure, Missing
 from vettorix.market.pricing import premium
-from vettorix.market.records import Asset, Authenticity, Span
+from vettorix.market.records import Asset, Span
 from vettorix.market.reports import (
     Advice,
     Agenda,
@@ -26,7 +26,6 @@ from vettorix.market.reports import (
 )
 from vettorix.market.tickers import Ticker
 from vettorix.market.watches.mailbox import Alert, Mailbox
-from vettorix.market.watches.preferences import Preferences
 from vettorix.market.watches.store import Watches
 from vettorix.market.watches.tables import Watch
 from vettorix.market.watches.watcher import Watcher
@@ -37,7 +36,6 @@ __all__ = [
     "Agenda",
     "Alert",
     "Asset",
-    "Authenticity",
     "Chart",
     "Exposure",
     "Figure",
@@ -47,7 +45,6 @@ __all__ = [
     "Market",
     "Missing",
     "News",
-    "Preferences",
     "PremiumTable",
     "Profile",
     "Radar",

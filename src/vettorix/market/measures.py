@@ -49,6 +49,8 @@ class Figure:
         """Return a figure for a `value` that was worked out from this one and `others`.
 
         It names all of their sources, and is as old and as stale as any of them.
+
+        :meta private:
         """
         parts = (self, *others)
         sources = dict.fromkeys(name for each in parts for name in each.source.split(" + "))

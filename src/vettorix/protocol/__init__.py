@@ -6,7 +6,6 @@ from vettorix.protocol.calendar import Day, Moment, Session, trading_days
 from vettorix.protocol.calendar_table import CalendarTable, Disagreement
 from vettorix.protocol.draw import Draw
 from vettorix.protocol.explain import EntryOutcome, SymbolReport
-from vettorix.protocol.guard import GuardState, Holding
 from vettorix.protocol.replay import Mark, SessionResult
 from vettorix.protocol.result import Result
 from vettorix.protocol.rules import Rules
@@ -28,9 +27,7 @@ __all__ = [
     "Disagreement",
     "Draw",
     "EntryOutcome",
-    "GuardState",
     "GuardTerms",
-    "Holding",
     "Mark",
     "Moment",
     "NoData",

@@ -51,6 +51,8 @@ class CalendarTable:
 
         Raises:
             InputError: `last` is before `first`, or a day has hours that a code cannot express.
+
+        :meta private:
         """
         first, last = to_day(first), to_day(last)
         if last < first:

@@ -49,7 +49,10 @@ class Writ:
 
     @classmethod
     def under(cls, terms: Terms, funded_at: int) -> Self:
-        """Return the writ that a Desk with `terms` gives at `funded_at`, in Unix seconds."""
+        """Return the writ that a Desk with `terms` gives at `funded_at`, in Unix seconds.
+
+        :meta private:
+        """
         return cls(
             terms.max_per_trade,
             terms.max_per_day,
@@ -60,7 +63,10 @@ class Writ:
         )
 
     def check_active(self, now: int) -> Refusal | None:
-        """Say why nothing can be traded at `now`, in Unix seconds, or return None if it can."""
+        """Say why nothing can be traded at `now`, in Unix seconds, or return None if it can.
+
+        :meta private:
+        """
         if self.quashed:
             return Refusal.QUASHED
         if self.expiry and now >= self.expiry:
@@ -75,6 +81,8 @@ class Writ:
         Args:
             notional: The trade's USDG side, in units.
             spent_today: What the UTC day's earlier trades moved, in USDG units.
+
+        :meta private:
         """
         if notional > self.max_per_trade:
             return Refusal.OVER_TRADE_CAP

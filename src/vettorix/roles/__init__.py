@@ -7,18 +7,13 @@ from vettorix.roles.grader import grade
 from vettorix.roles.keeper import Action, Keeper
 from vettorix.roles.relay.quota import RelayLimits
 from vettorix.roles.relay.relay import Relay
-from vettorix.roles.runner.journal import Intent, JournalEntry
 from vettorix.roles.runner.report import Comparison, Report
 from vettorix.roles.runner.runner import Runner
-from vettorix.roles.runner.venue import Execution
 from vettorix.roles.verifier import Mismatch, Verification, verify
 
 __all__ = [
     "Action",
     "Comparison",
-    "Execution",
-    "Intent",
-    "JournalEntry",
     "Keeper",
     "Mismatch",
     "Relay",

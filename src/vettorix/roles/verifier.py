@@ -44,7 +44,10 @@ class Verification:
         return not (self.mismatches or self.calendar)
 
     def lines(self) -> list[str]:
-        """Put the finding in sentences."""
+        """Put the finding in sentences.
+
+        :meta private:
+        """
         if not self.ok:
             return [f"MISMATCH: {each}." for each in (*self.calendar, *self.mismatches)]
         agrees = ["The Examiner's own replay, on chain, agrees."] * bool(self.opinion)

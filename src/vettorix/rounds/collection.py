@@ -160,7 +160,10 @@ class Rounds(RoundSource):
         raise InputError(f"No trading session falls within {self.name}.")
 
     def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
-        """List the whole sessions of `symbols`, on which a search of `pool` may be tested."""
+        """List the whole sessions of `symbols`, on which a search of `pool` may be tested.
+
+        :meta private:
+        """
         return self.sessions(symbols)
 
     def __repr__(self) -> str:

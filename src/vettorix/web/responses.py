@@ -10,7 +10,8 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from vettorix.assistant import ActionOutcome, MissionState
+from vettorix.assistant import MissionState
+from vettorix.assistant.missions.mission import ActionOutcome
 from vettorix.chain import Status
 from vettorix.protocol import Condition, EntryOutcome, NoData, Reason, Refusal
 from vettorix.trading import Side

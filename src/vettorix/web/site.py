@@ -113,6 +113,7 @@ class Site:
         network: Network | None = None,
         has_relay: bool = True,
     ) -> None:
+        """:meta private:"""
         self.service, self.market, self.settings = service, market, settings
         self.has_relay = has_relay
         """Whether it sits exams for visitors, and pays their gas."""
@@ -195,7 +196,10 @@ class Site:
             yield site
 
     def refresh(self) -> None:
-        """Read `overview` from the Desk now, ahead of the thread. Raises `ChainError`."""
+        """Read `overview` from the Desk now, ahead of the thread. Raises `ChainError`.
+
+        :meta private:
+        """
         self.overview, self._read_at = self.service.overview(), time.monotonic()
 
     @property
@@ -223,6 +227,8 @@ class Site:
 
         Raises:
             InputError: There is no payee, and this is not a sandbox.
+
+        :meta private:
         """
         if self.is_sandbox:
             made_up = to_hex(keccak256(self._salt + client.encode())[:20])

@@ -5,10 +5,11 @@ import pytest
 from eth_abi import abi
 
 from tests.support.delegation import CHAIN_ID, MANAGER_OWNER
-from vettorix.assistant.delegation import Delegations, GrantState
+from vettorix.assistant.delegation import Delegations
 from vettorix.assistant.delegation.contracts import DELEGATOR, MANAGER, NONCE, POSITION_MANAGER
 from vettorix.assistant.delegation.defence import encode_chain
 from vettorix.assistant.delegation.grant import ROOT_AUTHORITY, GrantMethod, to_message
+from vettorix.assistant.delegation.status import GrantState
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
 from vettorix.chain.abi.address import ZERO_ADDRESS

@@ -1,7 +1,8 @@
 import attrs
 import pytest
 
-from vettorix.assistant.delegation import Delegations, GrantState
+from vettorix.assistant.delegation import Delegations
+from vettorix.assistant.delegation.status import GrantState
 from vettorix.chain.bindings import errors
 from vettorix.errors import ContractError, InputError, NodeError
 

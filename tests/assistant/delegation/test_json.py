@@ -1,15 +1,9 @@
 """The JSON that `vettorix delegate --json` prints, in which large integers are text."""
 
-from vettorix.assistant.delegation import (
-    Defence,
-    DefencePlan,
-    GrantMethod,
-    GrantState,
-    GrantStatus,
-    LiquidityPosition,
-    MethodUsage,
-    PoolToken,
-)
+from vettorix.assistant.delegation import Defence, DefencePlan, LiquidityPosition
+from vettorix.assistant.delegation.grant import GrantMethod
+from vettorix.assistant.delegation.positions import PoolToken
+from vettorix.assistant.delegation.status import GrantState, GrantStatus, MethodUsage
 
 ADDRESS = "0x" + "11" * 20
 POSITION = LiquidityPosition(

@@ -8,7 +8,7 @@ import pytest
 from tests.support.anvil import anvil, funded_key
 from tests.support.delegation import CHAIN_ID, deploy_metamask
 from tests.support.paths import ROOT
-from vettorix.assistant.delegation import Delegations, GrantScope, GrantState
+from vettorix.assistant.delegation import Delegations, GrantScope
 from vettorix.assistant.delegation.contracts import (
     DELEGATOR,
     FRAMEWORK,
@@ -17,6 +17,7 @@ from vettorix.assistant.delegation.contracts import (
     require_code,
 )
 from vettorix.assistant.delegation.grant import GrantMethod
+from vettorix.assistant.delegation.status import GrantState
 from vettorix.assistant.delegation.store import GrantStore
 from vettorix.chain import Node
 from vettorix.chain.abi.address import ZERO_ADDRESS

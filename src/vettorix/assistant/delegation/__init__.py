@@ -2,20 +2,10 @@
 
 from vettorix.assistant.delegation.defence import Defence, DefencePlan
 from vettorix.assistant.delegation.delegations import Delegations
-from vettorix.assistant.delegation.grant import GrantMethod, GrantScope
+from vettorix.assistant.delegation.grant import GrantScope
 from vettorix.assistant.delegation.owner_actions import DelegationPlan
-from vettorix.assistant.delegation.positions import (
-    LiquidityPosition,
-    LiquidityPositions,
-    PoolToken,
-    PositionToken,
-)
-from vettorix.assistant.delegation.status import (
-    DelegationStatus,
-    GrantState,
-    GrantStatus,
-    MethodUsage,
-)
+from vettorix.assistant.delegation.positions import LiquidityPosition, LiquidityPositions
+from vettorix.assistant.delegation.status import DelegationStatus
 
 __all__ = [
     "Defence",
@@ -23,13 +13,7 @@ __all__ = [
     "DelegationPlan",
     "DelegationStatus",
     "Delegations",
-    "GrantMethod",
     "GrantScope",
-    "GrantState",
-    "GrantStatus",
     "LiquidityPosition",
     "LiquidityPositions",
-    "MethodUsage",
-    "PoolToken",
-    "PositionToken",
 ]

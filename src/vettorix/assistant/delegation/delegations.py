@@ -177,6 +177,8 @@ class Delegations:
 
         Raises:
             InputError: No grant is stored, or the key or its password is missing.
+
+        :meta private:
         """
         return self._keys.open(self._require_grant(account).session)
 

@@ -87,13 +87,19 @@ class LiquidityPosition(Serializable, properties=["in_range", "tokens"]):
         return root_at(self.tick_lower) <= self.root_price < root_at(self.tick_upper)
 
     def amounts_of(self, liquidity: int, root_price: int) -> tuple[int, int]:
-        """Convert `liquidity` to token amounts at a `root_price`, rounded down as the pool does."""
+        """Convert `liquidity` to token amounts at a `root_price`, rounded down as the pool does.
+
+        :meta private:
+        """
         low, high = root_at(self.tick_lower), root_at(self.tick_upper)
         root = min(max(root_price, low), high)
         return (liquidity << 96) * (high - root) // high // root, liquidity * (root - low) >> 96
 
     def is_defended(self, liquidity_before: int) -> bool:
-        """Return whether it has less liquidity than `liquidity_before`, and nothing owed."""
+        """Return whether it has less liquidity than `liquidity_before`, and nothing owed.
+
+        :meta private:
+        """
         return self.liquidity < liquidity_before and not any(self.owed)
 
     def format(self, amounts: tuple[int, int]) -> str:

@@ -158,7 +158,10 @@ class Mission(Serializable):
         return f"Mission {self.id}, {self.state}: {printable(self.objective)}"
 
     def lines(self) -> list[str]:
-        """Lay out its conclusion and its actions. The model writes no line about an action."""
+        """Lay out its conclusion and its actions. The model writes no line about an action.
+
+        :meta private:
+        """
         lines = [self.conclusion] * bool(self.conclusion)
         lines += [f"{WITHHELD} stands for what no tool returned."] * bool(self.withheld)
         if any(each.result.startswith(SIMULATED_PREFIX) for each in self.evidence):

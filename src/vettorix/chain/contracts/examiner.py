@@ -143,7 +143,10 @@ class Examiner(ContractHandle[ExaminerContract]):
         return self._desk.exam(exam_id)
 
     def lapsed_at_commit(self, exam_id: int) -> bool:
-        """Whether the calendar had run out when `exam_id` was committed, which voids it."""
+        """Whether the calendar had run out when `exam_id` was committed, which voids it.
+
+        :meta private:
+        """
         # An Examiner of version 0.1.0 keeps no such record, and grades once the table is extended.
         return bool(self.contract.lapsed_at_commit(exam_id).call_if_known())
 

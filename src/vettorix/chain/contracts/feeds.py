@@ -126,7 +126,10 @@ class Feeds(RoundSource):
         return Session.last_closed(self._node.block().timestamp)
 
     def sessions_near(self, symbols: Iterable[str], pool: Sequence[Session]) -> Sequence[Session]:
-        """List the closed sessions of `symbols` within 35 days of `pool`."""
+        """List the closed sessions of `symbols` within 35 days of `pool`.
+
+        :meta private:
+        """
         symbols, playback = require_symbols(symbols), self._node.playback
         last = min(pool[-1].day + HOLD_OUT_SPAN, self.last_session(symbols).day)
         sessions = list(map(Session.on, trading_days(pool[0].day - HOLD_OUT_SPAN, last)))

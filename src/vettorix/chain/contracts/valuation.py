@@ -68,14 +68,20 @@ class Valuation(Serializable, properties=["equity", "profit", "room"]):
 
     @property
     def to_sell(self) -> tuple[HeldStock, ...]:
-        """Its stocks, unless they are dust: worth a thousandth of the stake or less in all."""
+        """Its stocks, unless they are dust: worth a thousandth of the stake or less in all.
+
+        :meta private:
+        """
         is_priced = all(each.is_priced for each in self.stocks)
         return (
             () if is_priced and self.equity - self.cash <= self.stake // DUST_PARTS else self.stocks
         )
 
     def describe(self) -> dict[str, str]:
-        """Put its equity, holdings and room above the floor in words, each under a heading."""
+        """Put its equity, holdings and room above the floor in words, each under a heading.
+
+        :meta private:
+        """
         outcome = (
             f"{'a loss' if self.profit < 0 else 'a profit'} of {format_usdg(abs(self.profit))}"
         )

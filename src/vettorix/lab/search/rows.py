@@ -58,7 +58,10 @@ class Row:
         }
 
     def to_record(self) -> dict[str, Any]:
-        """Return this as a flat dict, for a spreadsheet or `pandas.DataFrame`."""
+        """Return this as a flat dict, for a spreadsheet or `pandas.DataFrame`.
+
+        :meta private:
+        """
         rules = self.rules
         record: dict[str, Any] = {"universe": " ".join(rules.universe), "sizePct": rules.size_pct}
         record["when"] = rules.when.value

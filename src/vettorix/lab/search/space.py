@@ -108,7 +108,10 @@ class Space:
         return len(self.whens) * len(self.entry) * len(self.take_profit) * len(self.stop)
 
     def middle(self, universe: Sequence[str], size_pct: int) -> Rules:
-        """Return the rule at its centre, in its first direction, for `universe` and `size_pct`."""
+        """Return the rule at its centre, in its first direction, for `universe` and `size_pct`.
+
+        :meta private:
+        """
         entry, take_profit, stop = (
             Decimal(each[(len(each) - 1) // 2]) / 10
             for each in (self.entry, self.take_profit, self.stop)
@@ -123,7 +126,10 @@ class Space:
         )
 
     def percentages(self) -> dict[str, tuple[float, float]]:
-        """The least and the most of each range, under the JSON name of its field."""
+        """The least and the most of each range, under the JSON name of its field.
+
+        :meta private:
+        """
         ranges = {"entryPct": self.entry, "takeProfitPct": self.take_profit, "stopPct": self.stop}
         return {name: (each[0] / 10, each[-1] / 10) for name, each in ranges.items()}
 

@@ -77,7 +77,10 @@ class Sheet:
         return bool(measures) and not any(measures)
 
     def footnotes(self) -> list[str]:
-        """Return the notes, the reasons for the table's gaps, and its figures' sources."""
+        """Return the notes, the reasons for the table's gaps, and its figures' sources.
+
+        :meta private:
+        """
         cells = [cell for row in self.rows for cell in row]
         figures = [cell.measure for cell in cells if isinstance(cell.measure, Figure)]
         times: dict[str, int] = {}

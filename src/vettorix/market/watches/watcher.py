@@ -80,6 +80,8 @@ class Watcher:
 
         Raises:
             BusyError: Another watcher holds the channel.
+
+        :meta private:
         """
         busy = f"Another process is already checking the {self._channel} watches. Stop it first."
         with lock(self._database.path.with_suffix(f".{self._channel}.watching"), busy=busy):
@@ -128,6 +130,8 @@ class Watcher:
 
         Returns:
             Whether every watch that was due could be read.
+
+        :meta private:
         """
         try:
             return self.cycle()

@@ -11,7 +11,8 @@ from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.contracts.pools import find_pool, mean_price, spot_price
 from vettorix.chain.contracts.valuation import price_holdings
 from vettorix.infra import Network
-from vettorix.protocol import GuardState, Refusal, Swap, Terms, VaultState, Writ
+from vettorix.protocol import Refusal, Swap, Terms, VaultState, Writ
+from vettorix.protocol.guard import GuardState
 from vettorix.protocol.twap import expected_and_floor
 from vettorix.protocol.units import PRICE_SCALE
 from vettorix.roles.runner.venue import Balances, Execution, HeldBackError, PoolPrice

@@ -47,8 +47,8 @@ _events = EventLogger(__name__)
 class Runner:
     """Trades a set of rules in a vault or on paper, session after session.
 
-    Make one with `for_exam`, `for_vault` or `on_paper`, and not with the constructor's `venue`,
-    `rules` and `feeds`. Then `run` it, or `poll` it from your own loop. Its time is the chain's.
+    Make one with `for_exam`, `for_vault` or `on_paper`.
+    Then `run` it, or `poll` it from your own loop. Its time is the chain's.
     Each poll starts from its journal, the vault and the feeds, so a restart is just the next poll.
 
     Example:
@@ -63,6 +63,7 @@ class Runner:
     """
 
     def __init__(self, venue: Venue, rules: Rules, feeds: Feeds) -> None:
+        """:meta private:"""
         require_known(rules.universe, "the chain's feeds", feeds.symbols)
         self.rules = rules
         self.now = 0

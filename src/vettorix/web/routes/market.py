@@ -12,12 +12,12 @@ from vettorix.assistant.delegation import GrantScope, contracts, defence
 from vettorix.errors import InputError, VettorixError
 from vettorix.infra.api_client import REPORT_SECONDS
 from vettorix.infra.formats import format_usd_price
-from vettorix.market import Authenticity, Span, to_sheet
+from vettorix.market import Span, to_sheet
 from vettorix.market.display.sheet import Sheet, cite
 from vettorix.market.market import ALL_TOKENS_MAX_AGE, ONE_TOKEN_MAX_AGE
 from vettorix.market.pricing import MIN_DEPTH
 from vettorix.market.providers.sources import SERVICES
-from vettorix.market.records import Series
+from vettorix.market.records import Authenticity, Series
 from vettorix.market.tickers import STALE_SECONDS
 from vettorix.market.watches.mailbox import ALERTS_PER_CYCLE
 from vettorix.market.watches.preferences import SETTINGS
