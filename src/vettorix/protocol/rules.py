@@ -44,8 +44,12 @@ class Rules:
 
     Example:
         >>> rules = Rules(
-        ...     universe=["nvda"], when="drop", entry_pct=1,
-        ...     take_profit_pct=2, stop_pct=1, size_pct=50,
+        ...     universe=["nvda"],
+        ...     when="drop",
+        ...     entry_pct=1,
+        ...     take_profit_pct=2,
+        ...     stop_pct=1,
+        ...     size_pct=50,
         ... )
         >>> print(rules)
         Buy NVDA on a 1% drop from the open, with 50% of equity; take profit at +2%, stop at -1%.

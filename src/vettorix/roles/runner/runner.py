@@ -47,9 +47,9 @@ _events = EventLogger(__name__)
 class Runner:
     """Trades a set of rules in a vault or on paper, session after session.
 
-    Make one with `for_exam`, `for_vault` or `on_paper`.
-    Then `run` it, or `poll` it from your own loop. Its time is the chain's.
-    Each poll starts from its journal, the vault and the feeds, so a restart is just the next poll.
+    Make one with `for_exam`, `for_vault` or `on_paper`. Then `run` it, or `poll` it from your own
+    loop. Its time is the chain's. Each poll starts from its journal, the vault and the feeds, so a
+    restart is just the next poll.
 
     Example:
         >>> from vettorix import Sandbox
