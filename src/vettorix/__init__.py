@@ -10,7 +10,7 @@ one on a local chain. The packages, from the top layer down:
 - `chain`: the node, transactions, and typed handles on the contracts.
 - `trading`: the engine, for replays and for live trading.
 - `rounds`, `render`: prices from files or a simulation; tables and charts.
-- `protocol`: what an exam and an account compute, name for name with the Solidity libraries.
+- `protocol`: what an exam and an account compute, mirrored by the Solidity libraries.
 - `infra`, `errors`: text, JSON, HTTP, storage and the clock; the tree of errors.
 """
 

@@ -74,7 +74,7 @@ def test_custom_errors_are_exceptions_with_typed_fields(deployed):
     with pytest.raises(errors.WrongStatus) as caught:
         desk.draw(32).send(other)
     assert (caught.value.id, caught.value.status.name) == (32, "NONE")
-    assert str(caught.value).startswith("The exam's status")
+    assert str(caught.value).startswith("There is no exam 32.")
     assert str(caught.value).endswith("[WrongStatus(id=32, status=NONE)]")
     assert pickle.loads(pickle.dumps(caught.value)).id == 32
 

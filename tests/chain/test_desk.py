@@ -161,3 +161,12 @@ def test_mistakes_are_named(world):
     with pytest.raises(InputError, match="The agent is not an address") as caught:
         world.desk.commit(RULES, agent=secret)
     assert secret[2:10] not in str(caught.value)
+
+
+def test_a_wrong_id_or_step_is_named_as_that(world):
+    exam = world.desk.commit(RULES)
+    for call in world.desk.exam, world.desk.draw, world.desk.settle:
+        with pytest.raises(InputError, match=r"is an Exam, not an integer\. Give its `id`"):
+            call(exam)
+    with pytest.raises(errors.WrongStatus, match="Exam 1 is committed, so this step"):
+        world.desk.using(world.firm).fund(exam.id)

@@ -94,9 +94,7 @@ def test_a_lagging_nodes_zeros_are_not_taken_for_the_end_of_a_tape(chainlink, ga
     feeds = reader({"NVDA": chainlink.feed(MARKET.history("NVDA"))}, archive=True)
     chainlink.travel_to(SESSION.open + HOUR)
     behind = chainlink.node.block().number
-    with pytest.raises(
-        IncompleteRoundsError, match=r"is behind, at 2026-10-20 14:30.*before the close"
-    ):
+    with pytest.raises(IncompleteRoundsError, match=r"is at 2026-10-20 14:30.*before the close"):
         feeds.tape("NVDA", SESSION)
 
     chainlink.travel_to(WEEK_LATER)

@@ -61,3 +61,11 @@ def test_other_parties_or_a_week_later_make_a_new_exam(stage):
     standing = read_exam_details(stage.desk, 1)
     assert (standing.abandoned, standing.next_step) == (True, "It was not drawn in seven days.")
     assert standing.attempts == {"sender": 3, "agent": 3, "payee": 2}
+
+
+def test_it_says_what_it_gave_up_waiting_for(world):
+    steps = []
+    sit(world.desk, RULES, on_step=steps.append)
+    assert steps[-1] == "Exam 1 is still waiting for blocks to be mined."
+    sit(world.desk, RULES, on_step=steps.append, on_wait=world.mine)
+    assert steps[-1] == "Exam 1 is still waiting for the grader's key to grade it."

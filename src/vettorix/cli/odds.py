@@ -72,7 +72,10 @@ def _show(found: lab.Odds, source: str) -> None:
         f"for a commit on {found.commit_day}.",
         style="bold",
     )
-    share, same = format_share(found.net.passes, draws), f"{found.surviving:,} of them among those"
+    share, same = (
+        format_share(found.net.passes, draws),
+        f"{found.surviving:,} of which also pass the exam",
+    )
     would = f"{found.net.passes:,} would ({share}), {same}" if found.net.passes else "none would"
     screen.print(f"Net of costs, {would}. {describe_break_even(net)}")
     for line in (*describe_odds(found), *warnings(result)):

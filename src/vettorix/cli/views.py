@@ -101,6 +101,8 @@ def describe_terms(terms: Terms, *, guards_trades: bool) -> list[str]:
         f"{percent(terms.max_drawdown_bps)} and no session under "
         f"{format_bps(terms.worst_session_bps)}"
     )
+    if terms.worst_session_bps > 0:
+        exam += ". WARNING: so every session must gain that much. Did you mean a negative limit?"
     accounts = (
         f"Accounts: {terms.seats} of {format_usdg(terms.stake)}, each for "
         f"{format_duration(terms.term_seconds)}, with {percent(terms.payee_bps)} of the profit to "

@@ -54,12 +54,19 @@ def require_int(value: Any, name: str, *, least: int | None = None, most: int | 
     try:
         number = operator.index(value)
     except TypeError:
-        raise InputError(f"{name} is {value!r}, not an integer.") from None
+        raise not_an_integer(name, value) from None
     if least is not None and number < least:
         raise InputError(f"{name} is {number}; the least allowed is {least}.")
     if most is not None and number > most:
         raise InputError(f"{name} is {number}; the most allowed is {most}.")
     return number
+
+
+def not_an_integer(name: str, value: object) -> InputError:
+    """The error for a value that is no integer, such as an exam given in place of its id."""
+    if hasattr(value, "id"):
+        return InputError(f"{name} is {_describe(type(value))}, not an integer. Give its `id`.")
+    return InputError(f"{name} is {value!r}, not an integer.")
 
 
 def require_price(

@@ -1,4 +1,7 @@
-"""How a funded account's final balance is shared."""
+"""How a settled account's USDG is shared: a model of `TermsLib.payeeShare`, which the Desk runs.
+
+Selling the account's stock first is the job of `vettorix.roles.wind_up`.
+"""
 
 from attrs import frozen
 

@@ -127,7 +127,7 @@ class Terms:
     min_trades: int = 2
     """The fewest trades that pass."""
     worst_session_bps: Bps = -200
-    """The lowest return allowed in any one session."""
+    """The lowest return allowed in any one session. A limit on a loss is negative."""
     payee_bps: Bps = 8_000
     """The payee's share of a funded account's profit."""
     stake: int = 2_000_000

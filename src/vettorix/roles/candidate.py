@@ -57,9 +57,12 @@ def sit(
         agent: Who will trade the account. By default, the signer.
         payee: Who will be paid. By default, the signer.
         again: Make a new attempt, though an earlier one has been drawn.
-        patience: The seconds to wait for a grader key. After them the exam has no `grade`.
+        patience: The seconds to wait for a grader key.
         on_wait: Called while blocks must pass. On a sandbox, give `world.mine`.
         on_step: Called with a line of text after each step.
+
+    Returns:
+        The exam. Its `grade` is None if no block or no grade came in time.
 
     Raises:
         UngradableError: The Desk could not grade a new exam, so nothing was committed.
@@ -104,6 +107,9 @@ def sit(
             elif clock.monotonic() - began >= (
                 patience if exam.draw else max(patience, _DRAW_SECONDS)
             ):
+                awaited = "the grader's key to grade it" if exam.draw else "blocks to be mined"
+                if patience:
+                    on_step(f"Exam {exam.id} is still waiting for {awaited}.")
                 break
             else:
                 clock.sleep(_POLL_SECONDS)

@@ -12,6 +12,7 @@ from eth_abi.grammar import TupleType, parse
 
 from vettorix.chain.abi.address import Address, checksummed, to_address
 from vettorix.errors import InputError
+from vettorix.infra.arguments import not_an_integer
 from vettorix.infra.text import printable, shorten
 
 
@@ -22,6 +23,8 @@ def encode(name: str, types: Sequence[str], values: Sequence[Any]) -> bytes:
         what = f"argument {place} of {name}"
         plain.append(_to_plain(parse(kind), value, what))
         if not abi.is_encodable(kind, plain[-1]):
+            if kind == "uint256" and hasattr(value, "id"):
+                raise not_an_integer(f"The {what}", value)
             raise InputError(f"The {what} is {printable(shorten(repr(value)))}, not a {kind}.")
     return abi.encode(types, plain)
 

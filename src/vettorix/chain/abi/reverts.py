@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
-from typing import ClassVar, Final, cast
+from typing import Any, ClassVar, Final, cast
 
 import attrs
 
@@ -20,6 +20,18 @@ _USDG_AMOUNTS: Final = {
     "SaleRefused": ("least_proceeds",),
     "Shortfall": ("expected", "received"),
     "TreasuryTooLow": ("free", "needed"),
+}
+
+# Where an error's fields, or the usual slip in Python, say more than its NatSpec does.
+_REASONS: Final[Mapping[str, Callable[[Any], str]]] = {
+    "NotAgent": lambda _: "Only the vault's agent can trade. Sign with `vault.using(agent)`.",
+    "WrongStatus": lambda error: (
+        f"Exam {error.id} is {error.status.name.lower()}, so this step is done already or is not "
+        "its next. An exam is committed, drawn, graded, funded if it passed, and then settled."
+        if error.status
+        else f"There is no exam {error.id}."
+    ),
+    "ZeroAmount": lambda _: "The amount is zero, as when selling a stock that the vault lacks.",
 }
 
 _BY_SELECTOR: Final[dict[bytes, type["CustomError"]]] = {}
@@ -52,8 +64,9 @@ class CustomError(ContractError):
             f"{name}={formats[name](value) if name in formats else _show(name, value)}"
             for name, value in pairs
         )
-        reason = self.NOTICE or "The contract refused the call."
-        return f"{reason} [{type(self).__name__}({fields})]"
+        name = type(self).__name__
+        reason = _REASONS[name](self) if name in _REASONS else self.NOTICE
+        return f"{reason or 'The contract refused the call.'} [{name}({fields})]"
 
 
 @attrs.define(slots=False)

@@ -155,7 +155,7 @@ class Vault(ContractHandle[WritVaultContract]):
             tokens: How much a sale sells, such as "0.01". By default, all.
             units: Either of those amounts in raw units.
             min_out_units: The least to accept, in raw units. By default it is midway between the
-                vault's floor and the pool's price, so that neither must stand still.
+                least that the vault allows and what the pool pays now.
 
         Raises:
             InputError: The arguments do not describe one trade, or the symbol is unknown.
