@@ -1,1 +1,1 @@
-"""Round files as people save them. docs/round-files.md lists the forms and the limits."""
+"""Round files as people save them. docs/file-formats.md lists the forms and the limits."""
