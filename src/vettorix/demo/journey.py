@@ -59,16 +59,16 @@ class Demo:
     @property
     def verified(self) -> bool:
         """Whether every grade survived its check."""
-        return all(sitting.verification.ok for sitting in self.attempts)
+        return all(attempt.verification.ok for attempt in self.attempts)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as `vettorix demo --json` prints it."""
         label = {"assumedComplete": self.assumed_complete}
         return {
             **label,
-            "simulated": any(sitting.result.simulated for sitting in self.attempts),
+            "simulated": any(attempt.result.simulated for attempt in self.attempts),
             "verified": self.verified,
-            "exams": [sitting.verification.to_dict() | label for sitting in self.attempts],
+            "exams": [attempt.verification.to_dict() | label for attempt in self.attempts],
             **({"account": self.term.to_dict()} if self.term else {}),
         }
 
