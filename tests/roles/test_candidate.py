@@ -21,7 +21,7 @@ def test_it_waits_for_the_draw_block_on_the_desks_clock_and_then_for_the_grade(w
         on_step=steps.append,
         on_wait=lambda: waits.append(world.mine(1)),
     )
-    assert (exam.status, len(waits), len(steps)) == (Status.DRAWN, 2, 2)
+    assert (exam.status, len(waits), len(steps)) == (Status.DRAWN, 2, 3)
     grade(world.desk.using(world.grader), exam.id)
     assert sit(world.desk, RULES).grade == world.desk.exam(1).grade
     assert world.desk.exam_count() == 1
