@@ -19,7 +19,7 @@ RULES = Rules(
     size_pct=50,
 )
 
-_WATCHED = ("/roles/", "/chain/sender.py", "/chain/outbox.py", "/infra/database.py")
+_WATCHED = ("/roles/", "/chain/tx/sender.py", "/chain/tx/outbox.py", "/infra/database.py")
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload([__name__])
 
