@@ -14,8 +14,8 @@ from vettorix.chain import Node, Token
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.tx import outbox
 from vettorix.errors import BusyError, InputError, NodeError, RejectedError
-from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
+from vettorix.infra.lock import lock
 from vettorix.sandbox.keys import key_of
 
 SEND = "eth_sendRawTransaction"

@@ -9,8 +9,8 @@ import pytest
 from vettorix.assistant.delegation.session_keys import SessionKeys
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
-from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
+from vettorix.infra.lock import lock
 
 MIGRATIONS = [["CREATE TABLE notes (text TEXT)"]]
 

@@ -14,8 +14,8 @@ from tests.support.paths import ROOT
 from tests.support.stage import DAY
 from vettorix import Filed, Session, Vault, Writ
 from vettorix.errors import BusyError, InputError, NodeError, StorageError
-from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
+from vettorix.infra.lock import lock
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles import Runner
 from vettorix.roles.runner.journal import Journal

@@ -16,8 +16,8 @@ from tests.support.stage import DAY
 from vettorix import Session
 from vettorix.chain.tx import outbox
 from vettorix.errors import StorageError
-from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
+from vettorix.infra.lock import lock
 from vettorix.roles import Action, Keeper
 
 SEND = "eth_sendRawTransaction"

@@ -1,12 +1,11 @@
-"""Writing a file so that it is either whole or as it was, and locking one."""
+"""Writing a file so that it is either whole or as it was."""
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vettorix.errors import BusyError, FileError, StorageError
-from vettorix.infra.environment import to_path
+from vettorix.errors import FileError
 from vettorix.infra.home import PRIVATE_FILE, keep_private, make_folder_for
 
 
@@ -59,26 +58,3 @@ def _draft(path: Path, *, private: bool = False) -> Iterator[tuple[Path, Path]]:
     finally:
         with suppress(OSError):
             draft.unlink()
-
-
-@contextmanager
-def lock(path: Path, *, busy: str | None = None, seconds: float = 0) -> Iterator[None]:
-    """Wait for a lock; or, given the message `busy`, fail if another holds it for `seconds`."""
-    # Imported here because it is slow to load, and most commands take no lock.
-    from filelock import FileLock, Timeout
-
-    path = to_path(path)
-    with ExitStack() as held:
-        try:
-            make_folder_for(path)
-            timeout = -1 if busy is None else seconds
-            held.enter_context(FileLock(path, timeout=timeout, mode=PRIVATE_FILE))
-            keep_private(path)
-        except Timeout:
-            raise BusyError(str(busy)) from None
-        except OSError as error:
-            raise StorageError(
-                f"{path} cannot be written ({error.strerror}). "
-                "Set VETTORIX_HOME to a folder that can."
-            ) from None
-        yield

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from attrs import evolve, field, frozen
+from attrs.converters import optional
 
 from vettorix.errors import InputError
 from vettorix.infra.arguments import expect
@@ -29,10 +30,6 @@ if TYPE_CHECKING:
     from vettorix.lab.search import Search
 
 
-def _optional_source(rounds: TapeSource | None) -> RoundSource | None:
-    return None if rounds is None else as_source(rounds)
-
-
 @frozen
 class Backtester:
     """Runs rules on past prices under one set of terms and costs, and picks the default days.
@@ -50,7 +47,7 @@ class Backtester:
         datetime.date(2026, 10, 24)
     """
 
-    rounds: RoundSource | None = field(default=None, converter=_optional_source)
+    rounds: RoundSource | None = field(default=None, converter=optional(as_source))
     """The prices. None stands for the simulated market, on whatever symbols and days are asked."""
     terms: Terms = field(default=DEFAULT_TERMS, kw_only=True)
     """What the rules are judged by."""

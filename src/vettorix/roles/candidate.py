@@ -122,12 +122,14 @@ def sit(
 
 def require_gradable(desk: Desk, on_step: Callable[[str], None]) -> None:
     """Refuse to commit an exam that could not be graded, and warn of an odd calendar."""
-    if Grader.of(desk).is_misplaced:
+    grader = Grader.of(desk)
+    if grader.is_misplaced:
         raise UngradableError(
             "Nothing was committed. This Desk's grader is another Desk's Examiner, which cannot "
             "grade here. The firm can mend that with `vettorix desk set-grader examiner`."
         )
-    if examiner := Examiner.of(desk):
+    if grader.is_examiner:
+        examiner = Examiner(desk.node, grader.address)
         today = utc_day(desk.node.block().timestamp)
         if gap := examiner.gap(today, desk.terms.pool_days):
             raise UngradableError(f"Nothing was committed. {gap}")

@@ -21,7 +21,7 @@ from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.node import Node
 from vettorix.chain.tx.signer import Signer, to_delegator
 from vettorix.errors import InputError
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.infra.network import Network
 from vettorix.protocol.units import Bps
 

@@ -11,7 +11,7 @@ from attrs import evolve
 from vettorix.assistant.missions.mission import Evidence, Mission, MissionState, ProposedAction
 from vettorix.errors import InputError
 from vettorix.infra.database import Database
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 
 MAX_MISSIONS: Final = 20
 """The most that are kept for an owner. The oldest that has ended makes room."""

@@ -75,5 +75,4 @@ def replay_exam(desk: Desk, exam_id: int, draw: Draw | None = None) -> Result:
     if draw is None:
         raise UngradableError(f"Exam {exam_id} has not been drawn.")
     rules, feeds, sessions = gradable_rules(desk, exam_id), desk.feeds(), sessions_of(desk, draw)
-    feeds.load(rules.universe, sessions)
     return evolve(Engine(rules, terms=desk.terms).replay(feeds, sessions), draw=draw)

@@ -17,7 +17,7 @@ from vettorix.chain.abi.address import Address, to_address
 from vettorix.errors import BusyError
 from vettorix.infra.database import Database
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.protocol.hashing import keccak256
 
 SHORT_WAIT_SECONDS: Final = 3

@@ -23,11 +23,8 @@ class ChainReader:
     def __init__(self, network: Network, node: Node, clock: Clock) -> None:
         self.network, self.node = network, node
         self.name = _name_of(network)
-        self._cache, self._outage, self._log_outage = (
-            FreshCache(clock),
-            Outage(clock),
-            Outage(clock),
-        )
+        self._cache = FreshCache(clock)
+        self._outage, self._log_outage = Outage(clock), Outage(clock)
         # With the transaction in the key, a block that was replaced is not taken for the old one.
         self._time = lru_cache(_MAX_TIMES)(lambda number, _hash: node.block(number).timestamp)
 

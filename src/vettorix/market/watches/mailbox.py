@@ -11,7 +11,7 @@ from attrs import frozen
 from vettorix.errors import InputError, ProviderError
 from vettorix.infra.database import Database
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.market.watches.tables import IN_CHANNEL, require_channel, require_user
 
 ALERTS_PER_CYCLE: Final = 10

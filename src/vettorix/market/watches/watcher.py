@@ -12,7 +12,7 @@ from typing import Any, Final
 from vettorix.chain import Address, Desk
 from vettorix.chain.abi.address import to_address
 from vettorix.errors import InputError
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.market.display.daily_brief import write_brief
 from vettorix.market.measures import attempt
 from vettorix.market.tickers import read_tickers

@@ -24,8 +24,8 @@ from vettorix.errors import (
 from vettorix.infra.arguments import expect
 from vettorix.infra.database import check_file
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
 from vettorix.infra.home import data_folder
+from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
 from vettorix.protocol.hashing import keccak256
 from vettorix.protocol.symbols import require_known

@@ -21,7 +21,7 @@ from vettorix.errors import (
 from vettorix.infra import Network
 from vettorix.infra.arguments import expect
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.infra.loops import repeat
 from vettorix.protocol import Refusal, Round, Rules, Session, Terms
 from vettorix.protocol.calendar import is_trading_day, utc_day
@@ -308,7 +308,6 @@ class Runner:
         report = None
         if live := record.live:
             try:
-                self._feeds.load(live.rules.universe, [live.session])
                 replay = Engine(live.rules).replay(self._feeds, live.session)
             except NodeError as error:
                 _events.log(logging.ERROR, "report_put_off", day=record.day, why=str(error))

@@ -163,5 +163,7 @@ def _is_wrapper(fields: Mapping[str, object]) -> bool:
 
 
 def _holds_rounds(value: object) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    if not isinstance(value, list | dict):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
     return value == [] or any(isinstance(each, list | dict) for each in inner)

@@ -17,7 +17,7 @@ from vettorix.chain.rpc.size_limit import SizeLimit
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra import Network
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.scoreboard.index.bulk_reader import MAX_LOGS, WALLETS_PER_QUERY, BulkReader
 from vettorix.scoreboard.index.range_reader import ForkedError, RangeReader
 from vettorix.scoreboard.index.rows import BlockRow, EventRow

@@ -10,7 +10,7 @@ from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.contracts.multicall import read_all
 from vettorix.errors import ChainError, InputError, NodeError, ProviderError
 from vettorix.infra.events import EventLogger
-from vettorix.infra.files import lock
+from vettorix.infra.lock import lock
 from vettorix.market.providers.blockscout import Blockscout
 from vettorix.scoreboard.checked_database import CheckedDatabase
 from vettorix.scoreboard.index.bulk_reader import BulkReader, chunks
