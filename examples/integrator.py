@@ -88,6 +88,7 @@ def trade(vault: Vault) -> None:
                 print("Refused:", outcome.refusal.name)
             case _:
                 assert_never(outcome)
+    print("A stream of its events gives", len([*vault.events(Filed).catch_up()]), "fills")
     print(vault.balances(), "spent", vault.state().spent_today, "with", vault.left_today(), "left")
 
 
@@ -157,6 +158,7 @@ def survey(desk: Desk) -> None:
             print(exam.id, exam.status.name, desk.attempts(exam.sender))
         print("Stock held:", desk.stock_held(), "; left:", desk.settled_with_stock(desk.exams()))
         print("The first page holds", *(exam.id for exam in desk.page(1, 10)))
+    print("Its events:", *(type(event).__name__ for event in desk.events().catch_up()))
     try:
         desk.exam(2)
     except InputError as error:

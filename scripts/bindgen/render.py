@@ -135,6 +135,8 @@ def _contract_module(name: str, contract: Json) -> str:
     _require_free([snake(item["name"]) for item in functions], name)
 
     lines = [f"NAME = {name!r}"]
+    if classes:
+        lines.append(f"EVENTS = ({', '.join(classes)},)")
     if contract["bytecode"]["object"] != "0x":
         lines += _deploy(contract)
     for item in functions:

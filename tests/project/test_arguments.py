@@ -10,6 +10,7 @@ from vettorix import (
     Desk,
     Draw,
     Engine,
+    Filed,
     Fill,
     LiveEngine,
     Round,
@@ -137,6 +138,7 @@ def desk_calls(world, vault):
     firm, key, node = world.desk.using(world.firm), world.firm, world.node
     result = Engine(RULES).replay(world.rounds, firm.exam(1).draw)
     by_id = ("exam", "exams", "rules", "vault", "draw", "fund", "quash", "settle")
+    following = {"cursor": None, "first_block": 0, "confirmations": 0, "poll_seconds": 1}
     by_address = ("attempts", "owed", "claim", "token", "set_grader", "offer_firm", "using")
     return [
         call(Desk, node, firm, signer=key),
@@ -159,6 +161,10 @@ def desk_calls(world, vault):
         call(firm.set_token, "USDG", "1"),
         call(Vault, node, vault, signer=key),
         call(vault.history, first_block=0),
+        *(
+            call(each.events, kind, **following)
+            for each, kind in ((firm, Committed), (vault, Filed))
+        ),
         call(vault.quote, buy="NVDA", usdg="1", min_out_units=1),
         call(vault.quote, sell="NVDA", tokens="1"),
         call(vault.execute, vault.quote(buy="NVDA", usdg="1"), reason=""),

@@ -4,6 +4,7 @@
 - `bindings/`: generated from the Solidity, with a method for each function and a class for each
 event and error.
 - `abi/`: what the bindings stand on: addresses, encoding, calls and reverts.
+- `events/`: following events, with a cursor that survives restarts and reorganisations.
 - `tx/`: keys, and sending a transaction at most once.
 - `rpc/`: endpoints, retries and failover.
 
@@ -26,6 +27,8 @@ from vettorix.chain.contracts.token import Token
 from vettorix.chain.contracts.trades import Filed, Quote, Refused, VaultHistory
 from vettorix.chain.contracts.valuation import HeldStock, Valuation
 from vettorix.chain.contracts.vault import Vault
+from vettorix.chain.events.reader import Reorg
+from vettorix.chain.events.stream import EventStream
 from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Block, Log, Receipt
 from vettorix.chain.tx.keys import key_from_environment, key_from_keystore
@@ -42,6 +45,7 @@ __all__ = [
     "Closing",
     "Desk",
     "Event",
+    "EventStream",
     "Exam",
     "Examiner",
     "Feeds",
@@ -60,6 +64,7 @@ __all__ = [
     "Quote",
     "Receipt",
     "Refused",
+    "Reorg",
     "Sale",
     "Settlement",
     "Signer",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from vettorix.chain.events.reader import CONFIRMATIONS
 from vettorix.cli.options import TypedPath, connect, desk_option, json_option, network_options
 from vettorix.cli.output import console, print_json, show
 from vettorix.cli.scoreboard_options import (
@@ -29,7 +30,6 @@ from vettorix.protocol.amounts import to_units
 from vettorix.protocol.units import PRICE_DECIMALS
 from vettorix.scoreboard import default_index, pages
 from vettorix.scoreboard.index.indexer import (
-    CONFIRMATIONS,
     RANGE_BLOCKS,
     Indexer,
     default_confirmations,

@@ -4,6 +4,7 @@ py-evm is archived, so this is the only module that imports it.
 """
 
 import threading
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any, Final, cast
 
@@ -168,6 +169,12 @@ class EmbeddedChain(EthereumTesterProvider):
             self._backend.mine_blocks(min(blocks - 1, _DRAW_DELAY_BLOCKS))
             self._backend.open_block(number, self.timestamp + seconds)
             self._backend.mine_blocks()
+
+    def mined_up_to(self, number: int) -> int:
+        """The last block that was mined at or before `number`, or else the first of all."""
+        with self._lock:
+            numbers = self._backend.numbers
+            return numbers[max(bisect_right(numbers, number) - 1, 0)]
 
     def credit(self, address: str, wei: int) -> None:
         """Add to an address's ether, in a block of its own."""

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Final, Self
+from typing import TYPE_CHECKING, Final, Self, cast
 
 from attrs import frozen
 from web3 import Web3
 
-from vettorix.chain import Desk, Examiner, Node
+from vettorix.chain import Block, Desk, Examiner, Node
 from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.errors import InputError
@@ -40,7 +40,7 @@ from vettorix.sandbox.market import (
 )
 
 if TYPE_CHECKING:
-    from vettorix.sandbox.evm import ChainState
+    from vettorix.sandbox.evm import ChainState, EmbeddedChain
 
 BLOCKS_PER_SECOND: Final = 10
 
@@ -54,6 +54,12 @@ class Snapshot:
     """A copy of a sandbox's chain, for `Sandbox.revert`."""
 
     _state: "ChainState"
+
+
+class _SandboxNode(Node):
+    def block_up_to(self, number: int) -> Block:
+        chain = cast("EmbeddedChain", self.web3.provider)
+        return self.block(chain.mined_up_to(number))
 
 
 class Sandbox:
@@ -126,7 +132,7 @@ class Sandbox:
         # Every sandbox has the same addresses, so a runner's journal must not outlive this one.
         folder = Path(tempfile.gettempdir(), f"vettorix-{uuid.uuid4()}")
         weakref.finalize(self._chain, shutil.rmtree, folder, ignore_errors=True)
-        self.node = Node(
+        self.node: Node = _SandboxNode(
             web3,
             name="the sandbox",
             folder=folder,

@@ -2,23 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Final, TypeAlias, TypeVar
+from typing import Final, TypeAlias
 
 from attrs import Factory, define, evolve, frozen
 
 from vettorix.chain import Attempts
 from vettorix.chain.abi.codec import decode
-from vettorix.chain.abi.contract import Event
 from vettorix.chain.bindings import desk, vault
 from vettorix.erc8056 import MultiplierHistory, Update
 from vettorix.infra.formats import format_usdg
 from vettorix.infra.serialization import BigInt
-from vettorix.protocol.hashing import to_hex
 from vettorix.scoreboard.index.registry import read_change
 from vettorix.scoreboard.index.rows import EventRow
 from vettorix.scoreboard.index.view import IndexView
-
-E = TypeVar("E", bound=Event)
 
 LogPosition: TypeAlias = tuple[int, int]
 """A block, and a log's index in it."""
@@ -132,7 +128,7 @@ class IndexedSubjects:
         self.exams = len(self._commits)
 
     def _on_desk(self, raw: EventRow) -> None:
-        match event := _decoded(raw, _DESK_EVENTS):
+        match event := desk.DeskContract.decode_log(raw.to_log()):
             case desk.Committed() | desk.Rearmed():
                 if isinstance(event, desk.Committed):
                     self._commits[event.id] = event
@@ -162,7 +158,7 @@ class IndexedSubjects:
                 )
 
     def _on_vault(self, account: Subject, raw: EventRow) -> None:
-        match event := _decoded(raw, _VAULT_EVENTS):
+        match event := vault.WritVaultContract.decode_log(raw.to_log()):
             case vault.AgentSet():
                 self._traders[raw.address] = event.agent.lower()
             case vault.Filed() | vault.Refused():
@@ -226,25 +222,3 @@ def _mark_shared(agents: Iterable[Subject]) -> None:
             other.shared = other.shared or (tenure.start, agent.key)
         if tenure.end > end:
             latest[tenure.wallet] = tenure.end, agent
-
-
-def _by_topic(*kinds: type[E]) -> dict[str, type[E]]:
-    return {to_hex(kind.topics()[0] or b""): kind for kind in kinds}
-
-
-def _decoded(raw: EventRow, kinds: dict[str, type[E]]) -> E | None:
-    kind = kinds.get(raw.topics[:66])
-    return kind.from_log(raw.to_log()) if kind else None
-
-
-_DESK_EVENTS: Final[dict[str, type[Event]]] = _by_topic(
-    desk.Committed,
-    desk.Rearmed,
-    desk.Graded,
-    desk.Funded,
-    desk.Quashed,
-    desk.PaidOut,
-    desk.Settled,
-    desk.Resettled,
-)
-_VAULT_EVENTS: Final[dict[str, type[Event]]] = _by_topic(vault.AgentSet, vault.Filed, vault.Refused)

@@ -65,6 +65,8 @@ class Contract:
     """A contract at an address. Each binding adds a typed method for each function."""
 
     NAME: ClassVar[str]
+    EVENTS: ClassVar[tuple[type[Event], ...]] = ()
+    """The class of each event that it emits."""
 
     def __init__(self, node: Node, address: AddressLike) -> None:
         expect(Node, node=node)
@@ -80,6 +82,12 @@ class Contract:
     def runtime_code(cls) -> bytes:
         """The code that a deployment leaves on chain, with any immutables still zero."""
         return bytes.fromhex(cls.artifact()["deployedBytecode"][2:])
+
+    @classmethod
+    def decode_log(cls, log: Log) -> Event | None:
+        """Decode `log` as whichever of its events that is, if any. The emitter is not checked."""
+        kind = cls._events_by_topic().get(log.topics[0]) if log.topics else None
+        return kind.from_log(log) if kind else None
 
     def events_in(self, receipt: Receipt, kind: type[E]) -> tuple[E, ...]:
         """Decode this contract's events of one `kind` in `receipt`, and no other emitter's."""
@@ -114,6 +122,11 @@ class Contract:
         data = code + encode(cls.NAME, types, args)
         receipt = node.send(signer, None, data, same_call=lambda mined: mined.startswith(code))
         return cls(node, str(receipt.contract_address))
+
+    @classmethod
+    @cache
+    def _events_by_topic(cls) -> dict[bytes | None, type[Event]]:
+        return {kind.topics()[0]: kind for kind in cls.EVENTS}
 
     def _own(self, logs: Iterable[Log], kind: type[E]) -> tuple[E, ...]:
         events = (kind.from_log(log) for log in logs if log.address == self.address)

@@ -282,6 +282,30 @@ class DeskContract(Contract):
     """Examines trading agents, stakes those that pass, and shares out what they make."""
 
     NAME = "Desk"
+    EVENTS = (
+        AllowSet,
+        Claimed,
+        Committed,
+        Drawn,
+        ForwardExamsSet,
+        Funded,
+        Graded,
+        GraderLocked,
+        GraderSet,
+        GuardTermsSet,
+        OwnershipTransferStarted,
+        OwnershipTransferred,
+        PaidOut,
+        Quashed,
+        Rearmed,
+        Recovered,
+        Resettled,
+        Revealed,
+        Settled,
+        Swept,
+        TokenSet,
+        Unsold,
+    )
 
     @classmethod
     def deploy(

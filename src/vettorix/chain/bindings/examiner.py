@@ -38,6 +38,10 @@ class ExaminerContract(Contract):
     """Replays a Desk's exams from the Chainlink feeds, so that no one need trust a grader."""
 
     NAME = "Examiner"
+    EVENTS = (
+        CalendarExtended,
+        DayCorrected,
+    )
 
     @classmethod
     def deploy(

@@ -31,6 +31,7 @@ class WritFactoryContract(Contract):
     """Opens vaults, each a clone of one contract that nobody can change."""
 
     NAME = "WritFactory"
+    EVENTS = (WritOpened,)
 
     @classmethod
     def deploy(

@@ -105,6 +105,15 @@ class ForwardExamsContract(Contract):
     """A Desk's forward exams: orders are posted here, and fill on rounds that are yet to come."""
 
     NAME = "ForwardExams"
+    EVENTS = (
+        Ended,
+        Entered,
+        Lapsed,
+        OrderFilled,
+        Ordered,
+        PlacesSet,
+        SessionGraded,
+    )
 
     @classmethod
     def deploy(

@@ -30,6 +30,7 @@ class PoolContract(Contract):
     """The part of a Uniswap v3 pool that a vault uses, and what it logs."""
 
     NAME = "IPool"
+    EVENTS = (Swap,)
 
     def liquidity(self) -> Call[int]:
         """The liquidity that is in range."""

@@ -26,6 +26,7 @@ class PositionManagerContract(Contract):
     """The part of Uniswap v3's NonfungiblePositionManager that reads and shrinks a position."""
 
     NAME = "IPositionManager"
+    EVENTS = (Collect,)
 
     def balance_of(self, owner: AddressLike) -> Call[int]:
         """How many positions an address owns.

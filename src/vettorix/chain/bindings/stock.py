@@ -23,6 +23,7 @@ class StockContract(Contract):
     """What a stock token adds to ERC-20: the deployed parts of ERC-8056. 1e18 is 1."""
 
     NAME = "IStock"
+    EVENTS = (UIMultiplierUpdated,)
 
     def effective_at(self) -> Call[int]:
         """When the last update takes effect, or took it."""

@@ -31,6 +31,10 @@ class TokenContract(Contract):
     """An ERC-20 token, with the errors by which USDG and the stock tokens refuse a transfer."""
 
     NAME = "IToken"
+    EVENTS = (
+        Approval,
+        Transfer,
+    )
 
     def allowance(self, owner: AddressLike, spender: AddressLike) -> Call[int]:
         return Call(self, "allowance", ("address", "address"), (owner, spender), ("uint256",), int)

@@ -164,6 +164,19 @@ class WritVaultContract(Contract):
     """An account that its agent can trade only inside a writ, and cannot withdraw from."""
 
     NAME = "WritVault"
+    EVENTS = (
+        AgentSet,
+        Allowed,
+        Filed,
+        GuardSet,
+        OwnershipTransferStarted,
+        OwnershipTransferred,
+        PoolPinned,
+        Quashed,
+        Refused,
+        Withdrawn,
+        WritSet,
+    )
 
     @classmethod
     def deploy(

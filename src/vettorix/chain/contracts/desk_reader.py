@@ -1,6 +1,6 @@
 """All that anyone can read from a Desk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Final
@@ -8,7 +8,7 @@ from typing import Any, Final
 from attrs import asdict
 
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
-from vettorix.chain.abi.contract import Call
+from vettorix.chain.abi.contract import Call, Event
 from vettorix.chain.bindings.desk import DeskContract
 from vettorix.chain.bindings.errors import BelowMinimum
 from vettorix.chain.bindings.examiner import ExaminerContract
@@ -25,6 +25,8 @@ from vettorix.chain.contracts.releases import is_genuine
 from vettorix.chain.contracts.token import Token
 from vettorix.chain.contracts.valuation import HeldStock, Valuation, held_stocks
 from vettorix.chain.contracts.vault import Vault
+from vettorix.chain.events.stream import POLL_SECONDS, EventSource, EventStream
+from vettorix.chain.rpc.records import Log
 from vettorix.errors import InputError, UngradableError, UnknownSymbolError
 from vettorix.infra.arguments import require_int
 from vettorix.protocol.forward import ForwardOrder
@@ -62,6 +64,36 @@ class DeskReader(ContractHandle[DeskContract]):
     def usdg(self) -> Token:
         """USDG, the token that accounts are staked and paid in."""
         return Token(self.node, self.contract.usdg().call(), symbol="USDG")
+
+    def events(
+        self,
+        *kinds: type[Event],
+        cursor: str | None = None,
+        first_block: int = 0,
+        confirmations: int | None = None,
+        poll_seconds: float = POLL_SECONDS,
+    ) -> EventStream[Event]:
+        """Follow its events, and those of its forward exams. No request is made yet.
+
+        Args:
+            kinds: Classes from `bindings.desk` and `bindings.forward_exams`. By default, all.
+            cursor: An earlier stream's `cursor`, to go on from there.
+            first_block: Where to start if there is no cursor.
+            confirmations: How many blocks must follow an event's own. By default 64, and on a
+                sandbox none.
+            poll_seconds: How long to wait when there is nothing new.
+
+        Example:
+            >>> from vettorix import Sandbox
+            >>> from vettorix.chain.bindings.forward_exams import Entered
+            >>> world = Sandbox(symbols=["NVDA"], start="2026-10-26T12:00:00Z", forward=True)
+            >>> exam = world.desk.enter(["NVDA"])
+            >>> next(world.desk.events(Entered)).id
+            1
+        """
+        known = DeskContract.EVENTS + ForwardExamsContract.EVENTS
+        source = EventSource(self.node, self.address, known, self._emitters, self._decode_logs)
+        return EventStream(source, kinds, cursor, first_block, confirmations, poll_seconds)
 
     # Exams
 
@@ -387,6 +419,15 @@ class DeskReader(ContractHandle[DeskContract]):
         names = {token.address: symbol for symbol, token in vault.stocks().items()}
         feeds = {each.symbol: each.feed for each in listings}
         return names, {token: feeds[name] for token, name in names.items() if name in feeds}
+
+    def _emitters(self) -> list[Address]:
+        return [each.address for each in (self.contract, self.forward_exams()) if each]
+
+    def _decode_logs(self, logs: Sequence[Log]) -> list[Event | None]:
+        return [
+            (DeskContract if log.address == self.address else ForwardExamsContract).decode_log(log)
+            for log in logs
+        ]
 
     def _listing(self, symbol: str) -> Listing:
         listed = {listing.symbol: listing for listing in self.listings()}

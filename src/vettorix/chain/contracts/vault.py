@@ -1,14 +1,14 @@
 """A funded account, for its agent and for anyone who watches it."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from typing import Final
 
 from attrs import asdict, evolve
 
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
-from vettorix.chain.abi.contract import Transaction
-from vettorix.chain.bindings import vault as events
+from vettorix.chain.abi.contract import Event, Transaction
+from vettorix.chain.bindings import vault as binding
 from vettorix.chain.bindings.errors import InsufficientBalance
 from vettorix.chain.bindings.guard import GuardContract
 from vettorix.chain.bindings.vault import WritVaultContract
@@ -17,8 +17,9 @@ from vettorix.chain.contracts.multicall import read_all
 from vettorix.chain.contracts.token import Token
 from vettorix.chain.contracts.trades import Filed, Quote, Refused, VaultHistory
 from vettorix.chain.contracts.valuation import price_holdings, read_amounts
+from vettorix.chain.events.stream import POLL_SECONDS, EventSource, EventStream
 from vettorix.chain.node import Node
-from vettorix.chain.rpc.records import Receipt
+from vettorix.chain.rpc.records import Log, Receipt
 from vettorix.chain.tx.signer import Signer
 from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.infra.arguments import expect
@@ -31,6 +32,8 @@ from vettorix.trading.orders import Side
 
 # Gas estimated on a refusal is far too little if the trade is then mined as a fill.
 TRADE_GAS_FLOOR: Final = 600_000
+
+_TRADE_EVENTS: Final = (binding.Filed, binding.Refused)
 
 
 class Vault(ContractHandle[WritVaultContract]):
@@ -128,12 +131,36 @@ class Vault(ContractHandle[WritVaultContract]):
         last_block = self.node.block().number
         found = self._outcomes(
             self._symbols(),
-            *self.contract.history_of(events.Filed, first_block=first_block, last_block=last_block),
             *self.contract.history_of(
-                events.Refused, first_block=first_block, last_block=last_block
+                binding.Filed, first_block=first_block, last_block=last_block
+            ),
+            *self.contract.history_of(
+                binding.Refused, first_block=first_block, last_block=last_block
             ),
         )
         return VaultHistory.of(found, self.node.block)
+
+    def events(
+        self,
+        *kinds: type[Event | Filed | Refused],
+        cursor: str | None = None,
+        first_block: int = 0,
+        confirmations: int | None = None,
+        poll_seconds: float = POLL_SECONDS,
+    ) -> EventStream[Event | Filed | Refused]:
+        """Follow its events. A trade is the same `Filed` or `Refused` as in `history`.
+
+        Args:
+            kinds: Those two, or other classes from `bindings.vault`. By default, all.
+            cursor: As in `Desk.events`, like the rest.
+            first_block: Where to start if there is no cursor.
+            confirmations: How many blocks must follow an event's own.
+            poll_seconds: How long to wait when there is nothing new.
+        """
+        others = (each for each in WritVaultContract.EVENTS if each not in _TRADE_EVENTS)
+        known: tuple[type[Event | Filed | Refused], ...] = (Filed, Refused, *others)
+        source = EventSource(self.node, self.address, known, self._emitters, self._decode_logs)
+        return EventStream(source, kinds, cursor, first_block, confirmations, poll_seconds)
 
     # Trading
 
@@ -224,6 +251,18 @@ class Vault(ContractHandle[WritVaultContract]):
             )
         return self._outcome(receipt, self._symbols())
 
+    def _emitters(self) -> list[Address]:
+        # A mistyped address has no logs, and would be followed for ever with no error.
+        _ = self.usdg
+        return [self.address]
+
+    def _decode_logs(self, logs: Sequence[Log]) -> list[Event | Filed | Refused | None]:
+        found, symbols = map(WritVaultContract.decode_log, logs), cache(self._symbols)
+        return [
+            self._outcomes(symbols(), each)[0] if isinstance(each, _TRADE_EVENTS) else each
+            for each in found
+        ]
+
     def _guard_state(self) -> GuardState | None:
         if (guard := self.guard()) is None:
             return None
@@ -243,10 +282,10 @@ class Vault(ContractHandle[WritVaultContract]):
         (outcome,) = self._outcomes(symbols, *self._events_in(receipt))
         return evolve(outcome, gas_cost=receipt.gas_cost)
 
-    def _events_in(self, receipt: Receipt) -> tuple[events.Filed | events.Refused, ...]:
+    def _events_in(self, receipt: Receipt) -> tuple[binding.Filed | binding.Refused, ...]:
         return (
-            *self.contract.events_in(receipt, events.Filed),
-            *self.contract.events_in(receipt, events.Refused),
+            *self.contract.events_in(receipt, binding.Filed),
+            *self.contract.events_in(receipt, binding.Refused),
         )
 
     def _execute(self, swap: Swap, reason: str) -> Transaction[tuple[int, int]]:
@@ -269,7 +308,7 @@ class Vault(ContractHandle[WritVaultContract]):
         return {self.usdg.address: "USDG", **stocks}
 
     def _outcomes(
-        self, symbols: Mapping[Address, str], *found: events.Filed | events.Refused
+        self, symbols: Mapping[Address, str], *found: binding.Filed | binding.Refused
     ) -> tuple[Filed | Refused, ...]:
         outcomes: list[Filed | Refused] = []
         for event in sorted(found, key=lambda event: event.seq):
@@ -277,7 +316,7 @@ class Vault(ContractHandle[WritVaultContract]):
             side = Side.BUY if event.token_in == self.usdg.address else Side.SELL
             stock = event.token_out if side is Side.BUY else event.token_in
             head = event.seq, side, symbols.get(stock, stock), event.amount_in
-            if isinstance(event, events.Filed):
+            if isinstance(event, binding.Filed):
                 amounts = event.amount_out, event.notional, event.spent_today
                 outcomes.append(Filed(*head, *amounts, event.reason, event.log))
             else:

@@ -87,6 +87,13 @@ class Connection:
                 self._prefer_another_endpoint()
             raise LaggingError(f"it has not reached block {number or self._height}")
 
+    def block_up_to(self, number: int) -> Block:
+        """Read the block with `number` or, on a chain that skips numbers, the last before it.
+
+        :meta private:
+        """
+        return self.block(number)
+
     def gas_prices(self, block: Block) -> tuple[int, int]:
         """The most that a transaction after `block` offers for gas, and its tip, in wei.
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 from hexbytes import HexBytes
 from web3.types import LogReceipt, TxReceipt
 
@@ -33,6 +33,8 @@ class Log:
     transaction_hash: bytes
     index: int
     """Its place among the logs of its block."""
+    block_hash: bytes = field(default=b"", eq=False, repr=False)
+    """Empty if the log was read from a file that does not keep it."""
 
 
 @frozen
@@ -58,6 +60,7 @@ def to_log(log: LogReceipt) -> Log:
         log["blockNumber"],
         bytes(log["transactionHash"]),
         log["logIndex"],
+        bytes(log["blockHash"]),
     )
 
 
@@ -70,6 +73,7 @@ def parse_log(log: Mapping[str, Any]) -> Log:
         int(log["blockNumber"], 16),
         bytes(HexBytes(log["transactionHash"])),
         int(log["logIndex"], 16),
+        bytes(HexBytes(log["blockHash"])),
     )
 
 

@@ -64,6 +64,12 @@ class StockStandInContract(Contract):
     """A stock token, with ERC-8056, for a local chain. Anyone can act as its issuer."""
 
     NAME = "StockStandIn"
+    EVENTS = (
+        Approval,
+        Transfer,
+        TransferWithScaledUI,
+        UIMultiplierUpdated,
+    )
 
     @classmethod
     def deploy(cls, node: Node, signer: Signer, ticker: str) -> Self:

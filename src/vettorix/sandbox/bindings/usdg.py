@@ -35,6 +35,10 @@ class UsdgStandInContract(Contract):
     """USDG for a local chain. Anyone can act as its issuer."""
 
     NAME = "UsdgStandIn"
+    EVENTS = (
+        Approval,
+        Transfer,
+    )
 
     @classmethod
     def deploy(cls, node: Node, signer: Signer) -> Self:

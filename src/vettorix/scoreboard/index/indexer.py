@@ -13,6 +13,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from vettorix.chain import Desk, Node
 from vettorix.chain.contracts.desk import require_desk
+from vettorix.chain.events.reader import CONFIRMATIONS
 from vettorix.chain.rpc.size_limit import SizeLimit
 from vettorix.errors import ChainError, InputError, LaggingError, TooLargeError
 from vettorix.infra import Network
@@ -26,7 +27,6 @@ from vettorix.scoreboard.index.store import IndexStore
 
 T = TypeVar("T")
 
-CONFIRMATIONS: Final = 64
 RANGE_BLOCKS: Final = 100_000
 """The most that the public endpoint allows a query of several contracts."""
 

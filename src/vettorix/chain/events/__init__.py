@@ -1,0 +1,1 @@
+"""Following a contract's events: the stream, its cursor, and reading from one fork."""
