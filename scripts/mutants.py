@@ -24,8 +24,6 @@ _ENVIRONMENT = {
     "FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT": "0",
     "FOUNDRY_OPTIMIZER": "false",
 }
-# Any change at all moves the gas figures, so catching a bug that way would prove nothing.
-_ANY_TEST = ["--fail-fast", "--no-match-path", "*/Gas.t.sol"]
 
 
 @frozen
@@ -36,8 +34,8 @@ class Mutant:
     file: str
     old: str
     new: str
-    tests: tuple[str, ...] = field(default=(), converter=tuple)
-    """Each of these must fail. With none, any test may."""
+    tests: tuple[str, ...] = field(converter=tuple)
+    """Each of these must fail."""
 
     def plant(self, source: str) -> str:
         """The file's text with the bug in it."""
@@ -64,8 +62,8 @@ def _only(tests: Collection[str]) -> list[str]:
 
 
 def _failures(copy: Path, tests: Collection[str]) -> set[str]:
-    """Which of `tests` fail or, given none, the first of all that do."""
-    command = ["scripts/forge", "test", "--json", *(_only(tests) if tests else _ANY_TEST)]
+    """Which of `tests` fail."""
+    command = ["scripts/forge", "test", "--json", *_only(tests)]
     # Forge would replay the inputs that caught the last bug, and might stop at those.
     for kept in ("fuzz", "invariant"):
         shutil.rmtree(copy / "build" / kept, ignore_errors=True)
@@ -92,10 +90,10 @@ def _is_caught(copy: Path, mutant: Mutant) -> bool:
     path.write_text(source, "utf-8")
 
     missed = [test for test in mutant.tests if test not in failed]
-    if missed or not failed:
-        print(f"{mutant.bug}: NOT CAUGHT by {', '.join(missed) or 'any test'}", flush=True)
+    if missed:
+        print(f"{mutant.bug}: NOT CAUGHT by {', '.join(missed)}", flush=True)
         return False
-    print(f"{mutant.bug}: {', '.join(mutant.tests) or min(failed)}", flush=True)
+    print(f"{mutant.bug}: {', '.join(mutant.tests)}", flush=True)
     return True
 
 
@@ -119,7 +117,7 @@ def main() -> None:
         shutil.copy(ROOT / "foundry.toml", copy)
         (copy / "node_modules").symlink_to(ROOT / "node_modules")
         named = {test for each in mutants for test in each.tests}
-        if failed := _failures(copy, named if all(each.tests for each in mutants) else ()):
+        if failed := _failures(copy, named):
             sys.exit(f"{min(failed)} fails with no bug planted.")
         caught = sum(_is_caught(copy, each) for each in mutants)
     print(f"{caught} of {len(mutants)} caught.")

@@ -13,6 +13,6 @@ def test_every_guarantee_has_tests_and_each_of_them_a_mutant():
     named = [re.findall(r"`(\w+)`", row) for row in rows]
 
     assert all(named)
-    assert {test for row in named for test in row} == {
+    assert {test for row in named for test in row} <= {
         test for mutant in mutants.load() for test in mutant.tests
     }
