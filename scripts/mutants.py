@@ -110,6 +110,9 @@ def main() -> None:
     if not mutants:
         sys.exit("No bug has any of those words in its description or its tests.")
 
+    # A bug in a library makes forge compile the tests again, and one in a contract does not.
+    mutants.sort(key=lambda each: (each.file.startswith("libraries/"), each.file))
+
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
         for name in ("solidity", "scripts", "tests/fixtures/released"):

@@ -5,6 +5,8 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
+// By default V8 spends longer optimising the compiler than a small build takes to run.
+require("node:v8").setFlagsFromString("--wasm-tiering-budget=100000000");
 const solc = require("solc");
 
 const args = process.argv.slice(2);
