@@ -40,11 +40,14 @@ def wrong_type(name: str, value: object, kind: Any) -> InputError:
     """The error of `expect`. It never quotes the value, which may be a misplaced private key."""
     kinds = get_args(kind) or (kind,)
     remedy = _REMEDIES.get(kinds[0].__name__, "")
-    wanted = " or ".join(map(_describe, kinds))
-    return InputError(f"`{name}` must be {wanted}, not {_describe(type(value))}. {remedy}".strip())
+    wanted = " or ".join(map(describe_type, kinds))
+    return InputError(
+        f"`{name}` must be {wanted}, not {describe_type(type(value))}. {remedy}".strip()
+    )
 
 
-def _describe(kind: type) -> str:
+def describe_type(kind: type) -> str:
+    """Name a type as a sentence would: `text`, `a dict` or `an int`."""
     name = kind.__name__
     return _WORDS.get(kind) or f"{'an' if name[0] in 'AEIOaeio' else 'a'} {name}"
 
@@ -65,7 +68,7 @@ def require_int(value: Any, name: str, *, least: int | None = None, most: int | 
 def not_an_integer(name: str, value: object) -> InputError:
     """The error for a value that is no integer, such as an exam given in place of its id."""
     if hasattr(value, "id"):
-        return InputError(f"{name} is {_describe(type(value))}, not an integer. Give its `id`.")
+        return InputError(f"{name} is {describe_type(type(value))}, not an integer. Give its `id`.")
     return InputError(f"{name} is {value!r}, not an integer.")
 
 

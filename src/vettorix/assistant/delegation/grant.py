@@ -16,7 +16,7 @@ from eth_account.messages import SignableMessage
 from vettorix.assistant.delegation import contracts
 from vettorix.chain.abi.address import Address
 from vettorix.chain.bindings.types import Caveat, Delegation
-from vettorix.chain.tx.signer import Delegator
+from vettorix.chain.tx.signer import Delegator, sign_message
 from vettorix.infra.arguments import require_int
 from vettorix.protocol.hashing import hash_words, keccak256
 
@@ -88,9 +88,7 @@ class Grant:
 
     def signed_by(self, owner: Delegator) -> Self:
         """Return a copy that has the owner's signature on each delegation."""
-        signatures = {
-            part: bytes(owner.sign_message(self._message(*part)).signature) for part in self.parts
-        }
+        signatures = {part: sign_message(owner, self._message(*part)) for part in self.parts}
         return evolve(self, signatures=signatures)
 
     def is_authentic(self) -> bool:

@@ -23,7 +23,7 @@ from vettorix.chain.rpc.records import Block, Receipt, to_receipt
 from vettorix.chain.rpc.web3_errors import typed_errors
 from vettorix.chain.tx.outbox import Outbox, StoredTransaction
 from vettorix.chain.tx.send_options import current_options
-from vettorix.chain.tx.signer import Signer, to_delegator
+from vettorix.chain.tx.signer import Signer, sign_authorization, sign_transaction
 from vettorix.errors import (
     ContractError,
     InputError,
@@ -213,7 +213,7 @@ class Sender:
             # Added after the estimate, so that no node sees it outside its own transaction.
             fields["authorizationList"] = [self._authorise(self._delegate, nonce)]
             fields["gas"] += _AUTHORISATION_GAS
-        return bytes(self._signer.sign_transaction({**call, **fields}).raw_transaction)
+        return sign_transaction(self._signer, {**call, **fields})
 
     def _authorise(self, delegate: Address, nonce: int) -> Any:
         if not self._node.chain_id:
@@ -223,7 +223,7 @@ class Sender:
             )
         # The transaction uses up its own nonce before its authorisation is checked.
         authorisation = {"chainId": self._node.chain_id, "address": delegate, "nonce": nonce + 1}
-        return to_delegator(self._signer).sign_authorization(authorisation)
+        return sign_authorization(self._signer, authorisation)
 
     def _deliver(self, name: str, signed: StoredTransaction) -> _Mined | None:
         tries = [e for e in self._outbox.tries(self._account, name) if e.nonce == signed.nonce]

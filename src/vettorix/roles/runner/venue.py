@@ -7,6 +7,7 @@ from typing import Any, Final, Protocol, Self
 from attrs import frozen
 
 from vettorix.chain import Block, Filed, Node, Quote, Refused, Token, Vault
+from vettorix.chain.abi.address import to_address
 from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.pool import PoolContract
 from vettorix.chain.contracts.depths import read_depths
@@ -160,7 +161,7 @@ class VaultVenue:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self.name, self.node, self.usdg = str(vault.address), vault.node, vault.usdg
-        self.agent = vault.signer.address if vault.signer else None
+        self.agent = to_address(vault.signer) if vault.signer else None
 
     @cached_property
     def stocks(self) -> Mapping[str, Token]:
