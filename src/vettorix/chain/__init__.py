@@ -4,6 +4,7 @@
 - `bindings/`: generated from the Solidity, with a method for each function and a class for each
 event and error.
 - `abi/`: what the bindings stand on: addresses, encoding, calls and reverts.
+- `safe/`: batches of the firm's transactions, for a Safe's owners to sign.
 - `tx/`: keys, and sending a transaction at most once.
 - `rpc/`: endpoints, retries and failover.
 
@@ -28,6 +29,7 @@ from vettorix.chain.contracts.valuation import HeldStock, Valuation
 from vettorix.chain.contracts.vault import Vault
 from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Block, Log, Receipt
+from vettorix.chain.safe.batch import SafeBatch
 from vettorix.chain.tx.keys import key_from_environment, key_from_keystore
 from vettorix.chain.tx.signer import Signer
 
@@ -60,6 +62,7 @@ __all__ = [
     "Quote",
     "Receipt",
     "Refused",
+    "SafeBatch",
     "Sale",
     "Settlement",
     "Signer",

@@ -13,6 +13,7 @@ from vettorix.chain.contracts.settling import (
     describe_unsold,
     stock_to_sell,
 )
+from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.desk_views import describe_forward_pass
 from vettorix.cli.lab_options import cost_options, read_costs
 from vettorix.cli.target import Target, exam_argument, sends
@@ -26,7 +27,7 @@ from vettorix.roles.closing import sell_stock, wind_up
 @click.command()
 @exam_argument
 @cost_options
-@sends
+@firm_sends
 def fund(target: Target, exam_id: int, slippage_bps: int, gas: str) -> None:
     """Show a pass's odds net of costs, then open and stake its vault, as the firm.
 
@@ -38,10 +39,12 @@ def fund(target: Target, exam_id: int, slippage_bps: int, gas: str) -> None:
     if exam.forward:
         odds = [describe_forward_pass(exam), "You pay only the gas."]
     else:
-        waiting = funding_queue(desk, costs, only=[exam_id])
+        waiting = funding_queue(target.desk, costs, only=[exam_id])
         odds = [line for each in waiting for line in describe_odds(each)]
     what = f"stake {stake} on exam {exam_id}, for {exam.agent} to trade."
     target.confirm(desk.signer, "\n  ".join([what, *odds]))
+    if target.batch_instead(desk.contract.fund(exam_id)):
+        return
     desk.fund(exam_id)
     funded = desk.exam(exam_id)
     assert funded.account is not None
@@ -53,7 +56,7 @@ def fund(target: Target, exam_id: int, slippage_bps: int, gas: str) -> None:
 
 @click.command()
 @exam_argument
-@sends
+@firm_sends
 def quash(target: Target, exam_id: int) -> None:
     """Stop an account for good: as the firm or its payee, or as anyone once under its floor.
 
@@ -73,6 +76,8 @@ def quash(target: Target, exam_id: int) -> None:
     target.confirm(
         desk.signer, f"stop the account of exam {exam_id} for good.{_worth(desk, exam_id)}"
     )
+    if target.batch_instead(desk.contract.quash(exam_id)):
+        return
     exam = desk.quash(exam_id)
     target.show(exam.to_dict(), f"Exam {exam_id} is quashed. {describe_settling(desk, exam_id)}")
 
@@ -80,7 +85,7 @@ def quash(target: Target, exam_id: int) -> None:
 @click.command()
 @exam_argument
 @click.option("--to-claim", is_flag=True, help="As firm or payee, only record the share as owed.")
-@sends
+@firm_sends
 def settle(target: Target, exam_id: int, to_claim: bool) -> None:
     """Sell the stock of an account that has expired or was quashed, and pay its payee."""
     desk = target.signing("firm")
@@ -89,6 +94,8 @@ def settle(target: Target, exam_id: int, to_claim: bool) -> None:
     with suppress(StockLeft):
         call(exam_id).call(sender=desk.signer)
     target.confirm(desk.signer, f"settle exam {exam_id}.{_worth(desk, exam_id)}")
+    if target.batch_instead(call(exam_id)):
+        return
     done = wind_up(desk, exam_id, to_claim=to_claim)
     target.show(
         done.to_dict(),
@@ -137,7 +144,7 @@ def claim(target: Target, payee: str | None) -> None:
 @click.command()
 @exam_argument
 @click.argument("token")
-@sends
+@firm_sends
 def recover(target: Target, exam_id: int, token: str) -> None:
     """Move what is left of a TOKEN, a symbol or an address, from a settled vault to the Desk."""
     desk = target.signing("firm")
@@ -149,19 +156,24 @@ def recover(target: Target, exam_id: int, token: str) -> None:
                 f"profit. Run `vettorix desk close {exam_id}`."
             )
     target.confirm(desk.signer, f"move the {found.symbol} in exam {exam_id}'s vault to the Desk.")
+    if target.batch_instead(desk.contract.recover(exam_id, found)):
+        return
     amount = desk.recover(exam_id, found)
     target.show({"token": found.address, "amount": str(amount)}, f"Moved {found.format(amount)}.")
 
 
 @click.command()
 @click.argument("amount")
-@sends
+@firm_sends
 def deposit(target: Target, amount: str) -> None:
     """Send an AMOUNT of your USDG, such as 10.00, to the treasury."""
     desk = target.signing("firm")
     if not (units := desk.usdg.to_units(amount)):
         raise InputError("The amount is zero, so nothing was sent.")
-    target.confirm(desk.signer, f"send {format_usdg(units)} to the Desk of the firm {desk.firm()}.")
+    what = f"send {format_usdg(units)} to the Desk of the firm {desk.firm()}."
+    if heir := desk.firm_offered_to():
+        what += f" WARNING: {heir} has not accepted the role, so the present firm can sweep this."
+    target.confirm(desk.signer, what)
     desk.deposit(units=units)
     treasury = desk.treasury()
     target.show({"treasury": treasury}, f"The treasury holds {format_usdg(treasury)}.")
@@ -170,15 +182,15 @@ def deposit(target: Target, amount: str) -> None:
 @click.command()
 @click.argument("token")
 @click.argument("amount")
-@click.option("--to", metavar="ADDRESS", help="Who gets it. By default, your own key.")
-@sends
+@click.option("--to", metavar="ADDRESS", help="Who gets it. By default, the firm.")
+@firm_sends
 def sweep(target: Target, token: str, amount: str, to: str | None) -> None:
     """Take an AMOUNT of a TOKEN out of the Desk, as the firm. Owed or reserved USDG stays."""
-    key = target.key("firm")
-    desk, to = target.desk.using(key), to_address(to or key, "recipient")
+    desk = target.signing("firm")
+    to = to_address(to or desk.firm(), "recipient")
     found = desk.token(token)
     units = found.to_units(amount)
-    target.confirm(key, f"send {found.format(units)} from the Desk to {to}.")
+    target.confirm(desk.signer, f"send {found.format(units)} from the Desk to {to}.")
     desk.sweep(found, to, units=units)
     target.show({"to": to, "amount": str(units)}, f"Sent {found.format(units)} to {to}.")
 

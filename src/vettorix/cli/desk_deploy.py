@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from vettorix.chain import deploy_desk
+from vettorix.chain import Desk, deploy_desk
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.contracts.deployment import choose_symbols
 from vettorix.chain.contracts.releases import OWN_CLONE, build_record, standard_input
+from vettorix.chain.contracts.succession import choose_successor, successor_warning
+from vettorix.chain.safe.wallet import describe_account
 from vettorix.cli.desk_views import describe_forward_terms, describe_low_fee
 from vettorix.cli.options import out_option, read_symbols, read_terms, symbols_option, terms_option
 from vettorix.cli.output import say
@@ -24,6 +26,9 @@ from vettorix.infra.text import read_text
 
 @click.command()
 @out_option("desk.json")
+@click.option(
+    "--firm", metavar="ADDRESS", help="Who will own it, such as a Safe. By default, your key."
+)
 @click.option("--grader", metavar="ADDRESS", help="A key to grade, in place of an Examiner.")
 @click.option(
     "--factory",
@@ -37,22 +42,26 @@ from vettorix.infra.text import read_text
 def deploy(
     target: Target,
     out: str,
+    firm: str | None,
     grader: str | None,
     factory: str,
     symbols: tuple[str, ...],
     terms: str | None,
 ) -> None:
-    """Deploy a Desk with your key as its firm, and write its network file.
+    """Deploy a Desk, and write its network file.
 
     It shows the terms and what luck can expect under them, and asks again before it accepts an
     entry fee that does not cover luck. The network is checked first.
+    With --firm, your key is the firm only until that address has run `desk accept-firm`.
     If this is interrupted, run it again to go on.
     """
     network, path, wanted = target.network, to_path(out), read_terms(terms)
     listed, existing = choose_symbols(network, read_symbols(symbols)), _factory(target, factory)
     require_new(path)
-    firm = target.key("firm")
+    key = target.key("firm")
     grader = None if grader is None else to_address(grader, "grader")
+    successor = choose_successor(key, firm, grader)
+    owner = f"{successor}, {describe_account(target.node, successor)}" if successor else "your key"
     vaults = existing or "a new one"
     if not existing and network.writ_factory:
         vaults += f" (--factory network would use {network.writ_factory})"
@@ -61,12 +70,15 @@ def deploy(
     if not guards_trades:
         lines.append("WARNING: on this factory no one can ever enter a forward exam")
     target.confirm(
-        firm,
-        f"deploy a Desk. Its terms and feeds can never change.\n  Symbols: {', '.join(listed)}\n"
+        key,
+        f"deploy a Desk. Its terms and feeds can never change.\n  Firm: {owner}\n"
+        f"  Symbols: {', '.join(listed)}\n"
         f"  Grader: {grader or 'an Examiner'}\n  Vault factory: {vaults}\n  " + "\n  ".join(lines),
     )
     if low_fee := describe_low_fee(wanted):
-        target.confirm(firm, low_fee)
+        target.confirm(key, low_fee)
+    if successor and (warning := successor_warning(target.node, successor)):
+        target.confirm(key, warning)
     # This file marks a deployment as unfinished. Without it, the same command makes a new Desk.
     marker = path.parent / f".{path.name}.deploying"
     if not marker.exists():
@@ -75,7 +87,8 @@ def deploy(
     deployed = deploy_desk(
         network,
         target.node,
-        firm,
+        key,
+        firm=successor,
         grader=grader,
         factory=existing,
         symbols=listed,
@@ -90,14 +103,23 @@ def deploy(
         note = _write_sources(path.with_suffix(".sources.json"), OWN_CLONE)
     except FileError:
         sources, note = None, "To verify its source, run `vettorix desk sources CLONE`."
+    desk = Desk.connect(deployed, node=target.node)
+    heir = desk.firm_offered_to()
+    handover = (
+        f"Your key is still its firm, so deposit nothing until {heir} has accepted: run "
+        "`vettorix desk accept-firm`, with `--safe-batch FILE` for a Safe."
+    )
     target.show(
         {
             "desk": deployed.desk,
+            "firm": desk.firm(),
+            "offeredTo": heir,
             "writFactory": deployed.writ_factory,
             "network": str(path),
             "sources": sources and str(sources),
         },
         f"The Desk is {deployed.desk}. Give --network {path} to use it.",
+        *[handover] * bool(heir),
         *["To take forward exams, run `vettorix desk places N`."] * guards_trades,
         note,
     )

@@ -5,6 +5,7 @@ import click
 from vettorix.chain import Desk, Exam
 from vettorix.chain.bindings.forward_exams import ForwardExamsContract
 from vettorix.chain.contracts.inspection import entry_obstacles
+from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.desk_views import describe_forward_pass, describe_low_fee, describe_places
 from vettorix.cli.target import Target, exam_argument, sends
 from vettorix.errors import InputError
@@ -16,7 +17,7 @@ from vettorix.roles import grade as grade_exam
 
 @click.command()
 @click.argument("count", metavar="N", type=click.IntRange(0, 1_000_000))
-@sends
+@firm_sends
 def places(target: Target, count: int) -> None:
     """Let N forward exams and their accounts be open at once, and say what entries still need."""
     desk = target.signing("firm")
@@ -33,7 +34,7 @@ def places(target: Target, count: int) -> None:
     desk.set_places(count)
     now, obstacles = desk.places(), entry_obstacles(desk) if count else []
     document = now.to_dict() | {"obstacles": obstacles}
-    target.show(document, f"Places: {describe_places(now)}.", *obstacles)
+    target.show(document, f"Places: {describe_places(now)}.", notes=obstacles)
 
 
 @click.command()

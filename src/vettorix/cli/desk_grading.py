@@ -7,6 +7,7 @@ from vettorix.chain.abi.address import to_address
 from vettorix.chain.contracts.examiner import TABLE_AHEAD
 from vettorix.chain.contracts.grading import Grader
 from vettorix.chain.contracts.inspection import grading_faults
+from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.target import Target, sends
 from vettorix.errors import InputError
 from vettorix.protocol.calendar import LAST_DAY, to_day, utc_day
@@ -14,12 +15,17 @@ from vettorix.protocol.calendar import LAST_DAY, to_day, utc_day
 
 @click.command()
 @click.argument("grader", metavar="ADDRESS|examiner")
-@sends
+@firm_sends
 def set_grader(target: Target, grader: str) -> None:
     """Replace the grader with an ADDRESS, or with a new Examiner."""
     desk, is_new = target.signing("firm"), grader.lower() == "examiner"
     # Tried first, so that no Examiner is deployed for a Desk that cannot take it.
     desk.contract.set_grader(desk.grader()).call(sender=desk.signer)
+    if is_new and target.batch:
+        raise InputError(
+            "A Safe's batch cannot deploy a contract. Run `vettorix desk deploy-examiner` with any "
+            "key, and give its address here."
+        )
     what = "a new Examiner" if is_new else to_address(grader, "grader")
     if not is_new and Grader.of(desk, what).is_misplaced:
         raise InputError(f"{what} is another Desk's Examiner. Give `examiner` to deploy a new one.")
@@ -30,6 +36,24 @@ def set_grader(target: Target, grader: str) -> None:
 
 @click.command()
 @sends
+def deploy_examiner(target: Target) -> None:
+    """Deploy a new Examiner with any key, for a Safe to name with `desk set-grader`."""
+    desk = target.signing("firm")
+    if desk.grader_locked():
+        raise InputError("This Desk's grader is locked, so it could never take a new Examiner.")
+    target.confirm(
+        desk.signer, "pay the gas to deploy an Examiner. Your key gets no power over it."
+    )
+    address = Examiner.deploy(desk).address
+    target.show(
+        {"examiner": address},
+        f"The Examiner is {address}. It grades once the firm has run "
+        f"`vettorix desk set-grader {address}`.",
+    )
+
+
+@click.command()
+@firm_sends
 def lock_grader(target: Target) -> None:
     """Make the present grader final. This cannot be undone."""
     desk = target.signing("firm")
@@ -49,7 +73,7 @@ def lock_grader(target: Target) -> None:
 
 @click.command()
 @click.option("--to", metavar="D", help="The last day. By default, three years from now.")
-@sends
+@firm_sends
 def extend_calendar(target: Target, to: str | None) -> None:
     """Add days to the Examiner's calendar, from this library's."""
     examiner, today = _examiner(target), utc_day(target.node.block().timestamp)
@@ -62,7 +86,7 @@ def extend_calendar(target: Target, to: str | None) -> None:
 
 @click.command()
 @click.argument("day")
-@sends
+@firm_sends
 def correct_calendar(target: Target, day: str) -> None:
     """Set a DAY that has not begun to what this library's calendar says of it."""
     examiner, wanted = _examiner(target), to_day(day)
@@ -88,4 +112,4 @@ def _show_grader(target: Target, desk: Desk) -> None:
     target.show(grader.to_dict(), f"The grader is {grader}.")
 
 
-COMMANDS = [set_grader, lock_grader, extend_calendar, correct_calendar]
+COMMANDS = [set_grader, deploy_examiner, lock_grader, extend_calendar, correct_calendar]

@@ -4,7 +4,9 @@ import click
 from attrs import asdict
 
 from vettorix.chain.abi.address import to_address
-from vettorix.cli.target import Target, sends
+from vettorix.chain.contracts.succession import describe_inheritance
+from vettorix.cli.batch_target import firm_sends
+from vettorix.cli.target import Target
 from vettorix.errors import InputError, UnknownSymbolError
 from vettorix.protocol.symbols import require_symbol
 
@@ -12,7 +14,7 @@ from vettorix.protocol.symbols import require_symbol
 @click.command()
 @click.argument("symbol")
 @click.option("--stop", is_flag=True, help="Stop offering it to vaults opened from now on.")
-@sends
+@firm_sends
 def allow(target: Target, symbol: str, stop: bool) -> None:
     """List a SYMBOL with the feed, token and fee that the network file gives it."""
     desk, symbol, network = target.signing("firm"), require_symbol(symbol), target.network
@@ -32,7 +34,7 @@ def allow(target: Target, symbol: str, stop: bool) -> None:
 @click.argument("token", required=False)
 @click.argument("minimum", required=False)
 @click.option("--none", "no_gate", is_flag=True, help="Ask payees to hold nothing.")
-@sends
+@firm_sends
 def gate(target: Target, token: str | None, minimum: str | None, no_gate: bool) -> None:
     """Fund only those payees who hold a MINIMUM of a TOKEN."""
     if (token is not None) if no_gate else (minimum is None):
@@ -51,7 +53,7 @@ def gate(target: Target, token: str | None, minimum: str | None, no_gate: bool) 
 
 @click.command()
 @click.argument("successor")
-@sends
+@firm_sends
 def offer_firm(target: Target, successor: str) -> None:
     """Offer the firm's role to a SUCCESSOR, who takes it with `desk accept-firm`."""
     desk, successor = target.signing("firm"), to_address(successor, "successor")
@@ -62,15 +64,16 @@ def offer_firm(target: Target, successor: str) -> None:
 
 
 @click.command()
-@sends
+@firm_sends
 def accept_firm(target: Target) -> None:
-    """Take the firm's role, once it has been offered to your key."""
+    """Take the firm's role, once it has been offered to your key or your Safe."""
     if (heir := target.desk.firm_offered_to()) is None:
         raise InputError(
             "The firm's role is not on offer. The firm offers it with `desk offer-firm`."
         )
     desk = target.signing(heir)
-    target.confirm(desk.signer, "take the firm's role.")
+    lines = ["take the firm's role.", *describe_inheritance(desk, target.network)]
+    target.confirm(desk.signer, "\n  ".join(lines))
     desk.accept_firm()
     firm = desk.firm()
     target.show({"firm": firm}, f"The firm is {firm}.")

@@ -4,14 +4,22 @@ import functools
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import click
 
-from vettorix.chain import Desk, Node, Signer, key_from_environment, key_from_keystore
+from vettorix.chain import (
+    Desk,
+    Node,
+    SafeBatch,
+    Signer,
+    Transaction,
+    key_from_environment,
+    key_from_keystore,
+)
 from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.cli import options, output
 from vettorix.cli.service import logging_to
@@ -29,6 +37,9 @@ exam_argument = click.argument("exam_id", metavar="ID", type=parse_exam_id)
 
 class Target:
     """A command's --network, --rpc, --desk, --keystore, --yes and --json."""
+
+    batch: SafeBatch | None = None
+    """With --safe-batch, where the transactions go, once `signing` has opened it."""
 
     def __init__(
         self,
@@ -78,9 +89,13 @@ class Target:
             raise InputError("Nothing was sent: there is no terminal to ask on. Add --yes.")
         click.confirm("Go ahead?", abort=True, err=True)
 
-    def show(self, document: dict[str, Any], *lines: str) -> None:
-        """Show the result."""
-        output.show(self.as_json, document, *lines)
+    def batch_instead(self, transaction: Transaction[Any]) -> bool:
+        """With --safe-batch, write a transaction whose outcome a command would show, and say so."""
+        return False
+
+    def show(self, document: dict[str, Any], *lines: str, notes: Sequence[str] = ()) -> None:
+        """Show the result. `notes` say what is left to do, and so are shown for a batch too."""
+        output.show(self.as_json, document, *lines, *notes)
 
 
 def on_a_chain(command: _Command) -> _Command:

@@ -187,6 +187,8 @@ def describe_status(status: DeskStatus, network_name: str) -> list[str]:
     lines = [
         f"Desk {desk.desk} on {network_name}",
         f"  Firm      {desk.firm}",
+        *[f"            offered to {status.offered_to}, not yet accepted"]
+        * bool(status.offered_to),
         f"  Grader    {desk.grader}",
         f"  Treasury  {format_usdg(desk.treasury)}, beside {format_usdg(status.owed)} owed",
         f"  Stock     {', '.join(map(str, status.stock)) or 'none'}",

@@ -1,6 +1,7 @@
 """Putting a Desk on a network."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from attrs import evolve
 
@@ -10,8 +11,9 @@ from vettorix.chain.contracts.desk import Desk
 from vettorix.chain.contracts.examiner import Examiner
 from vettorix.chain.contracts.forward_desk import deploy_forward_exams
 from vettorix.chain.contracts.inspection import check_network
+from vettorix.chain.contracts.succession import choose_successor
 from vettorix.chain.node import Node
-from vettorix.chain.tx.signer import Signer
+from vettorix.chain.tx.signer import Signer, require_signer
 from vettorix.errors import ChainError, InputError
 from vettorix.infra.network import Network
 from vettorix.protocol.hashing import keccak256, to_hex
@@ -22,8 +24,9 @@ from vettorix.protocol.terms import BENCHMARK_SYMBOL, DEFAULT_TERMS, MAX_LISTING
 def deploy_desk(
     network: Network,
     node: Node,
-    firm: Signer,
+    deployer: Signer | None = None,
     *,
+    firm: AddressLike | None = None,
     grader: AddressLike | None = None,
     factory: AddressLike | None = None,
     symbols: Sequence[str] = (),
@@ -38,7 +41,10 @@ def deploy_desk(
     Args:
         network: The chain's USDG, Uniswap, feeds and tokens. They are checked first.
         node: The connection.
-        firm: The key that deploys it and will own it.
+        deployer: The key that deploys it. By default the firm, which must then be a key.
+        firm: Who will own it, such as a Safe. By default, the deployer. Any other is offered the
+            role in the last step, and the deployer stays the firm until it calls `accept_firm`.
+            So deposit nothing before that.
         grader: A key to grade. By default an Examiner is deployed.
         factory: A vault factory. By default a new one is deployed.
         symbols: What to list. By default, all of the network's but SPY.
@@ -48,8 +54,12 @@ def deploy_desk(
 
     Raises:
         ChainError: The chain is not as the network says. Nothing was sent.
-        InputError: A symbol is not the network's, or there are over 16.
+        InputError: A symbol is not the network's, or there are over 16. Or the firm is the zero
+            address, or the deployer would hand the Desk over and still be its grader.
     """
+    key = cast("Signer", firm if deployer is None else deployer)
+    require_signer(key, "deployer")
+    successor = choose_successor(key, firm, grader)
     listed = choose_symbols(network, symbols)
     grader = None if grader is None else to_address(grader, "grader")
     factory = None if factory is None else to_address(factory, "factory")
@@ -60,7 +70,7 @@ def deploy_desk(
         raise ChainError("\n  - ".join([heading, *wrong]))
 
     choices = name, claims.usdg, stocks, grader, factory, terms.to_dict()
-    plan = to_hex(keccak256(repr(choices).encode()))
+    plan = to_hex(keccak256(repr((*choices, successor) if successor else choices).encode()))
     if not factory:
         codehashes = {keccak256(node.code(stock.token)) for stock in stocks.values()}
         if len(codehashes) != 1:
@@ -70,11 +80,11 @@ def deploy_desk(
             )
         with node.once(f"{plan} factory"):
             uniswap, usdg = network.uniswap_v3_factory, network.usdg
-            factory = WritFactoryContract.deploy(node, firm, uniswap, usdg, *codehashes).address
+            factory = WritFactoryContract.deploy(node, key, uniswap, usdg, *codehashes).address
         on_step(f"Vault factory at {factory}")
     with node.once(f"{plan} desk"):
         first = evolve(terms, guard=GuardTerms(), forward=None)
-        desk = Desk.deploy(node, firm, grader=grader or firm, factory=factory, terms=first)
+        desk = Desk.deploy(node, key, grader=grader or key, factory=factory, terms=first)
     on_step(f"Desk at {desk.address}")
     if terms.guard and terms.guard != first.guard:
         with node.once(f"{plan} guard terms"):
@@ -83,7 +93,7 @@ def deploy_desk(
         with node.once(f"{plan} forward exams"):
             forward = deploy_forward_exams(desk, terms)
         with node.once(f"{plan} name forward exams"):
-            desk.contract.set_forward_exams(forward).send(firm)
+            desk.contract.set_forward_exams(forward).send(key)
         on_step(f"Forward exams at {forward.address}")
     if not grader:
         with node.once(f"{plan} examiner"):
@@ -98,6 +108,10 @@ def deploy_desk(
                 symbol, feed=stock.feed, token=stock.token, fee=stock.fee, trust_pool=True
             )
         on_step(f"Listed {symbol}")
+    if successor:
+        with node.once(f"{plan} offer"):
+            desk.offer_firm(successor)
+        on_step(f"Offered the firm's role to {successor}")
     return evolve(network, desk=desk.address, writ_factory=desk.factory())
 
 

@@ -22,6 +22,7 @@ from vettorix.chain.bindings.vault import Filed
 from vettorix.chain.contracts.exam import Exam, Sale, Settlement
 from vettorix.chain.contracts.feeds import feed_fault
 from vettorix.chain.contracts.forward_desk import ForwardDesk, deploy_forward_exams
+from vettorix.chain.contracts.handle import Collector
 from vettorix.chain.contracts.listing import to_word
 from vettorix.chain.contracts.pools import find_pool, history_fault
 from vettorix.chain.contracts.valuation import read_amounts
@@ -340,7 +341,7 @@ class Desk(ForwardDesk):
             usdg: How much, such as "10.00".
             units: The same amount in USDG units, in place of `usdg`.
         """
-        self.usdg.transfer(self._signer, self, usdg, units=units)
+        self._submit(self.usdg.contract.transfer(self, self.usdg.to_units(usdg, units)))
 
     def sweep(
         self,
@@ -362,7 +363,7 @@ class Desk(ForwardDesk):
             TreasuryTooLow: That would take USDG that is owed or reserved.
         """
         swept = self.token(token)
-        self._send(self.contract.sweep(swept, to, swept.to_units(amount, units)))
+        self._submit(self.contract.sweep(swept, to, swept.to_units(amount, units)))
 
     def set_allow(
         self,
@@ -441,7 +442,12 @@ class Desk(ForwardDesk):
 
     def lock_grader(self) -> None:
         """Make the present grader final, as the firm. This cannot be undone."""
-        self._send(self.contract.lock_grader())
+        if isinstance(self.signer, Collector):
+            # The lock names no grader. This shows signers which, and holds it until the batch runs.
+            naming = self.contract.set_grader(self.grader())
+            if not self.signer.has(naming):
+                self._set(naming)
+        self._submit(self.contract.lock_grader())
 
     def offer_firm(self, successor: AddressLike) -> None:
         """Offer the firm's role, and the treasury, to `successor`, who calls `accept_firm`."""
@@ -449,7 +455,7 @@ class Desk(ForwardDesk):
 
     def accept_firm(self) -> None:
         """Take the firm's role, once it has been offered to the signer."""
-        self._send(self.contract.accept_ownership())
+        self._submit(self.contract.accept_ownership())
 
     def _settlement(self, receipt: Receipt) -> Settlement:
         (settled,) = self.contract.events_in(receipt, Settled)

@@ -121,6 +121,8 @@ class DeskStatus(Serializable, properties=["settled_with_stock"]):
     """A Desk's overview, with all of its exams and wherever else the firm's money is."""
 
     overview: DeskOverview = field(metadata=INLINE)
+    offered_to: Address | None
+    """Who can take the firm's role, if it is on offer."""
     owed: int
     """The USDG units that all payees can claim."""
     exams: dict[str, list[int]]
@@ -192,6 +194,7 @@ def read_status(desk: Desk) -> DeskStatus:
         accounts = tuple(filter(None, read))
         return DeskStatus(
             overview=read_overview(desk),
+            offered_to=desk.firm_offered_to(),
             owed=desk.total_owed(),
             exams=ids,
             stock=desk.stock_held(),

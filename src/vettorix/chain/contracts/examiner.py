@@ -200,7 +200,7 @@ class Examiner(ContractHandle[ExaminerContract]):
         """Add this package's calendar up to the day `through`, as the firm, if any is missing."""
         if (last := self.last_day()) < to_day(through):
             added = CalendarTable.between(last + timedelta(days=1), through)
-            self._send(self.contract.extend(day_number(added.first_day), added.codes))
+            self._submit(self.contract.extend(day_number(added.first_day), added.codes))
 
     def correct(self, day: Day) -> None:
         """Set a `day` that has not begun to what this package's calendar says, as the firm."""

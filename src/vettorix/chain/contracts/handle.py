@@ -1,7 +1,10 @@
 """What `Desk`, `Vault` and `Examiner` have in common: a binding, and a key that signs."""
 
+from collections.abc import Callable
 from copy import copy
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
+
+from attrs import frozen
 
 from vettorix.chain.abi.address import Address
 from vettorix.chain.abi.contract import Contract, Transaction
@@ -11,6 +14,27 @@ from vettorix.chain.tx.signer import Signer, require_signer
 from vettorix.errors import InputError
 
 C = TypeVar("C", bound=Contract)
+
+
+@frozen
+class Collector:
+    """Takes a signer's place for an account that signs elsewhere, and keeps its transactions."""
+
+    address: Address
+    add: Callable[[Transaction[Any]], None]
+    has: Callable[[Transaction[Any]], bool]
+
+    def sign_transaction(self, _: Any, /) -> NoReturn:
+        """Refuse, since it has no key."""
+        raise self.refusal()
+
+    @staticmethod
+    def refusal() -> InputError:
+        """The error for a step that has to be sent, because its outcome is read."""
+        return InputError(
+            "A batch sends nothing, and this returns what came of its transaction. Add the call "
+            "itself, as in `batch.add(desk.contract.fund(7))`. A Safe's batch cannot deploy."
+        )
 
 
 class ContractHandle(Generic[C]):
@@ -53,5 +77,12 @@ class ContractHandle(Generic[C]):
     def _send(self, transaction: Transaction[Any]) -> Receipt:
         return transaction.send(self._signer)
 
+    def _submit(self, transaction: Transaction[Any], *, idempotent: bool = False) -> None:
+        """Send a transaction whose outcome is not read, or hand it to a `Collector`."""
+        if isinstance(self.signer, Collector):
+            self.signer.add(transaction)
+        else:
+            transaction.send(self._signer, idempotent=idempotent)
+
     def _set(self, transaction: Transaction[Any]) -> None:
-        transaction.send(self._signer, idempotent=True)
+        self._submit(transaction, idempotent=True)

@@ -1,0 +1,1 @@
+"""A Safe multisig as the firm: reading one, and writing batches for its owners to sign."""
