@@ -47,11 +47,16 @@ def test_nothing_is_signed_for_chain_0(chain):
 
 def test_an_authorisation_that_the_chain_skips_leaves_no_grant(chain, delegations):
     key = chain.owner
+
+    def sign_for_another_nonce(fields):
+        signed = key.sign_authorization(fields | {"nonce": 9})
+        return fields | {"yParity": signed.y_parity, "r": signed.r, "s": signed.s}
+
     stale = SimpleNamespace(
         address=key.address,
         sign_transaction=key.sign_transaction,
         sign_message=key.sign_message,
-        sign_authorization=lambda fields: key.sign_authorization(fields | {"nonce": 9}),
+        sign_authorization=sign_for_another_nonce,
     )
     with pytest.raises(ChainError, match="did not change the account's code"):
         delegations.prepare(stale)
