@@ -119,6 +119,7 @@ def test_a_safe_takes_a_new_desk_and_funds_settles_and_sweeps_an_account(on_stag
     assert desk.treasury() == 1_000_000
 
 
+@pytest.mark.campaign
 def test_each_setting_comes_about_once_its_batch_is_executed(on_stage, stage, safe, write):
     desk = stage.desk
     examiner = Examiner(stage.node, on_stage("desk", "deploy-examiner", "--json").json["examiner"])
@@ -171,6 +172,7 @@ def test_a_grader_that_is_swapped_before_the_batch_runs_is_not_the_one_locked(st
     assert (stage.desk.grader(), stage.desk.grader_locked()) == (stage.grader.address, True)
 
 
+@pytest.mark.campaign
 def test_too_little_gas_reverts_a_settlement_and_never_changes_it(stage, safe, write):
     stage.at(30)
     vault = stage.desk.using(stage.firm).fund(passed_exam(stage)).using(stage.agent)
