@@ -5,6 +5,7 @@
 event and error.
 - `abi/`: what the bindings stand on: addresses, encoding, calls and reverts.
 - `events/`: following events, with a cursor that survives restarts and reorganisations.
+- `safe/`: batches of the firm's transactions, for a Safe's owners to sign.
 - `tx/`: keys, and sending a transaction at most once.
 - `rpc/`: endpoints, retries and failover.
 
@@ -31,6 +32,7 @@ from vettorix.chain.events.reader import Reorg
 from vettorix.chain.events.stream import EventStream
 from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Block, Log, Receipt
+from vettorix.chain.safe.batch import SafeBatch
 from vettorix.chain.tx.keys import key_from_environment, key_from_keystore
 from vettorix.chain.tx.signer import Signer
 
@@ -65,6 +67,7 @@ __all__ = [
     "Receipt",
     "Refused",
     "Reorg",
+    "SafeBatch",
     "Sale",
     "Settlement",
     "Signer",
