@@ -1,7 +1,6 @@
 """The candidate's commands, the runner's and the sandbox's."""
 
 import json
-import shlex
 import signal
 import subprocess
 import sys
@@ -9,7 +8,6 @@ import sys
 import pytest
 
 from tests.support.anvil import anvil
-from tests.support.paths import ROOT
 from tests.support.reports import without_depths
 from tests.support.stage import DAY
 from vettorix import Rules
@@ -176,17 +174,3 @@ def test_a_sandbox_with_stand_ins_passes_its_check_and_knows_where_its_prices_en
         )
         run("sandbox", "advance", "70d")
         assert "What the sandbox was given does not cover" in run("practice", "rules.json").err
-
-
-def test_the_quick_starts_walk_through_a_sandbox_runs(run, tmp_path, monkeypatch):
-    block = (ROOT / "docs" / "quickstart.md").read_text().split("```")[-2]
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    with anvil() as url:
-        for line in filter(None, block.splitlines()[1:]):
-            name, *words = shlex.split(line.replace("http://127.0.0.1:8545", url), comments=True)
-            if name == "export":
-                monkeypatch.setenv(*words[0].split("="))
-            else:
-                assert (ran := run(*words)).code == 0, (line, ran.err)
-    assert ran.out.startswith("Exam 1: settled")

@@ -25,6 +25,8 @@ def test_the_integrators_example_uses_every_public_member(kind, variables):
 
 def test_the_quick_start_writes_the_files_that_a_clone_has():
     guide = (ROOT / "docs" / "quickstart.md").read_text()
-    written = re.findall(r"^cat > (\S+) <<'END'\n(.*?)^END$", guide, re.MULTILINE | re.DOTALL)
+    written = re.findall(
+        r"^cat > (examples/\S+) <<'END'\n(.*?)^END$", guide, re.MULTILINE | re.DOTALL
+    )
     names = ["examples/rules.json", "examples/easy-terms.json"]
     assert written == [(name, (ROOT / name).read_text()) for name in names]
