@@ -17,6 +17,7 @@ from vettorix.cli.options import (
 from vettorix.cli.output import console, print_json
 from vettorix.cli.strategy_options import prints_to_stderr, read_strategy
 from vettorix.errors import InputError
+from vettorix.infra.formats import format_count
 from vettorix.infra.text import printable
 from vettorix.rounds import Rounds
 from vettorix.trading.strategy.loading import is_strategy_file
@@ -76,7 +77,8 @@ def demo(
         on_result=lambda result: screen.print(render_result(result, detailed=result.passed)),
     )
     if not outcome.attempts[-1].result.passed:
-        screen.print(f"\nNo pass in {len(outcome.attempts)} attempts. Try other rules, or draws.")
+        attempts = format_count(len(outcome.attempts), "attempt")
+        screen.print(f"\nNo pass in {attempts}. Try other rules, or draws.")
     for warning in price_warnings(False, outcome.assumed_complete, False):
         screen.print(warning)
     if as_json:

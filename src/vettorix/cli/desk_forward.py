@@ -9,7 +9,7 @@ from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.desk_views import describe_forward_pass, describe_low_fee, describe_places
 from vettorix.cli.target import Target, exam_argument, sends
 from vettorix.errors import InputError
-from vettorix.infra.formats import format_bps, format_time, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_time, format_usdg
 from vettorix.protocol.settlement import split
 from vettorix.protocol.units import UNIT, change
 from vettorix.roles import grade as grade_exam
@@ -116,7 +116,7 @@ def _describe_grade(exam: Exam) -> str:
     assert exam.forward is not None
     return (
         f"Exam {exam.id} stands at {format_bps(change(UNIT, exam.forward.worth))} after "
-        f"{exam.forward.graded} of its {len(exam.forward.offer.sessions)} sessions."
+        f"{exam.forward.graded} of its {format_count(len(exam.forward.offer.sessions), 'session')}."
     )
 
 

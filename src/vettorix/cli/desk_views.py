@@ -7,6 +7,7 @@ from vettorix.chain import Exam, Places
 from vettorix.chain.contracts.desk_overview import ForwardStatus
 from vettorix.infra.formats import (
     format_bps,
+    format_count,
     format_duration,
     format_percent,
     format_time,
@@ -27,9 +28,9 @@ def describe_forward_terms(terms: Terms) -> list[str]:
     lines = [
         (
             f"Forward exam: {format_bps(forward.target_bps)} before "
-            f"{format_bps(-forward.floor_bps)} within {forward.sessions} sessions, with orders "
-            f"delayed by {format_duration(forward.delay_seconds)}. A pass gets an account for "
-            f"{format_duration(forward.account_seconds)}"
+            f"{format_bps(-forward.floor_bps)} within {format_count(forward.sessions, 'session')}, "
+            f"with orders delayed by {format_duration(forward.delay_seconds)}. A pass gets an "
+            f"account for {format_duration(forward.account_seconds)}"
         ),
         (
             f"Luck: with no edge, at most {format_percent(forward.luck_bound, 1, signed=False)} "

@@ -16,7 +16,13 @@ from vettorix.cli.strategy_options import prints_to_stderr, read_params, read_st
 from vettorix.cli.target import Target
 from vettorix.cli.work import progress
 from vettorix.errors import InputError, StrategyError, VettorixError
-from vettorix.infra.formats import format_bps, format_duration, format_percent, format_usdg
+from vettorix.infra.formats import (
+    format_bps,
+    format_count,
+    format_duration,
+    format_percent,
+    format_usdg,
+)
 from vettorix.lab import Backtester, Costs
 from vettorix.lab.backtest import backtest
 from vettorix.lab.backtest.report import describe_span
@@ -140,9 +146,8 @@ def _backtest(
         raise
     except InputError as error:
         return [f"There is none. {error}"]
-    summary = (
-        f"{describe_span(result)}: {format_bps(result.score_bps)} in {len(result.trades)} trades."
-    )
+    trades = format_count(len(result.trades), "trade")
+    summary = f"{describe_span(result)}: {format_bps(result.score_bps)} in {trades}."
     return [summary, *result.findings()]
 
 
@@ -154,8 +159,9 @@ def _describe_entry(desk: Desk, offer: ForwardOffer, payee: str) -> str:
     target, floor = format_bps(forward.target_bps), format_bps(-forward.floor_bps)
     luck = format_percent(forward.luck_bound, 1, signed=False)
     term = format_duration(forward.account_seconds)
+    length = format_count(len(sessions), "session")
     lines = [
-        f"Reach {target} before {floor}, in {len(sessions)} sessions from {sessions[0].day}.",
+        f"Reach {target} before {floor}, in {length} from {sessions[0].day}.",
         f"Each trade pays its pool's fee: {fees}. Your orders are public.",
         f"With no edge, the chance of a pass is at most {luck}.",
         f"A pass gets {format_usdg(terms.stake)} to trade for {term}.",

@@ -15,6 +15,7 @@ from vettorix.cli.options import (
 from vettorix.cli.output import console, print_json
 from vettorix.errors import InputError
 from vettorix.infra.environment import to_path
+from vettorix.infra.formats import format_count
 from vettorix.protocol.calendar import trading_days, trading_days_before, utc_day
 from vettorix.protocol.terms import DEFAULT_TERMS
 
@@ -73,7 +74,8 @@ def fetch(
         print_json(report | {"rounds": counts})
     else:
         listed = ", ".join(f"{name} {count}" for name, count in counts.items())
-        click.echo(f"Rounds in the {len(days)} sessions from {days[0]} to {days[-1]}: {listed}.")
+        sessions = format_count(len(days), "session")
+        click.echo(f"Rounds in the {sessions} from {days[0]} to {days[-1]}: {listed}.")
 
 
 @rounds.command()

@@ -19,6 +19,7 @@ from vettorix.errors import InputError
 from vettorix.infra.formats import (
     NO_VALUE,
     format_bps,
+    format_count,
     format_number,
     format_percent,
     format_time,
@@ -188,7 +189,7 @@ def export(index: Path, folder: Path, block: int | None, as_json: bool) -> None:
     board = Scoreboard.read(index, block=block)
     count = pages.export(board, folder)
     document = {"folder": str(folder), "files": count, "block": board.at.number}
-    show(as_json, document, f"Wrote {count} files. Open {folder / 'index.html'}.")
+    show(as_json, document, f"Wrote {format_count(count, 'file')}. Open {folder / 'index.html'}.")
 
 
 def _read_ether_price(text: str | None) -> int | None:

@@ -23,7 +23,7 @@ from vettorix.cli.work import (
 from vettorix.errors import InputError
 from vettorix.infra.environment import to_path
 from vettorix.infra.files import require_replaceable, write_file
-from vettorix.infra.formats import format_bps, format_share
+from vettorix.infra.formats import format_bps, format_count, format_share
 from vettorix.infra.text import printable
 from vettorix.lab.shuffle import MAX_SHUFFLES, SHUFFLES
 from vettorix.lab.summaries import describe_costs
@@ -208,7 +208,7 @@ def _sizes(values: Sequence[str]) -> list[int]:
 def _show(found: "lab.Search", source: str) -> None:
     screen, best = console(), found.top[0]
     screen.print(
-        f"{found.rules:,} rules make {found.classes:,} different sets of trades "
+        f"{format_count(found.rules, 'rule')} make {found.classes:,} different sets of trades "
         f"from {found.days[0]} to {found.days[-1]}.",
         style="bold",
     )
@@ -234,7 +234,8 @@ def _show(found: "lab.Search", source: str) -> None:
 def _show_walk(found: "lab.SearchWalk", source: str) -> None:
     screen, days = console(), found.days
     screen.print(
-        f"The best of {found.rules:,} rules on {len(found.windows[0].train_days)} sessions, "
+        f"The best of {format_count(found.rules, 'rule')} on "
+        f"{format_count(len(found.windows[0].train_days), 'session')}, "
         f"walked forward from {days[0]} to {days[-1]}.",
         style="bold",
     )

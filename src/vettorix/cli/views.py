@@ -12,6 +12,7 @@ from vettorix.cli.desk_views import describe_forward_status
 from vettorix.infra.formats import (
     format_bps,
     format_cash,
+    format_count,
     format_duration,
     format_price,
     format_share,
@@ -112,7 +113,7 @@ def describe_terms(terms: Terms, *, guards_trades: bool) -> list[str]:
     percent = partial(format_bps, signed=False)
     exam = (
         f"Exam: three of {terms.pool_days} days. A pass needs {format_bps(terms.min_return_bps)} "
-        f"and {terms.min_trades} trades, with a drawdown of at most "
+        f"and {format_count(terms.min_trades, 'trade')}, with a drawdown of at most "
         f"{percent(terms.max_drawdown_bps)} and no session under "
         f"{format_bps(terms.worst_session_bps)}"
     )

@@ -7,7 +7,13 @@ from typing import Any, Final
 from attrs import frozen
 
 from vettorix.chain import Payout, Settlement
-from vettorix.infra.formats import format_bps, format_percent, format_price, format_usdg
+from vettorix.infra.formats import (
+    format_bps,
+    format_count,
+    format_percent,
+    format_price,
+    format_usdg,
+)
 from vettorix.lab.backtest import backtest
 from vettorix.protocol import ForwardTerms, Session, Terms, trading_days
 from vettorix.protocol.forward import ForwardResult
@@ -90,7 +96,7 @@ def run_forward_demo(
     target, floor = format_bps(asked.target_bps), format_bps(-asked.floor_bps)
     luck = format_percent(asked.luck_bound, 1, signed=False)
     say(f"Deployed a Desk at {world.desk.address}.")
-    say(f"Its exam asks for {target} before {floor}, in {asked.sessions} sessions.")
+    say(f"Its exam asks for {target} before {floor}, in {format_count(asked.sessions, 'session')}.")
     say(f"Luck passes at most {luck} of the time, and the fee covers that.")
 
     exams: list[ForwardVerification] = []
@@ -138,7 +144,8 @@ def _sit(
         world.travel_to(each.at)
         agent.post_order(exam.id, each.symbol, each.weight_bps, low=each.low, high=each.high)
     world.travel_to(ahead.sessions[-1].close)
-    say(f"Its agent posted {len(ahead.orders)} orders, from {first} to {ahead.sessions[-1].day}.")
+    orders = format_count(len(ahead.orders), "order")
+    say(f"Its agent posted {orders}, from {first} to {ahead.sessions[-1].day}.")
 
     graded = grade(desk.using(world.stranger), exam.id)
     assert graded.grade is not None

@@ -38,13 +38,18 @@ def format_time(timestamp: int) -> str:
     return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
+def format_count(number: int, noun: str) -> str:
+    """Write a number with a noun that takes an `s`, as `1 trade` or `1,200 trades`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def format_duration(seconds: int) -> str:
     """Write seconds in their two largest units, as `3 days 4 hours`. The rest is dropped."""
     parts: list[str] = []
     for size, unit in (86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"):
         count, seconds = divmod(seconds, size)
         if count or parts:
-            parts.append(f"{count:,} {unit}{'s' * (count != 1)}" if count else "")
+            parts.append(format_count(count, unit) if count else "")
     return " ".join(filter(None, parts[:2])) or "0 seconds"
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from vettorix.infra.formats import format_bps, format_percent, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_percent, format_usdg
 from vettorix.lab.costs import MAX_FEE_BPS, Costs, FillPrices
 from vettorix.lab.net import Net
 from vettorix.lab.odds import Odds
@@ -75,7 +75,7 @@ def describe_missed(verdict: Verdict) -> list[str]:
 
 def _describe_miss(check: Check) -> str:
     if check.condition is Condition.TRADES:
-        made = f"{check.value} trade{'s' * (check.value != 1)}"
+        made = format_count(check.value, "trade")
         return f"It made {made}, and a pass needs at least {check.limit}."
     is_cap = check.condition is Condition.DRAWDOWN
     value, limit = (format_bps(each, signed=not is_cap) for each in (check.value, check.limit))
@@ -104,7 +104,10 @@ def describe_symbols(tapes: Iterable[Tape]) -> list[str]:
     tapes = list(tapes)
     sessions = Counter(tape.symbol for tape in tapes)
     empty = Counter(tape.symbol for tape in tapes if tape.no_data)
-    lines = [f"{s} has no data in {n} of the {sessions[s]} sessions." for s, n in empty.items()]
+    lines = [
+        f"{s} has no data in {n} of the {format_count(sessions[s], 'session')}."
+        for s, n in empty.items()
+    ]
     return [*lines, *describe_unlisted(sessions)]
 
 

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
+from vettorix.infra.formats import format_count
 
 TRAIN_SESSIONS: Final = 20
 TEST_SESSIONS: Final = 5
@@ -29,8 +30,8 @@ def walk(sessions: int, train: int, test: int) -> list[WindowSpan]:
     require_int(test, "The number of sessions to test on", least=1)
     if sessions <= train:
         raise InputError(
-            f"Walking forward trains on {train} sessions and tests on later ones, but there are "
-            f"only {sessions}. Give more days, or train on fewer."
+            f"Walking forward trains on {format_count(train, 'session')} and tests on later ones, "
+            f"but there are only {sessions}. Give more days, or train on fewer."
         )
     return [
         WindowSpan(slice(start - train, start), slice(start, min(start + test, sessions)))

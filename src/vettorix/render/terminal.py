@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from vettorix.infra.formats import format_bps, format_price
+from vettorix.infra.formats import format_bps, format_count, format_price
 from vettorix.protocol import Check, Condition, EntryOutcome, Outcome, Result, Round, Verdict
 from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.terms import SESSIONS_PER_EXAM
@@ -120,9 +120,7 @@ def _checks(result: Result, net: Sequence[Check]) -> Table:
 def _verdict(result: Result) -> Text:
     word, style = ("PASS", "bold green") if result.passed else ("FAIL", "bold red")
     count = len(result.sessions)
-    text = (
-        f": {format_bps(result.score_bps)} over {count} session{'s' * (count != 1)}, before fees."
-    )
+    text = f": {format_bps(result.score_bps)} over {format_count(count, 'session')}, before fees."
     if result.draw is None:
         text += f" An exam is {SESSIONS_PER_EXAM} drawn sessions."
     return Text.assemble((word, style), text)

@@ -8,6 +8,7 @@ from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.contracts.desk_check import reference_network
 from vettorix.errors import ChainError, InputError
 from vettorix.infra import Network
+from vettorix.infra.formats import format_count
 from vettorix.roles.candidate import newest_exams
 
 # An unplanned closure or two may be in a firm's calendar before it is in this library's.
@@ -63,7 +64,7 @@ def check_offer(desk: Desk, offer: ForwardOffer, network: Network) -> list[str]:
             faults.append(f"the feed or the token of {each.symbol} is not {own.name}'s own")
     odd = offer.calendar.disagreements(offer.calendar.first_day, offer.calendar.last_day)
     if len(odd) > _MAX_ODD_DAYS:
-        faults.append(f"its calendar is wrong on {len(odd)} days: {odd[0]}")
+        faults.append(f"its calendar is wrong on {format_count(len(odd), 'day')}: {odd[0]}")
     if faults:
         raise ChainError(
             "\n  - ".join(["No fee was paid, since this Desk fails a check:", *faults])

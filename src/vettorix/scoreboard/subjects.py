@@ -10,7 +10,7 @@ from vettorix.chain import Attempts
 from vettorix.chain.abi.codec import decode
 from vettorix.chain.bindings import desk, vault
 from vettorix.erc8056 import MultiplierHistory, Update
-from vettorix.infra.formats import format_usdg
+from vettorix.infra.formats import format_count, format_usdg
 from vettorix.infra.serialization import BigInt
 from vettorix.scoreboard.index.registry import read_change
 from vettorix.scoreboard.index.rows import EventRow
@@ -55,7 +55,7 @@ class PayoutTotals:
     payee_share: BigInt = 0
 
     def __str__(self) -> str:
-        shared = f"{format_usdg(self.profit)} in {self.count} payout{'s' * (self.count != 1)}"
+        shared = f"{format_usdg(self.profit)} in {format_count(self.count, 'payout')}"
         return f"{shared}, of which {format_usdg(self.payee_share)} to the payee"
 
 

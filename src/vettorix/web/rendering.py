@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 
-from vettorix.infra.formats import format_duration, format_units, format_usdg
+from vettorix.infra.formats import format_count, format_duration, format_units, format_usdg
 from vettorix.infra.text import printable
 from vettorix.protocol.hashing import to_hex
 from vettorix.render.pages import templates
@@ -41,7 +41,7 @@ def _templates() -> Environment:
     own = shared.overlay(loader=ChoiceLoader([PackageLoader("vettorix.web"), shared.loader]))
     own.auto_reload = False
     own.filters = shared.filters | {
-        "count": _format_count,
+        "count": format_count,
         "duration": format_duration,
         "hex": to_hex,
         "merged": lambda fields, **changes: fields | changes,
@@ -55,7 +55,3 @@ def _templates() -> Environment:
         "wallet_chain": describe_chain,
     }
     return own
-
-
-def _format_count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

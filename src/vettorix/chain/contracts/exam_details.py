@@ -24,7 +24,7 @@ from vettorix.chain.contracts.grading import Grader, gradable_rules, sessions_of
 from vettorix.chain.contracts.settling import describe_settling, describe_unsold, stock_to_sell
 from vettorix.chain.contracts.valuation import Valuation
 from vettorix.errors import ContractError, IncompleteRoundsError, InputError, UngradableError
-from vettorix.infra.formats import format_bps, format_time, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_time, format_usdg
 from vettorix.infra.serialization import HIDDEN, INLINE, BigInt, Serializable, json_key
 from vettorix.infra.text import printable
 from vettorix.protocol import Rules
@@ -109,7 +109,7 @@ class ExamDetails(Serializable):
             "Entered" if exam.forward else "Committed": format_time(exam.committed_at),
             **(describe_forward(exam.forward, self.standing) if exam.forward else {}),
             **{
-                role.title(): f"{getattr(exam, role)}, {count} attempt{'s' * (count != 1)}"
+                role.title(): f"{getattr(exam, role)}, {format_count(count, 'attempt')}"
                 for role, count in self.attempts.items()
             },
             "Days": ", ".join(map(str, self.days)),

@@ -9,7 +9,7 @@ from vettorix.chain.contracts.exam import Awaiting, Exam
 from vettorix.chain.contracts.forward_desk import SESSIONS_PER_GRADE
 from vettorix.chain.contracts.forward_entry import ForwardEntry
 from vettorix.chain.contracts.valuation import Valuation
-from vettorix.infra.formats import format_bps, format_time, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_time, format_usdg
 from vettorix.protocol.forward import Ending, ForwardResult
 
 _ENDINGS: Final = {
@@ -33,7 +33,9 @@ def describe_forward(entry: ForwardEntry, standing: ForwardResult | None) -> dic
     }
     if standing:
         floor, target = format_bps(-standing.terms.floor_bps), format_bps(standing.terms.target_bps)
-        rows["Orders"] = f"{len(standing.orders):,}, and {len(standing.fills):,} fills"
+        rows["Orders"] = (
+            f"{len(standing.orders):,}, and {format_count(len(standing.fills), 'fill')}"
+        )
         rows["Worth"] = (
             f"{format_bps(standing.score_bps)}; the floor is {floor}, the target {target}"
         )

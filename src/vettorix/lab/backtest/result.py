@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import frozen
 
-from vettorix.infra.formats import format_bps, format_number, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_number, format_usdg
 from vettorix.infra.serialization import Serializable, to_plain
 from vettorix.infra.tabular import Tabular, html_table
 from vettorix.lab.backtest.figures import BuyAndHold, deepest_fall, sharpe_ratio
@@ -294,4 +294,4 @@ def _describe_ending(result: Backtest, terms: ForwardTerms) -> str:
         return f"FAIL: it fell to the floor of {format_bps(-terms.floor_bps)} on {day}."
     count = len(result.sessions)
     short = f" A real exam has {terms.sessions}." * (count < terms.sessions)
-    return f"FAIL: it did not reach {target} in {count} session{'s' * (count != 1)}.{short}"
+    return f"FAIL: it did not reach {target} in {format_count(count, 'session')}.{short}"

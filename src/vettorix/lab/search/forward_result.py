@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from vettorix.infra.formats import format_bps
+from vettorix.infra.formats import format_bps, format_count
 from vettorix.infra.serialization import to_plain
 from vettorix.infra.tabular import Tabular, write_csv
 from vettorix.lab.costs import Costs
@@ -82,8 +82,8 @@ class SearchWalk(Tabular):
         """What the picks made, in sentences."""
         days, gains = len(self.days), sum(e.net.verdict.score_bps > 0 for e in self.windows)
         line = (
-            f"On the {days} session{'s' * (days > 1)} that they had not seen, the picks made "
-            f"{format_bps(self.net_bps)} net in {self.trades} trade{'s' * (self.trades != 1)}, "
+            f"On the {format_count(days, 'session')} that they had not seen, the picks made "
+            f"{format_bps(self.net_bps)} net in {format_count(self.trades, 'trade')}, "
             f"with a drawdown of {format_bps(self.drawdown_bps, signed=False)}. "
             f"{gains} of {len(self.windows)} made money."
         )

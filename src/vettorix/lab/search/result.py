@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from vettorix.infra.formats import format_bps, format_share
+from vettorix.infra.formats import format_bps, format_count, format_share
 from vettorix.infra.tabular import Tabular, write_csv
 from vettorix.lab.costs import Costs
 from vettorix.lab.search.rows import Row
@@ -99,7 +99,7 @@ class Search(Tabular):
             return "No session was held out, so nothing here shows that a rule will last."
         span, count = " to ".join(map(str, dict.fromkeys([days[0], days[-1]]))), len(rows)
         gains = sum(out.net_bps > 0 for _, out in rows)
-        line = f"On the {len(days)} session{'s' * (len(days) > 1)} {span}, not searched, "
+        line = f"On the {format_count(len(days), 'session')} {span}, not searched, "
         line += f"{gains} of the top {count} made money net."
         if draws := rows[0][1].draws:
             there = format_share(sum(out.passes for _, out in rows), draws * count)

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from vettorix.infra.formats import (
     format_amount,
+    format_count,
     format_duration,
     format_percent,
     format_time,
@@ -91,8 +92,10 @@ def _profile(profile: reports.Profile) -> Sheet:
 def _wall(wall: reports.PremiumTable) -> Sheet:
     tickers, volume = (*wall.rows, *wall.withheld), "Volume in 24 hours"
     if 0 < (counted := sum(bool(each.volume) for each in tickers)) < len(tickers):
-        volume += f", of {counted} tokens in {len(tickers)}"
-    extent = f", of only {len(wall.rows)} tokens" if wall.notes and wall.rows else ""
+        volume += f", of {format_count(counted, 'token')} in {len(tickers)}"
+    extent = (
+        f", of only {format_count(len(wall.rows), 'token')}" if wall.notes and wall.rows else ""
+    )
     facts = [
         ("Exchange", Cell("open" if wall.is_open else "closed")),
         (f"Mean premium{extent}", Cell.of(wall.mean, format_percent)),

@@ -11,7 +11,7 @@ from vettorix.chain.bindings.desk import PaidOut
 from vettorix.chain.bindings.forward_exams import SessionGraded
 from vettorix.chain.contracts.exam import Awaiting
 from vettorix.chain.contracts.forward_entry import ForwardOffer
-from vettorix.infra.formats import format_bps, format_time, format_usdg
+from vettorix.infra.formats import format_bps, format_count, format_time, format_usdg
 from vettorix.market.measures import attempt
 from vettorix.protocol.calendar_table import day_from_number
 from vettorix.protocol.forward import Ending
@@ -94,7 +94,8 @@ def forward_milestones(exam: Exam, terms: Terms, now: int) -> Iterator[tuple[str
     entered = (
         f"It entered the forward exam on {', '.join(offer.symbols)}, for a fee of "
         f"{format_usdg(terms.entry_fee)}. It passes at {target} and fails at {floor}, in at most "
-        f"{len(offer.sessions)} sessions, from {offer.sessions[0].day} to {offer.last_day}."
+        f"{format_count(len(offer.sessions), 'session')}, from {offer.sessions[0].day} "
+        f"to {offer.last_day}."
     )
     yield "entered", entered
     if exam.grade and entry.ending:

@@ -11,6 +11,7 @@ from attrs import frozen
 from vettorix.errors import LimitError
 from vettorix.infra.arguments import require_int
 from vettorix.infra.database import Database, check_database
+from vettorix.infra.formats import format_count
 from vettorix.protocol.terms import DRAW_DEADLINE_SECONDS
 
 _DAY: Final = 86_400
@@ -127,7 +128,7 @@ class RelayQuota:
             allowed = ("Your IP address", limits.per_client), ("This payee", limits.per_payee)
             for count, (who, most) in zip(counts, allowed, strict=True):
                 if count >= most:
-                    exams = f"{most} exam{'s' * (most != 1)}"
+                    exams = format_count(most, "exam")
                     raise LimitError.until_midnight(
                         f"{who} has used the relay's allowance of {exams} a day.", now
                     )

@@ -27,6 +27,7 @@ from vettorix.errors import (
 from vettorix.infra.arguments import expect
 from vettorix.infra.database import check_file
 from vettorix.infra.events import EventLogger
+from vettorix.infra.formats import format_count
 from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
 from vettorix.protocol import Rules
@@ -237,7 +238,8 @@ class Relay:
         address = to_address(self._signer)
         exams = self._node.balance(address) // max(sum(_GAS.values()) * self._gas_price(), 1)
         if exams < _LOW_ETHER_EXAMS:
-            why = f"The relay {address} is sure of the gas for only {exams} exams. Send it ether."
+            few = format_count(exams, "exam")
+            why = f"The relay {address} is sure of the gas for only {few}. Send it ether."
             _events.log(logging.WARNING, "low_on_ether", why=why)
 
     def _gas_price(self) -> int:

@@ -16,6 +16,7 @@ from vettorix.chain.contracts.pools import spot_price
 from vettorix.chain.contracts.vault import TRADE_GAS_FLOOR
 from vettorix.chain.tx.send_options import sending
 from vettorix.errors import ContractError, VettorixError
+from vettorix.infra.formats import format_count
 from vettorix.infra.network import Stock
 from vettorix.lab import Costs
 from vettorix.protocol import Refusal, Writ
@@ -288,5 +289,7 @@ def find_problems(venue: Venue, symbols: tuple[str, ...], block: Block) -> dict[
         venue.agent
         and (trades := affordable_trades(venue.node, venue.agent, block)) < _TRADES_OF_GAS
     ):
-        problems["gas"] = f"The agent {venue.agent} is sure of the gas for only {trades} trades."
+        problems["gas"] = (
+            f"The agent {venue.agent} is sure of the gas for only {format_count(trades, 'trade')}."
+        )
     return problems

@@ -11,6 +11,7 @@ from attrs import frozen
 from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.errors import InputError
 from vettorix.infra.arguments import require_int
+from vettorix.infra.formats import format_count
 from vettorix.infra.serialization import Serializable
 from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.bulk_reader import BulkReader
@@ -37,7 +38,9 @@ class Sampling:
     def ranges(self, head: int) -> list[range]:
         """Return the windows, evenly spread. None overlaps, and the last ends with `head`."""
         if (first := head - self.lookback_blocks + 1) < 0:
-            raise InputError(f"The chain has only {head + 1} blocks. Give a shorter --lookback.")
+            raise InputError(
+                f"The chain has only {format_count(head + 1, 'block')}. Give a shorter --lookback."
+            )
         room = self.lookback_blocks - self.window_blocks
         starts = (first + n * room // (self.windows - 1) for n in range(self.windows))
         return [range(start, start + self.window_blocks) for start in starts]
