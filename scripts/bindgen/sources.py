@@ -14,9 +14,15 @@ def render_sources(names: Sequence[str], artifacts: Artifacts) -> str:
         metadata = json.loads(artifacts.contract(name)["rawMetadata"])
         contracts += map(":".join, metadata["settings"].pop("compilationTarget").items())
         sources |= {path: each["keccak256"] for path, each in metadata["sources"].items()}
+    # Forge finds a remapping for every package in node_modules, whether or not it is imported.
+    remappings = [
+        each
+        for each in metadata["settings"]["remappings"]
+        if any(path.startswith(each.partition("=")[2]) for path in sources)
+    ]
     document = {
         "compiler": metadata["compiler"]["version"],
-        "settings": metadata["settings"],
+        "settings": metadata["settings"] | {"remappings": remappings},
         "contracts": contracts,
         "sources": sources,
     }

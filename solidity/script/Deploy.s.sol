@@ -9,13 +9,15 @@ import {Desk} from "../src/Desk.sol";
 import {Examiner} from "../src/Examiner.sol";
 import {ForwardExams} from "../src/ForwardExams.sol";
 import {WritFactory} from "../src/WritFactory.sol";
+import {Terms} from "../src/interfaces/IExams.sol";
 import {IFeed} from "../src/interfaces/IFeed.sol";
+import {ForwardTerms} from "../src/interfaces/IForwardExams.sol";
+import {GuardTerms} from "../src/interfaces/IGuard.sol";
 import {IPool, IPoolFactory} from "../src/interfaces/IUniswapV3.sol";
 import {IWritFactory} from "../src/interfaces/IWritFactory.sol";
 import {TRADING} from "../src/libraries/CalendarLib.sol";
-import {ForwardTerms, ForwardTermsLib} from "../src/libraries/ForwardTermsLib.sol";
-import {GuardLib, GuardTerms} from "../src/libraries/GuardLib.sol";
-import {Terms} from "../src/libraries/TermsLib.sol";
+import {ForwardTermsLib} from "../src/libraries/ForwardTermsLib.sol";
+import {GuardLib} from "../src/libraries/GuardLib.sol";
 import {TwapLib} from "../src/libraries/TwapLib.sol";
 import {ScriptVm} from "./ScriptVm.sol";
 

@@ -9,15 +9,15 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {Guard} from "./Guard.sol";
 import {Treasury} from "./Treasury.sol";
 import {Account, Closing, IDesk} from "./interfaces/IDesk.sol";
-import {Exam, Status} from "./interfaces/IExams.sol";
+import {Exam, Status, Terms} from "./interfaces/IExams.sol";
 import {IForwardExams} from "./interfaces/IForwardExams.sol";
-import {Holding, IGuard, PricedStock} from "./interfaces/IGuard.sol";
-import {IWritCustody} from "./interfaces/IWritCustody.sol";
+import {GuardTerms, Holding, IGuard, PricedStock} from "./interfaces/IGuard.sol";
+import {IWritCustody, Writ} from "./interfaces/IWritCustody.sol";
 import {IWritFactory} from "./interfaces/IWritFactory.sol";
-import {GuardLib, GuardTerms} from "./libraries/GuardLib.sol";
+import {GuardLib} from "./libraries/GuardLib.sol";
 import {Probe} from "./libraries/Probe.sol";
-import {Terms, TermsLib} from "./libraries/TermsLib.sol";
-import {Writ, WritLib} from "./libraries/WritLib.sol";
+import {TermsLib} from "./libraries/TermsLib.sol";
+import {WritLib} from "./libraries/WritLib.sol";
 
 /// @notice A funded account's life: it is opened, paid out, quashed, closed, settled and emptied.
 /// @dev Every call that the Desk makes to a vault is in this file.

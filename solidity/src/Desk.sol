@@ -9,12 +9,12 @@ import {Accounts} from "./Accounts.sol";
 import {Exams} from "./Exams.sol";
 import {Listings} from "./Listings.sol";
 import {Account, IDesk} from "./interfaces/IDesk.sol";
-import {Exam, Status} from "./interfaces/IExams.sol";
+import {Exam, Status, Terms} from "./interfaces/IExams.sol";
 import {Funding, IForwardExams} from "./interfaces/IForwardExams.sol";
-import {PricedStock} from "./interfaces/IGuard.sol";
-import {GuardLib, GuardTerms} from "./libraries/GuardLib.sol";
-import {Terms, TermsLib} from "./libraries/TermsLib.sol";
-import {Writ} from "./libraries/WritLib.sol";
+import {GuardTerms, PricedStock} from "./interfaces/IGuard.sol";
+import {Writ} from "./interfaces/IWritCustody.sol";
+import {GuardLib} from "./libraries/GuardLib.sol";
+import {TermsLib} from "./libraries/TermsLib.sol";
 
 /// @notice Examines trading agents, stakes those that pass, and shares out what they make.
 /// @dev It is built up from `Listings`, `Exams`, `Treasury` and `Accounts`, in that order. This file

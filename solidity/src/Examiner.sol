@@ -4,16 +4,15 @@ pragma solidity ^0.8.28;
 import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
-import {IExaminer, Opinion} from "./interfaces/IExaminer.sol";
-import {Exam, IExams, Status} from "./interfaces/IExams.sol";
+import {IExaminer, Opinion, Rules, Session} from "./interfaces/IExaminer.sol";
+import {Exam, IExams, SESSIONS_PER_EXAM, Status, Terms} from "./interfaces/IExams.sol";
 import {IFeed} from "./interfaces/IFeed.sol";
 import {IListings} from "./interfaces/IListings.sol";
-import {Calendar, CalendarLib, Session} from "./libraries/CalendarLib.sol";
+import {Calendar, CalendarLib} from "./libraries/CalendarLib.sol";
 import {DrawLib} from "./libraries/DrawLib.sol";
 import {ReplayLib} from "./libraries/ReplayLib.sol";
-import {Rules, RulesLib} from "./libraries/RulesLib.sol";
+import {RulesLib} from "./libraries/RulesLib.sol";
 import {Source, TapeLib} from "./libraries/TapeLib.sol";
-import {SESSIONS_PER_EXAM, Terms} from "./libraries/TermsLib.sol";
 import {Tick} from "./libraries/TickLib.sol";
 import {Outcome, VerdictLib} from "./libraries/VerdictLib.sol";
 

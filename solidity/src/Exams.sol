@@ -5,12 +5,12 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {Listings} from "./Listings.sol";
 import {IExaminer} from "./interfaces/IExaminer.sol";
-import {Attempts, Exam, IExams, Status} from "./interfaces/IExams.sol";
+import {Attempts, Exam, IExams, Status, Terms} from "./interfaces/IExams.sol";
 import {IForwardExams} from "./interfaces/IForwardExams.sol";
 import {BlockClock, Clock} from "./libraries/BlockClock.sol";
 import {DrawLib} from "./libraries/DrawLib.sol";
 import {Probe} from "./libraries/Probe.sol";
-import {Terms, TermsLib} from "./libraries/TermsLib.sol";
+import {TermsLib} from "./libraries/TermsLib.sol";
 
 /// @notice The Desk's exams: it locks rules, draws their days and records the grade.
 abstract contract Exams is IExams, Listings {

@@ -8,14 +8,14 @@ import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {IDesk} from "./interfaces/IDesk.sol";
-import {IExaminer} from "./interfaces/IExaminer.sol";
+import {IExaminer, Session} from "./interfaces/IExaminer.sol";
 import {IExams} from "./interfaces/IExams.sol";
 import {IFeed} from "./interfaces/IFeed.sol";
-import {IForwardExams, Offer, Progress} from "./interfaces/IForwardExams.sol";
+import {ForwardTerms, IForwardExams, Offer, Progress} from "./interfaces/IForwardExams.sol";
 import {IListings, Listing} from "./interfaces/IListings.sol";
 import {ITreasury} from "./interfaces/ITreasury.sol";
-import {CalendarLib, Session, TRADING} from "./libraries/CalendarLib.sol";
-import {ForwardTerms, ForwardTermsLib} from "./libraries/ForwardTermsLib.sol";
+import {CalendarLib, TRADING} from "./libraries/CalendarLib.sol";
+import {ForwardTermsLib} from "./libraries/ForwardTermsLib.sol";
 import {PackedOrder} from "./libraries/OrderLib.sol";
 import {Probe} from "./libraries/Probe.sol";
 import {BPS} from "./libraries/TermsLib.sol";

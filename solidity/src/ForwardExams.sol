@@ -6,11 +6,19 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {ForwardEntries} from "./ForwardEntries.sol";
 import {IDesk} from "./interfaces/IDesk.sol";
-import {Funding, IForwardExams, Offer, Progress} from "./interfaces/IForwardExams.sol";
+import {Session} from "./interfaces/IExaminer.sol";
+import {
+    Ending,
+    ForwardOrder,
+    ForwardTerms,
+    Funding,
+    IForwardExams,
+    Offer,
+    Progress
+} from "./interfaces/IForwardExams.sol";
 import {PricedStock} from "./interfaces/IGuard.sol";
-import {CalendarLib, Session} from "./libraries/CalendarLib.sol";
-import {Ending, ForwardLib, ForwardOrder} from "./libraries/ForwardLib.sol";
-import {ForwardTerms} from "./libraries/ForwardTermsLib.sol";
+import {CalendarLib} from "./libraries/CalendarLib.sol";
+import {ForwardLib} from "./libraries/ForwardLib.sol";
 import {OrderLib} from "./libraries/OrderLib.sol";
 import {Source, TapeLib} from "./libraries/TapeLib.sol";
 import {BPS} from "./libraries/TermsLib.sol";

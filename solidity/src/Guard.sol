@@ -9,10 +9,9 @@ import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {IFeed} from "./interfaces/IFeed.sol";
 import {GuardConfig, Holding, IGuard, ITradeGuard, PricedStock} from "./interfaces/IGuard.sol";
 import {IToken} from "./interfaces/IToken.sol";
-import {IWritVault} from "./interfaces/IWritVault.sol";
+import {Code, IWritVault} from "./interfaces/IWritVault.sol";
 import {GuardLib} from "./libraries/GuardLib.sol";
 import {Tolerant} from "./libraries/Tolerant.sol";
-import {Code} from "./libraries/WritLib.sol";
 
 /// @notice Values one funded account at Chainlink's prices, judges its trades, and sells its stock.
 /// @dev Each account has a clone with its `GuardConfig` in its code, where no one can change it. A

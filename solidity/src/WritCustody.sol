@@ -7,8 +7,8 @@ import {ReentrancyGuardTransient} from "@openzeppelin/contracts/utils/Reentrancy
 
 import {Owned} from "./Owned.sol";
 import {IPool, IPoolFactory} from "./interfaces/IUniswapV3.sol";
-import {IWritCustody} from "./interfaces/IWritCustody.sol";
-import {Writ, WritLib} from "./libraries/WritLib.sol";
+import {IWritCustody, Writ} from "./interfaces/IWritCustody.sol";
+import {WritLib} from "./libraries/WritLib.sol";
 
 /// @notice The owner's side of a vault. `WritVault` adds the agent's.
 abstract contract WritCustody is IWritCustody, Owned, ReentrancyGuardTransient {

@@ -7,8 +7,8 @@ import {RLP} from "@openzeppelin/contracts/utils/RLP.sol";
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
 import {WritVault} from "./WritVault.sol";
+import {Writ} from "./interfaces/IWritCustody.sol";
 import {IWritFactory} from "./interfaces/IWritFactory.sol";
-import {Writ} from "./libraries/WritLib.sol";
 
 /// @notice Opens vaults, each a clone of one contract that nobody can change.
 contract WritFactory is IWritFactory {

@@ -9,10 +9,11 @@ import {TickMath} from "@uniswap/v4-core/src/libraries/TickMath.sol";
 import {WritCustody} from "./WritCustody.sol";
 import {ITradeGuard} from "./interfaces/IGuard.sol";
 import {IPool, ISwapCallback} from "./interfaces/IUniswapV3.sol";
-import {IWritVault} from "./interfaces/IWritVault.sol";
+import {Writ} from "./interfaces/IWritCustody.sol";
+import {Code, IWritVault} from "./interfaces/IWritVault.sol";
 import {BPS} from "./libraries/TermsLib.sol";
 import {TwapLib} from "./libraries/TwapLib.sol";
-import {Code, FEE_UNIT, Writ, WritLib} from "./libraries/WritLib.sol";
+import {FEE_UNIT, WritLib} from "./libraries/WritLib.sol";
 
 /// @notice An account that its agent can trade only inside a writ, and cannot withdraw from.
 contract WritVault is IWritVault, ISwapCallback, WritCustody {

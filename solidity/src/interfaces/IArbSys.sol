@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice The part of Arbitrum's system precompile that counts and hashes L2 blocks.
 interface IArbSys {

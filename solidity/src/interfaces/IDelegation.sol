@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice A condition on a delegation, which another contract checks.
 /// @param terms What the delegator signed.

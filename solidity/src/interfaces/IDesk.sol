@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
-import {GuardTerms} from "../libraries/GuardLib.sol";
-import {Writ} from "../libraries/WritLib.sol";
 import {Exam, IExams} from "./IExams.sol";
+import {GuardTerms} from "./IGuard.sol";
 import {IListings} from "./IListings.sol";
 import {ITreasury} from "./ITreasury.sol";
+import {Writ} from "./IWritCustody.sol";
 
 /// @notice The account that a passed exam earned. All zeros until it is funded.
 /// @param expiry When its vault stops trading, its seat comes free and anyone may settle it.

@@ -1,10 +1,48 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
-import {Session} from "../libraries/CalendarLib.sol";
-import {Rules} from "../libraries/RulesLib.sol";
-import {SESSIONS_PER_EXAM} from "../libraries/TermsLib.sol";
-import {Verdict} from "../libraries/VerdictLib.sol";
+import {SESSIONS_PER_EXAM} from "./IExams.sol";
+
+/// @notice The move from a symbol's open that triggers a buy.
+enum When {
+    Drop,
+    Rise
+}
+
+/// @notice When to buy, when to sell and how much.
+/// @param universe 1 to 5 different symbols. Their order is part of the hash.
+/// @param entryBps 50 to 1,000 in steps of 10, as are `takeProfitBps` and `stopBps`.
+/// @param sizePct The share of equity that each buy spends, 10 to 100.
+struct Rules {
+    bytes32[] universe;
+    When when;
+    uint16 entryBps;
+    uint16 takeProfitBps;
+    uint16 stopBps;
+    uint8 sizePct;
+}
+
+/// @notice A trading day.
+/// @param day Counted from 1970-01-01.
+/// @param open Its first second, in Unix time.
+/// @param close The first second after it.
+struct Session {
+    uint256 day;
+    uint256 open;
+    uint256 close;
+}
+
+/// @notice The four figures of an exam, and whether they meet the terms.
+/// @param scoreBps The return over all the sessions, rounded down.
+/// @param drawdownBps The deepest fall from a peak, across the sessions, rounded up.
+/// @param worstSessionBps The lowest return of any one session.
+struct Verdict {
+    int256 scoreBps;
+    uint256 drawdownBps;
+    uint256 trades;
+    int256 worstSessionBps;
+    bool passed;
+}
 
 /// @notice What the Examiner makes of an exam.
 /// @param sessions The days that were drawn, in date order, with their hours in its calendar.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice The part of a Chainlink proxy that an exam reads.
 /// @dev A round's id is `(phase << 64) | number`, both counted from 1. Only `updatedAt == 0` says

@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
-import {Ending, ForwardOrder} from "../libraries/ForwardLib.sol";
-import {ForwardTerms} from "../libraries/ForwardTermsLib.sol";
 import {PricedStock} from "./IGuard.sol";
 import {Listing} from "./IListings.sol";
+
+/// @notice What a forward exam asks and costs. Its stake, share, writ and guard are the Desk's own.
+/// @param sessions How many trading days it may last.
+/// @param targetBps The gain that passes.
+/// @param floorBps The loss that fails.
+/// @param delaySeconds How old an order must be before a round can fill it.
+/// @param entryFeeBps The fee, as a part of the stake.
+/// @param accountSeconds How long a pass's account can trade.
+struct ForwardTerms {
+    uint8 sessions;
+    uint16 targetBps;
+    uint16 floorBps;
+    uint16 delaySeconds;
+    uint16 entryFeeBps;
+    uint32 accountSeconds;
+}
 
 /// @notice All that an entry fixes, so that nothing the firm does later can change it.
 /// @param stocks The exam's symbols as they were listed, in alphabetical order.
@@ -16,6 +30,27 @@ struct Offer {
     uint16 firstDay;
     uint16 lastDay;
     bytes codes;
+}
+
+/// @notice Asks that a symbol be a share of equity, at the first round at or past `low` or `high`.
+/// @param postedAt Its block's time.
+/// @param rank Its symbol's place among the exam's, which are in alphabetical order.
+struct ForwardOrder {
+    uint40 postedAt;
+    uint8 rank;
+    uint16 weightBps;
+    uint96 low;
+    uint96 high;
+}
+
+/// @notice How a forward exam ended. Only `Target` is a pass.
+enum Ending {
+    None,
+    Target,
+    Floor,
+    Time,
+    Resigned,
+    Void
 }
 
 /// @notice How far a forward exam has been graded.

@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
+
+/// @notice The terms that protect the two sides of a funded account from each other.
+/// @param lossLimitBps How much of the stake an account may lose before anyone can stop it.
+/// @param feedBandBps How far a trade may fall short of the feed's price, beside the pool's fee.
+/// @param graceSeconds How long settlement waits for the stock of an ended account to be sold.
+struct GuardTerms {
+    uint16 lossLimitBps;
+    uint16 feedBandBps;
+    uint32 graceSeconds;
+}
 
 /// @notice A stock that an account may hold, and the feed that prices it.
 struct PricedStock {

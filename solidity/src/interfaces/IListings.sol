@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice A symbol that rules may name.
 /// @param feed The Chainlink proxy that exams read and accounts are valued at. It never changes.

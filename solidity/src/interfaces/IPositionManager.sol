@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice What Uniswap v3 records of a position.
 /// @param tokensOwed0 Withdrawn but not collected, with the fees up to the position's last change.

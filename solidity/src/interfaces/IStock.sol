@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice What a stock token adds to ERC-20: the deployed parts of ERC-8056. 1e18 is 1.
 interface IStock {

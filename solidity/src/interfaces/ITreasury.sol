@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice The Desk's own USDG: what it owes to payees, and what is the firm's.
 /// @dev Amounts are a token's raw units; USDG has six decimals. USDG is assumed to have one address,

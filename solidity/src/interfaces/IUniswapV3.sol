@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 /// @notice The part of Uniswap v3's factory that a vault uses.
 interface IPoolFactory {

@@ -1,7 +1,23 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
-import {Writ} from "../libraries/WritLib.sol";
+/// @notice The bounds within which an agent may trade a vault.
+/// @param maxPerTrade The most USDG units that one buy may spend or one sale may bring.
+/// @param maxPerDay The most USDG units spent plus received in a UTC day.
+/// @param activeFrom The first UTC hour of trading. Above `activeTo`, the hours wrap past midnight.
+/// @param activeTo The UTC hour at which trading stops. There is no weekday or holiday rule.
+/// @param expiry The first second in which nothing can be traded, or 0 for never.
+/// @param maxSlippageBps How far a trade may fall short of the pool's five-minute mean price.
+/// @param quashed Whether the owner has stopped all trading.
+struct Writ {
+    uint256 maxPerTrade;
+    uint256 maxPerDay;
+    uint8 activeFrom;
+    uint8 activeTo;
+    uint64 expiry;
+    uint16 maxSlippageBps;
+    bool quashed;
+}
 
 /// @notice The owner's side of a vault: its money, its agent, its writ and its stocks.
 /// @dev The owner is all-powerful, and all of this works after expiry and while quashed. Ownership

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
-import {Writ} from "../libraries/WritLib.sol";
+import {Writ} from "./IWritCustody.sol";
 
 /// @notice Opens vaults. It has no owner and holds nothing.
 /// @dev The factory that Writbound deployed on Robinhood Chain has this interface too, but for

@@ -1,7 +1,22 @@
 // SPDX-License-Identifier: MIT
-pragma solidity ^0.8.28;
+pragma solidity ^0.8.4;
 
 import {IWritCustody} from "./IWritCustody.sol";
+
+/// @notice What `execute` returns: 0 for a fill, or why the trade was refused.
+library Code {
+    uint8 internal constant FILED = 0;
+    uint8 internal constant QUASHED = 1;
+    uint8 internal constant EXPIRED = 2;
+    uint8 internal constant OFF_HOURS = 3;
+    uint8 internal constant NOT_ALLOWED = 4;
+    uint8 internal constant OVER_TRADE_CAP = 5;
+    uint8 internal constant OVER_DAY_CAP = 6;
+    uint8 internal constant NOT_QUOTE_PAIR = 7;
+    uint8 internal constant SLIPPAGE = 8;
+    uint8 internal constant OFF_FEED = 9;
+    uint8 internal constant OVER_LOSS_LIMIT = 10;
+}
 
 /// @notice An account that its agent can trade only inside a writ, and cannot withdraw from.
 /// @dev The vaults that Writbound deployed on Robinhood Chain have this interface too, but

@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-/// @notice A trading day.
-/// @param day Counted from 1970-01-01.
-/// @param open Its first second, in Unix time.
-/// @param close The first second after it.
-struct Session {
-    uint256 day;
-    uint256 open;
-    uint256 close;
-}
+import {Session} from "../interfaces/IExaminer.sol";
 
 /// @notice A table of consecutive days.
 /// @param codes A byte a day: the sum of its flags. Any other bit means nothing.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {SESSIONS_PER_EXAM} from "./TermsLib.sol";
+import {SESSIONS_PER_EXAM} from "../interfaces/IExams.sol";
 
 /// @notice From a block hash to the three days of an exam.
 library DrawLib {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Session} from "../interfaces/IExaminer.sol";
 import {IFeed} from "../interfaces/IFeed.sol";
-import {Session} from "./CalendarLib.sol";
 
 /// @notice Reads the rounds of a Chainlink proxy, and finds a session among them.
 /// @dev The newest round is never asked for, and a round that is yet to come counts the same as one

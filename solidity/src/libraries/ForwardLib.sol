@@ -4,32 +4,11 @@ pragma solidity ^0.8.28;
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
-import {ForwardTerms} from "./ForwardTermsLib.sol";
+import {Ending, ForwardOrder, ForwardTerms} from "../interfaces/IForwardExams.sol";
 import {BPS} from "./TermsLib.sol";
 import {Tick} from "./TickLib.sol";
 import {UNIT} from "./UnitsLib.sol";
 import {FEE_UNIT} from "./WritLib.sol";
-
-/// @notice Asks that a symbol be a share of equity, at the first round at or past `low` or `high`.
-/// @param postedAt Its block's time.
-/// @param rank Its symbol's place among the exam's, which are in alphabetical order.
-struct ForwardOrder {
-    uint40 postedAt;
-    uint8 rank;
-    uint16 weightBps;
-    uint96 low;
-    uint96 high;
-}
-
-/// @notice How a forward exam ended. Only `Target` is a pass.
-enum Ending {
-    None,
-    Target,
-    Floor,
-    Time,
-    Resigned,
-    Void
-}
 
 /// @notice The book of a forward exam, for one session: orders in, fills out.
 /// @dev Nothing can overflow. A price is under 2^128 and moves at most tenfold in a session, and

@@ -3,24 +3,9 @@ pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
-import {GuardTerms} from "./GuardLib.sol";
+import {ForwardTerms} from "../interfaces/IForwardExams.sol";
+import {GuardTerms} from "../interfaces/IGuard.sol";
 import {BPS} from "./TermsLib.sol";
-
-/// @notice What a forward exam asks and costs. Its stake, share, writ and guard are the Desk's own.
-/// @param sessions How many trading days it may last.
-/// @param targetBps The gain that passes.
-/// @param floorBps The loss that fails.
-/// @param delaySeconds How old an order must be before a round can fill it.
-/// @param entryFeeBps The fee, as a part of the stake.
-/// @param accountSeconds How long a pass's account can trade.
-struct ForwardTerms {
-    uint8 sessions;
-    uint16 targetBps;
-    uint16 floorBps;
-    uint16 delaySeconds;
-    uint16 entryFeeBps;
-    uint32 accountSeconds;
-}
 
 library ForwardTermsLib {
     uint256 private constant MAX_DELAY = 1 hours;

@@ -4,19 +4,11 @@ pragma solidity ^0.8.28;
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
-import {CalendarLib, Session, TRADING} from "./CalendarLib.sol";
+import {Session} from "../interfaces/IExaminer.sol";
+import {GuardTerms} from "../interfaces/IGuard.sol";
+import {CalendarLib, TRADING} from "./CalendarLib.sol";
 import {BPS} from "./TermsLib.sol";
 import {FEE_UNIT} from "./WritLib.sol";
-
-/// @notice The terms that protect the two sides of a funded account from each other.
-/// @param lossLimitBps How much of the stake an account may lose before anyone can stop it.
-/// @param feedBandBps How far a trade may fall short of the feed's price, beside the pool's fee.
-/// @param graceSeconds How long settlement waits for the stock of an ended account to be sold.
-struct GuardTerms {
-    uint16 lossLimitBps;
-    uint16 feedBandBps;
-    uint32 graceSeconds;
-}
 
 /// @notice An account's arithmetic at the feeds' prices. Every rounding is against the trader.
 /// @dev Stock has 18 decimals, a feed's answer 8 and USDG 6.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {ForwardOrder} from "./ForwardLib.sol";
+import {ForwardOrder} from "../interfaces/IForwardExams.sol";
 
 /// @notice A `ForwardOrder` in one word. The compiler would store the struct a field at a time.
 /// @dev From the top: its time (40 bits), rank (8), weight (16), `low` (96) and `high` (96).

@@ -3,7 +3,7 @@ pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
-import {Rules, When} from "./RulesLib.sol";
+import {Rules, When} from "../interfaces/IExaminer.sol";
 import {BPS} from "./TermsLib.sol";
 import {Tick} from "./TickLib.sol";
 import {UNIT, UnitsLib} from "./UnitsLib.sol";

@@ -3,26 +3,8 @@ pragma solidity ^0.8.28;
 
 import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 
+import {Rules, When} from "../interfaces/IExaminer.sol";
 import {SymbolLib} from "./SymbolLib.sol";
-
-/// @notice The move from a symbol's open that triggers a buy.
-enum When {
-    Drop,
-    Rise
-}
-
-/// @notice When to buy, when to sell and how much.
-/// @param universe 1 to 5 different symbols. Their order is part of the hash.
-/// @param entryBps 50 to 1,000 in steps of 10, as are `takeProfitBps` and `stopBps`.
-/// @param sizePct The share of equity that each buy spends, 10 to 100.
-struct Rules {
-    bytes32[] universe;
-    When when;
-    uint16 entryBps;
-    uint16 takeProfitBps;
-    uint16 stopBps;
-    uint8 sizePct;
-}
 
 /// @notice Builds the one JSON spelling of a set of rules, whose hash a commit locks.
 library RulesLib {

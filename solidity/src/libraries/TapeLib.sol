@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Session} from "../interfaces/IExaminer.sol";
 import {IFeed} from "../interfaces/IFeed.sol";
-import {Session} from "./CalendarLib.sol";
 import {FeedLib} from "./FeedLib.sol";
 import {Tick, TickLib} from "./TickLib.sol";
 

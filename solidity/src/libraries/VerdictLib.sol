@@ -3,7 +3,8 @@ pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
-import {Terms} from "./TermsLib.sol";
+import {Verdict} from "../interfaces/IExaminer.sol";
+import {Terms} from "../interfaces/IExams.sol";
 import {UNIT, UnitsLib} from "./UnitsLib.sol";
 
 /// @notice All that the verdict needs to know of a session, on a book that began at `UNIT`.
@@ -13,18 +14,6 @@ struct Outcome {
     uint256 low;
     uint256 drawdown;
     uint256 trades;
-}
-
-/// @notice The four figures of an exam, and whether they meet the terms.
-/// @param scoreBps The return over all the sessions, rounded down.
-/// @param drawdownBps The deepest fall from a peak, across the sessions, rounded up.
-/// @param worstSessionBps The lowest return of any one session.
-struct Verdict {
-    int256 scoreBps;
-    uint256 drawdownBps;
-    uint256 trades;
-    int256 worstSessionBps;
-    bool passed;
 }
 
 /// @notice From the outcomes of sessions to a pass or a fail.

@@ -1,41 +1,11 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-/// @notice The bounds within which an agent may trade a vault.
-/// @param maxPerTrade The most USDG units that one buy may spend or one sale may bring.
-/// @param maxPerDay The most USDG units spent plus received in a UTC day.
-/// @param activeFrom The first UTC hour of trading. Above `activeTo`, the hours wrap past midnight.
-/// @param activeTo The UTC hour at which trading stops. There is no weekday or holiday rule.
-/// @param expiry The first second in which nothing can be traded, or 0 for never.
-/// @param maxSlippageBps How far a trade may fall short of the pool's five-minute mean price.
-/// @param quashed Whether the owner has stopped all trading.
-struct Writ {
-    uint256 maxPerTrade;
-    uint256 maxPerDay;
-    uint8 activeFrom;
-    uint8 activeTo;
-    uint64 expiry;
-    uint16 maxSlippageBps;
-    bool quashed;
-}
+import {Writ} from "../interfaces/IWritCustody.sol";
+import {Code} from "../interfaces/IWritVault.sol";
 
 /// @dev A pool's fee is in so many parts.
 uint256 constant FEE_UNIT = 1_000_000;
-
-/// @notice What `execute` returns: 0 for a fill, or why the trade was refused.
-library Code {
-    uint8 internal constant FILED = 0;
-    uint8 internal constant QUASHED = 1;
-    uint8 internal constant EXPIRED = 2;
-    uint8 internal constant OFF_HOURS = 3;
-    uint8 internal constant NOT_ALLOWED = 4;
-    uint8 internal constant OVER_TRADE_CAP = 5;
-    uint8 internal constant OVER_DAY_CAP = 6;
-    uint8 internal constant NOT_QUOTE_PAIR = 7;
-    uint8 internal constant SLIPPAGE = 8;
-    uint8 internal constant OFF_FEED = 9;
-    uint8 internal constant OVER_LOSS_LIMIT = 10;
-}
 
 /// @notice The checks that need nothing but the writ.
 library WritLib {

@@ -4,8 +4,8 @@ pragma solidity ^0.8.28;
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
 import {IGuard} from "../../src/interfaces/IGuard.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 /// @dev An ended account's stock is sold for it, whether or not its vault takes a guard.

@@ -10,8 +10,8 @@ import {Status} from "../../src/interfaces/IExams.sol";
 import {GuardConfig, PricedStock} from "../../src/interfaces/IGuard.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick} from "../support/Turncoat.sol";
 

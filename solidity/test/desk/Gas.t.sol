@@ -5,11 +5,11 @@ import {Clones} from "@openzeppelin/contracts/proxy/Clones.sol";
 import {Create2} from "@openzeppelin/contracts/utils/Create2.sol";
 
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
+import {Terms} from "../../src/interfaces/IExams.sol";
 import {PricedStock} from "../../src/interfaces/IGuard.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
 import {IWritFactory} from "../../src/interfaces/IWritFactory.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {GasMeter, PlainToken} from "../support/GasMeter.sol";
 import {LiveFeed} from "../support/LiveFeed.sol";

@@ -3,9 +3,8 @@ pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {BPS} from "../../src/libraries/TermsLib.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 /// @dev What a hostile agent can lose on purpose, under the default terms. It moves the pool against

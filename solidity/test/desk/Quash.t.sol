@@ -6,8 +6,7 @@ import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
 import {IGuard} from "../../src/interfaces/IGuard.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 contract QuashTest is AccountTest {

@@ -5,10 +5,8 @@ import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {IFeed} from "../../src/interfaces/IFeed.sol";
-import {IGuard} from "../../src/interfaces/IGuard.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {GuardTerms} from "../../src/libraries/GuardLib.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {GuardTerms, IGuard} from "../../src/interfaces/IGuard.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 /// @dev Codes 9 and 10, which only a guarded vault has. Every test runs once in each token order.

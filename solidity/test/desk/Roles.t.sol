@@ -7,10 +7,9 @@ import {Examiner} from "../../src/Examiner.sol";
 import {Owned} from "../../src/Owned.sol";
 import {WritFactory} from "../../src/WritFactory.sol";
 import {IDesk} from "../../src/interfaces/IDesk.sol";
-import {IExams} from "../../src/interfaces/IExams.sol";
+import {IExams, Terms} from "../../src/interfaces/IExams.sol";
+import {GuardTerms} from "../../src/interfaces/IGuard.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
-import {GuardTerms} from "../../src/libraries/GuardLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
 import {DeskTest} from "../support/DeskTest.sol";
 
 contract RolesTest is DeskTest {

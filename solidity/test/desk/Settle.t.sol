@@ -4,10 +4,9 @@ pragma solidity ^0.8.28;
 import {SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol";
 
 import {IDesk} from "../../src/interfaces/IDesk.sol";
-import {Status} from "../../src/interfaces/IExams.sol";
+import {Status, Terms} from "../../src/interfaces/IExams.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
 import {ITreasury} from "../../src/interfaces/ITreasury.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {Trick, Turncoat} from "../support/Turncoat.sol";
 import {Vm} from "../support/Vm.sol";

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 
 /// @dev From stake to payout through real swaps. Every test runs once in each token order.

@@ -2,15 +2,9 @@
 pragma solidity ^0.8.28;
 
 import {Examiner} from "../../src/Examiner.sol";
-import {IExaminer} from "../../src/interfaces/IExaminer.sol";
+import {IExaminer, Session} from "../../src/interfaces/IExaminer.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
-import {
-    CalendarLib,
-    EARLY_CLOSE,
-    Session,
-    TRADING,
-    WINTER_TIME
-} from "../../src/libraries/CalendarLib.sol";
+import {CalendarLib, EARLY_CLOSE, TRADING, WINTER_TIME} from "../../src/libraries/CalendarLib.sol";
 import {ExaminerTest} from "./ExaminerTest.sol";
 
 contract ExaminerCalendarTest is ExaminerTest {

@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Examiner} from "../../src/Examiner.sol";
-import {Rules, When} from "../../src/libraries/RulesLib.sol";
+import {Rules, When} from "../../src/interfaces/IExaminer.sol";
 import {DeskTest} from "../support/DeskTest.sol";
 import {ScriptedFeed} from "./ScriptedFeed.sol";
 

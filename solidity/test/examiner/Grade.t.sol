@@ -2,11 +2,10 @@
 pragma solidity ^0.8.28;
 
 import {Examiner} from "../../src/Examiner.sol";
-import {IExaminer, Opinion} from "../../src/interfaces/IExaminer.sol";
+import {IExaminer, Opinion, Rules, Session} from "../../src/interfaces/IExaminer.sol";
 import {IExams, Status} from "../../src/interfaces/IExams.sol";
-import {Session} from "../../src/libraries/CalendarLib.sol";
 import {DrawLib} from "../../src/libraries/DrawLib.sol";
-import {Rules, RulesLib} from "../../src/libraries/RulesLib.sol";
+import {RulesLib} from "../../src/libraries/RulesLib.sol";
 import {ExaminerTest} from "./ExaminerTest.sol";
 import {ScriptedFeed} from "./ScriptedFeed.sol";
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Rules, Verdict, When} from "../../src/interfaces/IExaminer.sol";
+import {Terms} from "../../src/interfaces/IExams.sol";
 import {ReplayLib} from "../../src/libraries/ReplayLib.sol";
-import {Rules, When} from "../../src/libraries/RulesLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
 import {Tick, TickLib} from "../../src/libraries/TickLib.sol";
 import {UNIT} from "../../src/libraries/UnitsLib.sol";
-import {Outcome, Verdict, VerdictLib} from "../../src/libraries/VerdictLib.sol";
+import {Outcome, VerdictLib} from "../../src/libraries/VerdictLib.sol";
 import {Test} from "../support/Test.sol";
 
 /// @notice The rules buy a 1% move with the whole book, and leave 2% higher or 1% lower.

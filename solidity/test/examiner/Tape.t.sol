@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Session} from "../../src/interfaces/IExaminer.sol";
 import {IFeed} from "../../src/interfaces/IFeed.sol";
-import {Session} from "../../src/libraries/CalendarLib.sol";
 import {FeedLib} from "../../src/libraries/FeedLib.sol";
 import {Source, TapeLib} from "../../src/libraries/TapeLib.sol";
 import {Tick} from "../../src/libraries/TickLib.sol";

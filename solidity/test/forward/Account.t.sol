@@ -3,9 +3,8 @@ pragma solidity ^0.8.28;
 
 import {IDesk} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {EARLY_CLOSE, TRADING, WINTER_TIME} from "../../src/libraries/CalendarLib.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
 import {ForwardTest} from "./ForwardTest.sol";
 
 contract ForwardAccountTest is ForwardTest {

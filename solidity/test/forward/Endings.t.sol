@@ -2,8 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Status} from "../../src/interfaces/IExams.sol";
-import {IForwardExams} from "../../src/interfaces/IForwardExams.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
+import {Ending, IForwardExams} from "../../src/interfaces/IForwardExams.sol";
 import {ForwardTest} from "./ForwardTest.sol";
 
 contract ForwardEndingsTest is ForwardTest {

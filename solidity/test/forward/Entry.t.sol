@@ -6,15 +6,13 @@ import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 import {Examiner} from "../../src/Examiner.sol";
 import {ForwardExams} from "../../src/ForwardExams.sol";
 import {IDesk} from "../../src/interfaces/IDesk.sol";
-import {Exam, IExams, Status} from "../../src/interfaces/IExams.sol";
-import {IForwardExams, Offer} from "../../src/interfaces/IForwardExams.sol";
+import {Exam, IExams, Status, Terms} from "../../src/interfaces/IExams.sol";
+import {Ending, ForwardTerms, IForwardExams, Offer} from "../../src/interfaces/IForwardExams.sol";
 import {IListings} from "../../src/interfaces/IListings.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
 import {CalendarLib} from "../../src/libraries/CalendarLib.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
-import {ForwardTerms, ForwardTermsLib} from "../../src/libraries/ForwardTermsLib.sol";
+import {ForwardTermsLib} from "../../src/libraries/ForwardTermsLib.sol";
 import {GuardLib} from "../../src/libraries/GuardLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
 import {ForwardTest} from "./ForwardTest.sol";
 
 contract ForwardEntryTest is ForwardTest {

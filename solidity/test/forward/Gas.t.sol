@@ -3,9 +3,9 @@ pragma solidity ^0.8.28;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
+import {ForwardTerms} from "../../src/interfaces/IForwardExams.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {TRADING} from "../../src/libraries/CalendarLib.sol";
-import {ForwardTerms} from "../../src/libraries/ForwardTermsLib.sol";
 import {ScriptedFeed} from "../examiner/ScriptedFeed.sol";
 import {LiveFeed} from "../support/LiveFeed.sol";
 import {ForwardTest} from "./ForwardTest.sol";

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {IForwardExams} from "../../src/interfaces/IForwardExams.sol";
-import {ForwardOrder} from "../../src/libraries/ForwardLib.sol";
+import {ForwardOrder, IForwardExams} from "../../src/interfaces/IForwardExams.sol";
 import {ForwardTest} from "./ForwardTest.sol";
 
 contract ForwardOrdersTest is ForwardTest {

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Rules, Session, Verdict} from "../../src/interfaces/IExaminer.sol";
+import {Terms} from "../../src/interfaces/IExams.sol";
 import {IFeed} from "../../src/interfaces/IFeed.sol";
-import {Session} from "../../src/libraries/CalendarLib.sol";
 import {ReplayLib} from "../../src/libraries/ReplayLib.sol";
-import {Rules} from "../../src/libraries/RulesLib.sol";
 import {Source, TapeLib} from "../../src/libraries/TapeLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
-import {Outcome, Verdict, VerdictLib} from "../../src/libraries/VerdictLib.sol";
+import {Outcome, VerdictLib} from "../../src/libraries/VerdictLib.sol";
 
 /// @notice Opens the Examiner's libraries to calls, for cases that are not a whole exam.
 contract ExaminerHarness {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
+import {Rules} from "../../src/interfaces/IExaminer.sol";
+import {Terms} from "../../src/interfaces/IExams.sol";
+import {ForwardTerms} from "../../src/interfaces/IForwardExams.sol";
+import {GuardTerms} from "../../src/interfaces/IGuard.sol";
 import {DrawLib} from "../../src/libraries/DrawLib.sol";
-import {ForwardTerms, ForwardTermsLib} from "../../src/libraries/ForwardTermsLib.sol";
-import {GuardLib, GuardTerms} from "../../src/libraries/GuardLib.sol";
-import {Rules, RulesLib} from "../../src/libraries/RulesLib.sol";
-import {Terms, TermsLib} from "../../src/libraries/TermsLib.sol";
+import {ForwardTermsLib} from "../../src/libraries/ForwardTermsLib.sol";
+import {GuardLib} from "../../src/libraries/GuardLib.sol";
+import {RulesLib} from "../../src/libraries/RulesLib.sol";
+import {TermsLib} from "../../src/libraries/TermsLib.sol";
 import {TwapLib} from "../../src/libraries/TwapLib.sol";
 
 /// @notice Opens the libraries to calls, so that they can be compared with the Python protocol.

@@ -6,7 +6,7 @@ import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 
 import {Account} from "../../src/interfaces/IDesk.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {DeskHandler} from "./DeskHandler.sol";
 
 contract DeskInvariantTest is DeskHandler {

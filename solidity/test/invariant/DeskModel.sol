@@ -8,9 +8,8 @@ import {TickMath} from "@uniswap/v4-core/src/libraries/TickMath.sol";
 import {IRealPool} from "../../sandbox/MarketMaker.sol";
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {WritFactory} from "../../src/WritFactory.sol";
-import {Status} from "../../src/interfaces/IExams.sol";
-import {GuardTerms} from "../../src/libraries/GuardLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
+import {Status, Terms} from "../../src/interfaces/IExams.sol";
+import {GuardTerms} from "../../src/interfaces/IGuard.sol";
 import {AccountTest} from "../support/AccountTest.sol";
 import {LiveFeed} from "../support/LiveFeed.sol";
 

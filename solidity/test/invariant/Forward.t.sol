@@ -4,9 +4,8 @@ pragma solidity ^0.8.28;
 import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 
 import {Status} from "../../src/interfaces/IExams.sol";
-import {Offer} from "../../src/interfaces/IForwardExams.sol";
+import {Ending, Offer} from "../../src/interfaces/IForwardExams.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
 import {ForwardHandler} from "./ForwardHandler.sol";
 
 contract ForwardInvariantTest is ForwardHandler {

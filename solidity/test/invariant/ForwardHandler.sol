@@ -5,8 +5,8 @@ import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {Status} from "../../src/interfaces/IExams.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Ending} from "../../src/interfaces/IForwardExams.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {HostileFirm} from "./HostileFirm.sol";
 
 /// @notice Candidates, keepers and the market, beside a hostile firm.

@@ -5,9 +5,8 @@ import {Bytes} from "@openzeppelin/contracts/utils/Bytes.sol";
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
 import {Status} from "../../src/interfaces/IExams.sol";
+import {Ending, ForwardTerms} from "../../src/interfaces/IForwardExams.sol";
 import {Listing} from "../../src/interfaces/IListings.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
-import {ForwardTerms} from "../../src/libraries/ForwardTermsLib.sol";
 import {ForwardTest} from "../forward/ForwardTest.sol";
 
 /// @notice The handler's own books of forward exams, which are told nothing of what the firm does.

@@ -6,7 +6,7 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {ForwardExams} from "../../src/ForwardExams.sol";
 import {Status} from "../../src/interfaces/IExams.sol";
-import {GuardTerms} from "../../src/libraries/GuardLib.sol";
+import {GuardTerms} from "../../src/interfaces/IGuard.sol";
 import {ForwardModel} from "./ForwardModel.sol";
 import {Rolls} from "./Rolls.sol";
 

@@ -5,9 +5,8 @@ import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
 import {Status} from "../../src/interfaces/IExams.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {BPS} from "../../src/libraries/TermsLib.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
 import {MarketHandler} from "./MarketHandler.sol";
 
 /// @notice What an agent does with its vault, careless or hostile.

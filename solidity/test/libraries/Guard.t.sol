@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {GuardLib, GuardTerms} from "../../src/libraries/GuardLib.sol";
+import {GuardTerms} from "../../src/interfaces/IGuard.sol";
+import {GuardLib} from "../../src/libraries/GuardLib.sol";
 import {Test} from "../support/Test.sol";
 
 /// @dev Each rounding is checked by multiplying back, which needs no division of its own.

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {Rules, RulesLib, When} from "../../src/libraries/RulesLib.sol";
+import {Rules, When} from "../../src/interfaces/IExaminer.sol";
+import {RulesLib} from "../../src/libraries/RulesLib.sol";
 import {ProtocolHarness} from "../harness/ProtocolHarness.sol";
 import {Test} from "../support/Test.sol";
 

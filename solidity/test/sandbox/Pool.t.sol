@@ -3,9 +3,9 @@ pragma solidity ^0.8.28;
 
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
-import {IRealPool} from "../../sandbox/MarketMaker.sol";
 import {FeedStandIn} from "../../sandbox/FeedStandIn.sol";
 import {IPoolTicks} from "../../sandbox/IPoolTicks.sol";
+import {IRealPool} from "../../sandbox/MarketMaker.sol";
 import {PoolFactoryStandIn} from "../../sandbox/PoolFactoryStandIn.sol";
 import {PoolStandIn} from "../../sandbox/PoolStandIn.sol";
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
@@ -13,7 +13,7 @@ import {WritFactory} from "../../src/WritFactory.sol";
 import {WritVault} from "../../src/WritVault.sol";
 import {IFeed} from "../../src/interfaces/IFeed.sol";
 import {IPool} from "../../src/interfaces/IUniswapV3.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "../vault/VaultTest.sol";
 
 /// @notice The sandbox's pool beside Uniswap's, with the same tokens and the same prices.

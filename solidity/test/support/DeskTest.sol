@@ -4,10 +4,9 @@ pragma solidity ^0.8.28;
 import {ArbSysStandIn} from "../../sandbox/ArbSysStandIn.sol";
 import {HistoryStandIn} from "../../sandbox/HistoryStandIn.sol";
 import {Desk} from "../../src/Desk.sol";
-import {IExams, Status} from "../../src/interfaces/IExams.sol";
+import {IExams, Status, Terms} from "../../src/interfaces/IExams.sol";
 import {ARB_SYS, HISTORY} from "../../src/libraries/BlockClock.sol";
 import {TRADING} from "../../src/libraries/CalendarLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
 import {MarketTest} from "./MarketTest.sol";
 
 /// @notice A Desk on a chain whose two block clocks are as far apart as Robinhood Chain's.

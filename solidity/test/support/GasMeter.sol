@@ -4,7 +4,7 @@ pragma solidity ^0.8.28;
 import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {MarketTest} from "./MarketTest.sol";
 
 /// @dev Keeps its balances where the stand-ins do, so it can take the place of either.

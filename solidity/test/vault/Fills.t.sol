@@ -4,8 +4,8 @@ pragma solidity ^0.8.28;
 import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 
 import {IRealPool} from "../../sandbox/MarketMaker.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {Vm} from "../support/Vm.sol";
 import {VaultTest} from "./VaultTest.sol";
 

@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {WritFactory} from "../../src/WritFactory.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {GasMeter, PlainToken} from "../support/GasMeter.sol";
 import {MarketTest} from "../support/MarketTest.sol";
 import {VaultTest} from "./VaultTest.sol";

@@ -5,8 +5,7 @@ import {IERC20} from "@openzeppelin/contracts/token/ERC20/IERC20.sol";
 
 import {ITradeGuard} from "../../src/interfaces/IGuard.sol";
 import {IWritCustody} from "../../src/interfaces/IWritCustody.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @dev The vault's side of a guard. This contract stands in for one.

@@ -6,8 +6,7 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {WritVault} from "../../src/WritVault.sol";
 import {IPoolFactory, ISwapCallback} from "../../src/interfaces/IUniswapV3.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @dev Makes one call in the middle of its next transfer, and keeps the error.

@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {IToken} from "../../src/interfaces/IToken.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @notice What a writ does not do, or does to an honest agent. Whoever runs a vault must know these.

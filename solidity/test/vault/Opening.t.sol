@@ -8,9 +8,8 @@ import {IRealPool} from "../../sandbox/MarketMaker.sol";
 import {WritCustody} from "../../src/WritCustody.sol";
 import {WritFactory} from "../../src/WritFactory.sol";
 import {WritVault} from "../../src/WritVault.sol";
-import {IWritCustody} from "../../src/interfaces/IWritCustody.sol";
+import {IWritCustody, Writ} from "../../src/interfaces/IWritCustody.sol";
 import {IWritFactory} from "../../src/interfaces/IWritFactory.sol";
-import {Writ} from "../../src/libraries/WritLib.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 contract OpeningTest is VaultTest {

@@ -6,9 +6,8 @@ import {Ownable} from "@openzeppelin/contracts/access/Ownable.sol";
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
 import {Owned} from "../../src/Owned.sol";
 import {IToken} from "../../src/interfaces/IToken.sol";
-import {IWritCustody} from "../../src/interfaces/IWritCustody.sol";
+import {IWritCustody, Writ} from "../../src/interfaces/IWritCustody.sol";
 import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Writ} from "../../src/libraries/WritLib.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @notice The owner's functions, on a vault that is expired and quashed, since all must work then.

@@ -4,7 +4,8 @@ pragma solidity ^0.8.28;
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 
 import {StockStandIn} from "../../sandbox/StockStandIn.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @notice When `execute` logs a breach. `isRefused` checks each time that nothing moved.

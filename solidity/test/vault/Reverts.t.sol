@@ -2,8 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {IToken} from "../../src/interfaces/IToken.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code} from "../../src/libraries/WritLib.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @notice When `execute` reverts, and so leaves no trace.

@@ -6,8 +6,9 @@ import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {SignedMath} from "@openzeppelin/contracts/utils/math/SignedMath.sol";
 import {TickMath} from "@uniswap/v4-core/src/libraries/TickMath.sol";
 
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code} from "../../src/interfaces/IWritVault.sol";
 import {TwapLib} from "../../src/libraries/TwapLib.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
 import {VaultTest} from "./VaultTest.sol";
 
 /// @notice The floor, beside a model that shares no arithmetic with it: the model notes each move,

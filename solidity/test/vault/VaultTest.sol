@@ -2,8 +2,8 @@
 pragma solidity ^0.8.28;
 
 import {WritVault} from "../../src/WritVault.sol";
-import {IWritVault} from "../../src/interfaces/IWritVault.sol";
-import {Code, Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
+import {Code, IWritVault} from "../../src/interfaces/IWritVault.sol";
 import {MarketTest} from "../support/MarketTest.sol";
 import {Vm} from "../support/Vm.sol";
 

@@ -28,6 +28,12 @@ __all__ = [
     "DeadlinePassed",
     "DrawExpired",
     "DrawNotReady",
+    "ERC20InsufficientAllowance",
+    "ERC20InsufficientBalance",
+    "ERC20InvalidApprover",
+    "ERC20InvalidReceiver",
+    "ERC20InvalidSender",
+    "ERC20InvalidSpender",
     "EnforcedPause",
     "FactoryInsufficientBalance",
     "FailedDeployment",
@@ -37,6 +43,7 @@ __all__ = [
     "ForwardExamsAreSet",
     "GraderIsLocked",
     "HashUnavailable",
+    "InsufficientAllowance",
     "InsufficientBalance",
     "InsufficientFunds",
     "InvalidAddress",
@@ -593,6 +600,58 @@ class Blocked(CustomError):
 class ContractPaused(CustomError):
     TYPES = ()
     NOTICE = "USDG is paused."
+
+
+@define(slots=False)
+class ERC20InsufficientAllowance(CustomError):
+    TYPES = ("address", "uint256", "uint256")
+    NOTICE = "The spender has not been approved for this much of the token."
+    spender: Address
+    allowance: int
+    needed: int
+
+
+@define(slots=False)
+class ERC20InsufficientBalance(CustomError):
+    TYPES = ("address", "uint256", "uint256")
+    NOTICE = "The sender holds too little of the token."
+    sender: Address
+    balance: int
+    needed: int
+
+
+@define(slots=False)
+class ERC20InvalidApprover(CustomError):
+    TYPES = ("address",)
+    NOTICE = "This address cannot give an allowance."
+    approver: Address
+
+
+@define(slots=False)
+class ERC20InvalidReceiver(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The token cannot be sent to this address."
+    receiver: Address
+
+
+@define(slots=False)
+class ERC20InvalidSender(CustomError):
+    TYPES = ("address",)
+    NOTICE = "The token cannot be sent from this address."
+    sender: Address
+
+
+@define(slots=False)
+class ERC20InvalidSpender(CustomError):
+    TYPES = ("address",)
+    NOTICE = "This address cannot be given an allowance."
+    spender: Address
+
+
+@define(slots=False)
+class InsufficientAllowance(CustomError):
+    TYPES = ()
+    NOTICE = "The spender has not been approved for this much USDG."
 
 
 @define(slots=False)

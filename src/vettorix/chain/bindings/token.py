@@ -11,6 +11,8 @@ __all__ = ["Approval", "TokenContract", "Transfer"]
 
 @frozen
 class Approval(Event):
+    """An allowance was set."""
+
     TYPES = ("address", "address", "uint256")
     INDEXED = (True, True, False)
     owner: Address
@@ -20,6 +22,8 @@ class Approval(Event):
 
 @frozen
 class Transfer(Event):
+    """Tokens moved."""
+
     TYPES = ("address", "address", "uint256")
     INDEXED = (True, True, False)
     from_: Address
@@ -33,20 +37,39 @@ class TokenContract(Contract):
     NAME = "IToken"
 
     def allowance(self, owner: AddressLike, spender: AddressLike) -> Call[int]:
+        """How much of one address's tokens another may still spend.
+
+        Args:
+            owner: Who holds them.
+            spender: Who may spend them.
+        """
         return Call(self, "allowance", ("address", "address"), (owner, spender), ("uint256",), int)
 
     def approve(self, spender: AddressLike, value: int) -> Transaction[bool]:
+        """Replaces an address's allowance over the caller's tokens.
+
+        Args:
+            spender: Who may spend them.
+            value: In raw units.
+        """
         return Transaction(
             self, "approve", ("address", "uint256"), (spender, value), ("bool",), bool
         )
 
     def balance_of(self, account: AddressLike) -> Call[int]:
+        """What an address holds.
+
+        Args:
+            account: Any address.
+        """
         return Call(self, "balanceOf", ("address",), (account,), ("uint256",), int)
 
     def decimals(self) -> Call[int]:
+        """How many digits of a raw amount come after the point."""
         return Call(self, "decimals", (), (), ("uint8",), int)
 
     def name(self) -> Call[str]:
+        """The token's full name."""
         return Call(self, "name", (), (), ("string",), str)
 
     def oracle_paused(self) -> Call[bool]:
@@ -58,15 +81,30 @@ class TokenContract(Contract):
         return Call(self, "paused", (), (), ("bool",), bool)
 
     def symbol(self) -> Call[str]:
+        """The token's ticker."""
         return Call(self, "symbol", (), (), ("string",), str)
 
     def total_supply(self) -> Call[int]:
+        """What all addresses hold together."""
         return Call(self, "totalSupply", (), (), ("uint256",), int)
 
     def transfer(self, to: AddressLike, value: int) -> Transaction[bool]:
+        """Sends some of the caller's tokens.
+
+        Args:
+            to: Who receives them.
+            value: In raw units.
+        """
         return Transaction(self, "transfer", ("address", "uint256"), (to, value), ("bool",), bool)
 
     def transfer_from(self, from_: AddressLike, to: AddressLike, value: int) -> Transaction[bool]:
+        """Sends another's tokens, out of the caller's allowance.
+
+        Args:
+            from_: Who holds them.
+            to: Who receives them.
+            value: In raw units.
+        """
         return Transaction(
             self,
             "transferFrom",

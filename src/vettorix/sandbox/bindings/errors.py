@@ -3,18 +3,9 @@
 
 from attrs import define
 
-from vettorix.chain.abi.address import Address
 from vettorix.chain.abi.reverts import CustomError
 
-__all__ = [
-    "ERC20InsufficientAllowance",
-    "ERC20InsufficientBalance",
-    "ERC20InvalidApprover",
-    "ERC20InvalidReceiver",
-    "ERC20InvalidSender",
-    "ERC20InvalidSpender",
-    "InvalidBlockNumber",
-]
+__all__ = ["InvalidBlockNumber"]
 
 
 @define(slots=False)
@@ -23,43 +14,3 @@ class InvalidBlockNumber(CustomError):
     NOTICE = "The block is not one of the 256 before the current one."
     requested: int
     current: int
-
-
-@define(slots=False)
-class ERC20InsufficientAllowance(CustomError):
-    TYPES = ("address", "uint256", "uint256")
-    spender: Address
-    allowance: int
-    needed: int
-
-
-@define(slots=False)
-class ERC20InsufficientBalance(CustomError):
-    TYPES = ("address", "uint256", "uint256")
-    sender: Address
-    balance: int
-    needed: int
-
-
-@define(slots=False)
-class ERC20InvalidApprover(CustomError):
-    TYPES = ("address",)
-    approver: Address
-
-
-@define(slots=False)
-class ERC20InvalidReceiver(CustomError):
-    TYPES = ("address",)
-    receiver: Address
-
-
-@define(slots=False)
-class ERC20InvalidSender(CustomError):
-    TYPES = ("address",)
-    sender: Address
-
-
-@define(slots=False)
-class ERC20InvalidSpender(CustomError):
-    TYPES = ("address",)
-    spender: Address
