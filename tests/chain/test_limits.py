@@ -12,7 +12,7 @@ from tests.support.gateway import rpc_error
 from tests.support.http import DROP, serve
 from vettorix.chain import Node
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.chain.contracts.multicall import read_all, try_all
+from vettorix.chain.contracts.multicall import read_all, results_of, try_all
 from vettorix.chain.rpc import endpoint
 from vettorix.errors import NodeError, UnreachableError
 from vettorix.infra import FakeClock
@@ -218,3 +218,12 @@ def test_many_reads_in_one_call_shrink_whatever_the_refusal(stage, read, refusal
     stage.gate.choose = lambda request: len(str(request)) > 15_000 and refusal
     assert read(node, calls)[0] == [6] * 100
     assert stage.gate.faulted
+
+
+@pytest.mark.parametrize("read", [read_all, try_all])
+def test_the_results_of_no_calls_take_no_request(stage, read):
+    node, requests = stage.connect().node, []
+    stage.gate.choose = requests.append
+    assert (results_of(read, node, []), requests) == ([], [])
+    assert results_of(read, node, [TokenContract(node, stage.network.usdg).decimals()]) == [6]
+    assert requests

@@ -13,7 +13,7 @@ from vettorix.chain.bindings.pool_factory import PoolFactoryContract
 from vettorix.chain.bindings.pool_ticks import PoolTicksContract
 from vettorix.chain.contracts.desk_reader import DeskReader
 from vettorix.chain.contracts.listing import Listing
-from vettorix.chain.contracts.multicall import read_all, try_all
+from vettorix.chain.contracts.multicall import read_all, results_of, try_all
 from vettorix.chain.contracts.pools import is_token0
 from vettorix.chain.node import Node
 from vettorix.infra.network import Stock
@@ -96,7 +96,7 @@ def read_listed_depths(desk: DeskReader, listings: Sequence[Listing]) -> dict[st
 
 
 def _read(node: Node, calls: Mapping[_K, Call[_T]]) -> dict[_K, _T]:
-    results = read_all(node, list(calls.values()))[0] if calls else []
+    results = results_of(read_all, node, list(calls.values()))
     return dict(zip(calls, results, strict=True))
 
 
@@ -107,7 +107,7 @@ def _read_states(
     for address in pools.values():
         pool = PoolContract(node, address)
         calls += pool.slot0(), pool.liquidity(), PoolTicksContract(node, address).tick_spacing()
-    results, states = iter(try_all(node, calls)[0] if calls else ()), {}
+    results, states = iter(results_of(try_all, node, calls)), {}
     for symbol, address in pools.items():
         slot, liquidity, spacing = next(results), next(results), next(results)
         if slot and slot[0] and liquidity is not None and spacing:

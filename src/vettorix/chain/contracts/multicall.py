@@ -15,6 +15,7 @@ from vettorix.errors import ChainError, LaggingError, NodeError, TooLargeError
 from vettorix.infra.formats import format_time
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 MAX_READS: Final = 250
 MAX_SPLITS: Final = 32
@@ -91,6 +92,15 @@ def try_all(node: Node, calls: Sequence[Call[T]]) -> tuple[list[T | None], int]:
         else:
             results += [None] * len(batch)
     return results, min(times) if times else read_all(node, [])[1]
+
+
+def results_of(
+    read: Callable[[Node, Sequence[Call[T]]], tuple[list[R], int]],
+    node: Node,
+    calls: Sequence[Call[T]],
+) -> list[R]:
+    """What `read_all` or its like gives, without the time. So no calls need no request."""
+    return read(node, calls)[0] if calls else []
 
 
 def _or_none(read: Callable[[], T]) -> T | None:

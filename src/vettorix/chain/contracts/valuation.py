@@ -10,7 +10,7 @@ from vettorix.chain.abi.address import Address, AddressLike
 from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.token import TokenContract
-from vettorix.chain.contracts.multicall import try_all
+from vettorix.chain.contracts.multicall import results_of, try_all
 from vettorix.chain.node import Node
 from vettorix.infra.formats import format_bps, format_stock, format_usdg
 from vettorix.infra.serialization import HIDDEN, BigInt, Serializable, json_key
@@ -109,7 +109,7 @@ def price_holdings(
     tokens = [token for token in amounts if token in feeds]
     calls: list[Call[Any]] = [FeedContract(node, feeds[t]).latest_round_data() for t in tokens]
     calls += (TokenContract(node, token).oracle_paused() for token in tokens)
-    replies = try_all(node, calls)[0] if calls else []
+    replies = results_of(try_all, node, calls)
 
     holdings = {token: Holding(amount, 0, 0) for token, amount in amounts.items()}
     for token, latest, paused in zip(tokens, replies, replies[len(tokens) :], strict=False):

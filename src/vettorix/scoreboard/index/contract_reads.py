@@ -1,6 +1,7 @@
 """What the index gets from calls and not from logs: feeds' rounds, and Uniswap's pools."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from vettorix.chain import Node
@@ -8,7 +9,7 @@ from vettorix.chain.abi.address import ZERO_ADDRESS
 from vettorix.chain.abi.contract import Call
 from vettorix.chain.bindings.feed import FeedContract
 from vettorix.chain.bindings.pool_factory import PoolFactoryContract
-from vettorix.chain.contracts.multicall import batch_size, read_after
+from vettorix.chain.contracts.multicall import batch_size, read_after, results_of
 from vettorix.chain.contracts.pools import FEE_TIERS
 from vettorix.protocol.tape import Round, round_id
 from vettorix.rounds.archive import Archive
@@ -99,4 +100,4 @@ class PoolFinder:
 
 
 def _read(node: Node, calls: Sequence[Call[T]], after: int) -> list[T]:
-    return read_after(node, calls, after)[0] if calls else []
+    return results_of(partial(read_after, after=after), node, calls)
