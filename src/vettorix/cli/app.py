@@ -19,6 +19,7 @@ from vettorix.cli.output import say
 from vettorix.errors import InputError, UnreachableError, VettorixError, WrongChainError
 
 _COMMANDS: Final = {
+    "abi": "abi.abi",
     "backtest": "backtest.backtest",
     "bot": "bot.bot",
     "chat": "chat.chat",
