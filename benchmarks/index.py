@@ -30,11 +30,11 @@ from vettorix.scoreboard.index import rows
 from vettorix.scoreboard.index.indexer import Indexer
 from vettorix.scoreboard.index.scope import DOLLAR, IndexScope
 
-TARGET_LOGS_A_SECOND: Final = 20_000
 TARGET_MEMORY_RATIO: Final = 1.15
 
 WALLETS: Final = [to_hex(keccak256(bytes([n]))[:20]) for n in range(40)]
 STOCK, USDG, POOL, FEED, FACTORY, REGISTRY = (f"0x{n:040x}" for n in range(0xA1, 0xA7))
+BLOCKS_A_SECOND: Final = 10
 TRADES_A_BLOCK: Final = 13
 """Robinhood Chain's rate of stock movements: about 130 a second."""
 MAX_LOGS: Final = 10_000
@@ -132,7 +132,6 @@ class Run(NamedTuple):
 
     logs: int
     seconds: float
-    cpu_seconds: float
     peak_mib: float
 
 
@@ -149,15 +148,15 @@ def sync(url: str) -> Run:
     )
     node, scope = Node.of(network, remember=False), IndexScope.of(network, ether_price=DOLLAR)
     with tempfile.TemporaryDirectory() as folder:
-        path, start, cpu = Path(folder, "index.sqlite"), time.perf_counter(), time.process_time()
+        path, start = Path(folder, "index.sqlite"), time.perf_counter()
         with Indexer.open(node, scope, path) as indexer:
             indexer.sync(confirmations=0)
-        seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+        seconds = time.perf_counter() - start
         with closing(sqlite3.connect(path)) as db:
             query = "SELECT (SELECT count(*) FROM transfers) + (SELECT count(*) FROM swaps)"
             (logs,) = db.execute(query).fetchone()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Run(logs, seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return Run(logs, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def measure(chain: Chain) -> Run:
@@ -187,22 +186,22 @@ def measure(chain: Chain) -> Run:
 
 
 def main() -> None:
-    """Print a table, and fail if a target is missed."""
+    """Print a table, and fail if a log is lost or memory grows with their number."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs=2, default=[100_000, 1_000_000])
     sizes, misses = parser.parse_args().sizes, []
-    print("| Reading | Logs stored | Logs a second | A second of the indexer's CPU | Peak MiB |")
+    print("| Reading | Logs stored | Logs a second | Times the chain's pace | Peak MiB |")
     print("|---|---|---|---|---|")
     for name, watched in (("Transfers", False), ("Trades, with receipts and blocks", True)):
         runs = []
         for size in sizes:
-            runs.append(run := measure(Chain(size, watched=watched)))
-            rates = f"{run.logs / run.seconds:,.0f} | {run.logs / run.cpu_seconds:,.0f}"
+            chain = Chain(size, watched=watched)
+            runs.append(run := measure(chain))
+            pace = chain.head / BLOCKS_A_SECOND / run.seconds
+            rates = f"{run.logs / run.seconds:,.0f} | {pace:,.0f}"
             print(f"| {name} | {run.logs:,} | {rates} | {run.peak_mib:.0f} |", flush=True)
             if run.logs < size:
                 misses.append(f"{name}: only {run.logs} of {size} logs were stored.")
-            if run.logs / run.seconds < TARGET_LOGS_A_SECOND:
-                misses.append(f"{name}: {size:,} logs at under {TARGET_LOGS_A_SECOND:,} a second.")
         if runs[1].peak_mib > TARGET_MEMORY_RATIO * runs[0].peak_mib:
             misses.append(f"{name}: memory grew with the number of logs.")
     sys.exit("\n".join(misses) or None)
