@@ -5,9 +5,10 @@ Run `python examples/event_service.py desk.json accounts.sqlite 8080`, and kill 
 
 import asyncio
 import json
+import logging
 import sqlite3
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 from vettorix import Desk
@@ -29,15 +30,15 @@ def stored_cursor(path: str) -> str | None:
         return row[0] if row else None
 
 
-def store(path: str, item: Event | Reorg, cursor: str | None) -> None:
+def store(path: str, item: Event | Reorg, cursor: str) -> None:
     """One transaction holds an item's effect and its cursor, so each counts exactly once."""
     with closing(sqlite3.connect(path)) as db, db:
         match item:
-            case Funded(log=log) if log:
-                row = log.block_number, item.id, item.vault
+            case Funded():
+                row = item.log.block_number, item.id, item.vault
                 db.execute("INSERT INTO funded VALUES (?, ?, ?)", row)
-            case Settled(log=log) if log:
-                db.execute("INSERT INTO settled VALUES (?, ?)", (log.block_number, item.id))
+            case Settled():
+                db.execute("INSERT INTO settled VALUES (?, ?)", (item.log.block_number, item.id))
             case Reorg(first_block=first):
                 db.execute("DELETE FROM funded WHERE block >= ?", (first,))
                 db.execute("DELETE FROM settled WHERE block >= ?", (first,))
@@ -70,4 +71,6 @@ async def main(network: str, path: str, port: str) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    logging.basicConfig()  # or an outage would pass in silence
+    with suppress(KeyboardInterrupt):
+        asyncio.run(main(*sys.argv[1:]))

@@ -4,8 +4,11 @@ import asyncio
 import json
 import logging
 import random
+import socket
+import sys
 import threading
 from contextlib import suppress
+from subprocess import PIPE, Popen
 
 import pytest
 from hypothesis import given
@@ -21,6 +24,7 @@ from vettorix.chain.bindings.desk import Committed, Drawn, Funded
 from vettorix.chain.bindings.forward_exams import Entered, Ordered
 from vettorix.chain.events.cursor import Cursor
 from vettorix.errors import ChainError, InputError, LaggingError, NodeError
+from vettorix.infra import FakeClock
 
 
 def commit(stage, count=1, payee=None):
@@ -62,7 +66,7 @@ def test_a_new_stream_goes_on_after_any_event_even_within_a_block(forward_stage)
     whole = [(each, each.log) for each in stage.desk.events().catch_up()]
     assert len(whole) > len({log.block_number for _, log in whole}) > 5
 
-    cursor, found = None, []
+    cursor, found = stage.desk.events().cursor, []
     while event := next((stream := stage.desk.events(cursor=cursor)).catch_up(), None):
         cursor = stream.cursor
         found.append((event, event.log))
@@ -231,6 +235,65 @@ def test_a_poll_of_a_desk_takes_six_requests(forward_stage):
         assert len(gate.requests) == 6
 
 
+def test_no_logs_from_a_node_on_another_fork_are_not_believed_either(stage):
+    snapshot = stage.rpc("evm_snapshot")
+    stage.mine(1)
+    other = stage.node.web3.provider.make_request("eth_getBlockByNumber", ["latest", False])
+    stage.rpc("evm_revert", snapshot)
+    commit(stage)
+
+    answer, forks = stage.gate.answer, [other["result"]] * 2
+
+    def answer_from_the_other_fork(body):
+        if not (isinstance(body, list) and body[-1]["method"] == "eth_getLogs" and forks):
+            return answer(body)
+        results = {"eth_getBlockByNumber": (block := forks.pop()), "eth_getLogs": []}
+        results["eth_blockNumber"] = block["number"]
+        return 200, json.dumps([{"id": e["id"], "result": results[e["method"]]} for e in body])
+
+    stage.gate.answer = answer_from_the_other_fork
+    assert (ids(stage.connect().events(Committed)), forks) == ([1], [])
+
+
+@pytest.mark.parametrize(
+    ("method", "wrong"),
+    [
+        ("eth_getCode", json.dumps({"id": 1, "result": "0x"})),
+        ("eth_call", faults.rpc_error("execution reverted", 3)),
+    ],
+)
+def test_one_wrong_answer_does_not_hide_the_forward_exams(forward_stage, method, wrong):
+    exam_id, answers = forward_stage.enter(), [(200, wrong)]
+    with faults.gateway(forward_stage.network.rpc[0]) as gate:
+        gate.choose = lambda request: request["method"] == method and answers and answers.pop()
+        desk = Desk(Node.connect(gate.url, clock=FakeClock()), forward_stage.desk.address)
+        stream = desk.events(Entered)
+        with pytest.raises(NodeError):
+            ids(stream)
+        assert ids(stream) == [exam_id]
+
+
+def test_a_program_exits_while_its_node_hangs():
+    program = """if True:
+        import asyncio, sys
+        from vettorix.chain import Desk, Node
+        stream = Desk(Node.connect(sys.argv[1]), "0x" + "11" * 20).events()
+        async def main():
+            reading = asyncio.ensure_future(anext(stream))
+            await asyncio.to_thread(sys.stdin.readline)
+            print("still reading:", not reading.done())
+        asyncio.run(main())
+    """
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        command = [sys.executable, "-c", program, f"http://127.0.0.1:{server.getsockname()[1]}"]
+        with Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process, server.accept()[0]:
+            assert process.communicate("\n")[0] == "still reading: True\n"
+        # Had it waited for the read, that would have tried again.
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
 def test_a_backlog_is_read_a_range_at_a_time_and_a_quiet_stretch_moves_the_cursor(stage):
     for _ in range(3):
         commit(stage)
@@ -338,6 +401,7 @@ def test_bad_arguments_get_a_sentence(stage):
         (lambda: desk.events(poll_seconds=float("nan")), "more than 0"),
         (lambda: desk.events("Funded"), "A str is not one of .* They are AllowSet, "),
         (lambda: desk.events([Funded]), "A list is not one of"),
+        (lambda: desk.events(Funded, Reorg), "always comes"),
         (lambda: desk.events(Filed), "Filed is not one of"),
         (lambda: vault.events(binding.Filed), "Use vettorix.chain.contracts.trades.Filed"),
     ]:
@@ -347,7 +411,7 @@ def test_bad_arguments_get_a_sentence(stage):
 
 @given(st.lists(st.integers(1, 10**7) | st.integers(1, 30), min_size=1, max_size=200))
 def test_a_cursor_stays_small_and_a_rewind_stays_near_the_fork(steps):
-    cursor, read = Cursor.at_start(4_663, "0x" + "ab" * 20, 0), [0]
+    cursor, read = Cursor.at_start("0x" + "ab" * 20, 0), [0]
     for step in steps:
         read.append(read[-1] + step)
         cursor = cursor.moved_to(read[-1], bytes(32))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import resources
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Final, Generic, Self, TypeVar, cast
 
 from attrs import field, fields, frozen
 
@@ -13,12 +13,14 @@ from vettorix.chain.abi.codec import decode, encode, to_record, to_typed
 from vettorix.chain.node import Node
 from vettorix.chain.rpc.records import Log, Receipt
 from vettorix.chain.tx.signer import Signer
-from vettorix.errors import ChainError, ContractError, InputError
+from vettorix.errors import ChainError, ContractError, InputError, NodeError
 from vettorix.infra.arguments import expect
 from vettorix.protocol.hashing import keccak256
 
 T = TypeVar("T")
 E = TypeVar("E", bound="Event")
+
+_PUSH4: Final = b"\x63"
 
 
 @frozen
@@ -28,7 +30,8 @@ class Event:
     TYPES: ClassVar[tuple[str, ...]]
     INDEXED: ClassVar[tuple[bool, ...]]
 
-    log: Log | None = field(default=None, kw_only=True, eq=False, repr=False)
+    # Typed as present, so that no reader of the chain has to check it.
+    log: Log = field(default=cast("Log", None), kw_only=True, eq=False, repr=False)
     """Its block and transaction. None only for an event that you made yourself."""
 
     @classmethod
@@ -174,7 +177,11 @@ class Call(Generic[T]):
         except ContractError as error:
             if error.data:
                 raise
-            return None
+        # A faulty node can give a bare revert too, and None would then pass for an older contract.
+        node = self.contract.node
+        if _PUSH4 + self.data[:4] in node.code(self.contract.address):
+            raise NodeError(f"{self.contract!r} has {self.name}(), but {node.name} said it fails.")
+        return None
 
     def decode(self, returned: bytes) -> T:
         """Decode `returned`, the function's raw result, or raise `ChainError`."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Final
 
 from attrs import asdict
+from typing_extensions import TypeVar
 
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
 from vettorix.chain.abi.contract import Call, Event
@@ -27,13 +28,15 @@ from vettorix.chain.contracts.valuation import HeldStock, Valuation, held_stocks
 from vettorix.chain.contracts.vault import Vault
 from vettorix.chain.events.stream import POLL_SECONDS, EventSource, EventStream
 from vettorix.chain.rpc.records import Log
-from vettorix.errors import InputError, UngradableError, UnknownSymbolError
+from vettorix.errors import InputError, NodeError, UngradableError, UnknownSymbolError
 from vettorix.infra.arguments import require_int
 from vettorix.protocol.forward import ForwardOrder
 from vettorix.protocol.rules import Rules
 from vettorix.protocol.symbols import require_known, require_symbol, require_symbols
 from vettorix.protocol.terms import ForwardTerms, GuardTerms, Terms
 from vettorix.protocol.writ import Writ
+
+E = TypeVar("E", bound=Event, default=Event)
 
 _PAGE: Final = 100
 _ORDERS_PER_PAGE: Final = 1_000
@@ -67,12 +70,12 @@ class DeskReader(ContractHandle[DeskContract]):
 
     def events(
         self,
-        *kinds: type[Event],
+        *kinds: type[E],
         cursor: str | None = None,
         first_block: int = 0,
         confirmations: int | None = None,
         poll_seconds: float = POLL_SECONDS,
-    ) -> EventStream[Event]:
+    ) -> EventStream[E]:
         """Follow its events, and those of its forward exams. No request is made yet.
 
         Args:
@@ -92,7 +95,9 @@ class DeskReader(ContractHandle[DeskContract]):
             1
         """
         known = DeskContract.EVENTS + ForwardExamsContract.EVENTS
-        source = EventSource(self.node, self.address, known, self._emitters, self._decode_logs)
+        with_forward = not kinds or any(each in ForwardExamsContract.EVENTS for each in kinds)
+        emitters = partial(self._emitters, with_forward)
+        source = EventSource(self.node, self.address, known, emitters, self._decode_logs)
         return EventStream(source, kinds, cursor, first_block, confirmations, poll_seconds)
 
     # Exams
@@ -245,10 +250,9 @@ class DeskReader(ContractHandle[DeskContract]):
         """
         exam = self.exam(exam_id)
         if exam.account is None:
-            raise InputError(
-                f"Exam {exam_id} has no vault, since it has not been funded. "
-                f"Its status is {exam.status.name}."
-            )
+            is_under_way = exam.forward and not exam.grade
+            state = "It is under way" if is_under_way else f"Its status is {exam.status.name}"
+            raise InputError(f"Exam {exam_id} has no vault, since it has not been funded. {state}.")
         listings = exam.forward.offer.stocks if exam.forward else self.listings()
         names = {listing.token: listing.symbol for listing in listings}
         return Vault(self.node, exam.account.vault, self.signer, names=names)
@@ -420,8 +424,20 @@ class DeskReader(ContractHandle[DeskContract]):
         feeds = {each.symbol: each.feed for each in listings}
         return names, {token: feeds[name] for token, name in names.items() if name in feeds}
 
-    def _emitters(self) -> list[Address]:
-        return [each.address for each in (self.contract, self.forward_exams()) if each]
+    def _emitters(self, with_forward: bool) -> list[Address]:
+        if not with_forward:
+            # A mistyped address has no logs, and would be followed for ever with no error.
+            _ = self.usdg
+            return [self.address]
+        if contract := self.forward_exams():
+            return [self.address, contract.address]
+        if (named := self.contract.forward_exams().call_if_known()) in (None, ZERO_ADDRESS):
+            return [self.address]
+        # Reading on without them would move the cursor past their events.
+        raise NodeError(
+            f"The Desk's forward exams are at {named}, but {self.node.name} does not show the code "
+            "of a known release there. Try again, upgrade Vettorix, or name only the Desk's events."
+        )
 
     def _decode_logs(self, logs: Sequence[Log]) -> list[Event | None]:
         return [

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import Final
 
 from attrs import asdict, evolve
+from typing_extensions import TypeVar
 
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
 from vettorix.chain.abi.contract import Event, Transaction
@@ -29,6 +30,8 @@ from vettorix.protocol.hashing import to_hex
 from vettorix.protocol.symbols import to_symbol
 from vettorix.protocol.writ import Refusal, Swap, VaultState, Writ
 from vettorix.trading.orders import Side
+
+E = TypeVar("E", bound=Event | Filed | Refused, default=Event | Filed | Refused)
 
 # Gas estimated on a refusal is far too little if the trade is then mined as a fill.
 TRADE_GAS_FLOOR: Final = 600_000
@@ -142,12 +145,12 @@ class Vault(ContractHandle[WritVaultContract]):
 
     def events(
         self,
-        *kinds: type[Event | Filed | Refused],
+        *kinds: type[E],
         cursor: str | None = None,
         first_block: int = 0,
         confirmations: int | None = None,
         poll_seconds: float = POLL_SECONDS,
-    ) -> EventStream[Event | Filed | Refused]:
+    ) -> EventStream[E]:
         """Follow its events. A trade is the same `Filed` or `Refused` as in `history`.
 
         Args:
@@ -158,7 +161,7 @@ class Vault(ContractHandle[WritVaultContract]):
             poll_seconds: How long to wait when there is nothing new.
         """
         others = (each for each in WritVaultContract.EVENTS if each not in _TRADE_EVENTS)
-        known: tuple[type[Event | Filed | Refused], ...] = (Filed, Refused, *others)
+        known = (Filed, Refused, *others)
         source = EventSource(self.node, self.address, known, self._emitters, self._decode_logs)
         return EventStream(source, kinds, cursor, first_block, confirmations, poll_seconds)
 
@@ -312,7 +315,6 @@ class Vault(ContractHandle[WritVaultContract]):
     ) -> tuple[Filed | Refused, ...]:
         outcomes: list[Filed | Refused] = []
         for event in sorted(found, key=lambda event: event.seq):
-            assert event.log is not None
             side = Side.BUY if event.token_in == self.usdg.address else Side.SELL
             stock = event.token_out if side is Side.BUY else event.token_in
             head = event.seq, side, symbols.get(stock, stock), event.amount_in

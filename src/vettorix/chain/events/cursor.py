@@ -26,7 +26,8 @@ class Cursor(BaseModel):
     )
 
     version: Literal[1]
-    chain_id: int
+    chain_id: int | None
+    """None until the chain has been read."""
     contract: str
     first_block: NonNegativeInt
     """Where the stream began, and where it begins again if every checkpoint is replaced."""
@@ -36,11 +37,11 @@ class Cursor(BaseModel):
     """The last log taken from the newest checkpoint, or None if all of that block was."""
 
     @classmethod
-    def at_start(cls, chain_id: int, contract: str, first_block: int) -> Self:
+    def at_start(cls, contract: str, first_block: int) -> Self:
         """The place before the first log of `first_block`."""
         return cls(
             version=1,
-            chain_id=chain_id,
+            chain_id=None,
             contract=contract,
             first_block=first_block,
             checkpoints=(),
@@ -75,6 +76,15 @@ class Cursor(BaseModel):
             self.next_block,
             self.log_index,
         )
+
+    def on(self, chain_id: int, contract: str) -> Self:
+        """Tie it to a chain, or raise `InputError` if it follows another chain or contract."""
+        if self.contract != contract or self.chain_id not in (None, chain_id):
+            raise InputError(
+                f"The cursor follows {self.contract!r} on chain {self.chain_id or chain_id}, and "
+                f"this is {contract} on chain {chain_id}. Keep a cursor for each contract."
+            )
+        return self.model_copy(update={"chain_id": chain_id})
 
     def moved_to(self, block: int, block_hash: bytes, log_index: int | None = None) -> Self:
         """The place after a log of `block`, or with no `log_index`, after all of them."""

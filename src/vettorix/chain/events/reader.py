@@ -1,6 +1,7 @@
 """One read of the chain past a cursor: the next logs, all from one fork, or a reorganisation."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Final
 
 from attrs import frozen
@@ -8,6 +9,7 @@ from attrs import frozen
 from vettorix.chain.abi.address import Address
 from vettorix.chain.events.cursor import Cursor, fingerprint
 from vettorix.chain.node import Node
+from vettorix.chain.rpc.faults import OtherForkError
 from vettorix.chain.rpc.records import Block, Log
 from vettorix.errors import NodeError
 
@@ -63,8 +65,8 @@ def read_next(
                 return kept
             if min(number, target.number) < cursor.next_block:
                 return None
-            if found := _read_range(node, emitters(), cursor, target):
-                return found
+            with suppress(OtherForkError):
+                return _read_range(node, emitters(), cursor, target)
     raise NodeError(
         f"Answers from {node.name} keep coming from different forks of the chain. "
         "Try again, with more confirmations or another endpoint."
@@ -87,21 +89,24 @@ def _rewind(node: Node, cursor: Cursor, head: Block) -> Cursor:
     return cursor
 
 
-def _read_range(
-    node: Node, emitters: Sequence[Address], cursor: Cursor, target: Block
-) -> LogRange | None:
-    """None if the answers were not all from the fork that ends in `target`."""
-    first, last = cursor.next_block, target.number
+def _read_range(node: Node, emitters: Sequence[Address], cursor: Cursor, target: Block) -> LogRange:
+    """Raises `OtherForkError` unless every answer is from the fork that ends in `target`."""
+    last, answers = target.number, []
     # A query each, since the public endpoint allows one contract a far wider range than several.
-    last, leading = next(node.log_ranges(emitters[0], [], first, last))
-    answers = [leading, *(node.logs(each, [], first, last) for each in emitters[1:])]
+    for address in emitters:
+        last, logs = node.logs_on(target, address, cursor.next_block, last)
+        answers.append(logs)
 
     end = target if last == target.number else node.block(last)
-    # Behind a load balancer, logs can come from a node that is on another fork than the blocks.
+    # A proxy may split a batch among nodes, so the logs' own blocks are checked as well.
     seen = {(logs[-1].block_number, logs[-1].block_hash) for logs in answers if logs}
     if any(node.block(at).hash != its for at, its in {*seen, (target.number, target.hash)}):
-        return None
-    new = (log for logs in answers for log in logs)
-    new = (log for log in new if not cursor.has_passed(log.block_number, log.index))
-    ordered = sorted(new, key=lambda log: (log.block_number, log.index))
-    return LogRange(tuple(ordered), end, is_latest=end is target)
+        raise OtherForkError
+    new = [
+        log
+        for logs in answers
+        for log in logs
+        if log.block_number <= last and not cursor.has_passed(log.block_number, log.index)
+    ]
+    new.sort(key=lambda log: (log.block_number, log.index))
+    return LogRange(tuple(new), end, is_latest=end is target)

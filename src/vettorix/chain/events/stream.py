@@ -5,6 +5,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from typing import Final, Generic, Self, TypeVar
 
 from attrs import frozen
@@ -20,6 +21,7 @@ from vettorix.infra.events import EventLogger
 from vettorix.infra.network import LOCAL_CHAIN_ID
 
 E = TypeVar("E")
+T = TypeVar("T")
 
 POLL_SECONDS: Final = 2.0
 
@@ -27,16 +29,16 @@ _events = EventLogger(__name__)
 
 
 @frozen
-class EventSource(Generic[E]):
+class EventSource:
     """What a stream follows: the contract at `address`, and any that speak for it."""
 
     node: Node
     address: Address
-    kinds: tuple[type[E], ...]
+    kinds: tuple[type, ...]
     """Every class that `decode` gives."""
     emitters: Callable[[], Sequence[Address]]
     """Reads the contracts' addresses."""
-    decode: Callable[[Sequence[Log]], Sequence[E | None]]
+    decode: Callable[[Sequence[Log]], Sequence[object]]
     """Gives each log's event, or None for one that is unknown."""
 
 
@@ -62,7 +64,7 @@ class EventStream(Generic[E]):
 
     def __init__(
         self,
-        source: EventSource[E],
+        source: EventSource,
         kinds: Sequence[type[E]],
         cursor: str | None,
         first_block: int,
@@ -76,21 +78,21 @@ class EventStream(Generic[E]):
             raise InputError(f"`poll_seconds` is {poll_seconds}. Give more than 0, up to a day.")
         if confirmations is not None:
             confirmations = require_int(confirmations, "`confirmations`", least=0)
-        self._source, self._kinds = source, tuple(kinds) or source.kinds
-        self._first_block = require_int(first_block, "`first_block`", least=0)
+        self._source = source
+        self._kinds: tuple[type[E], ...] = tuple(kinds) or source.kinds
+        start = Cursor.at_start(source.address, require_int(first_block, "`first_block`", least=0))
         self._confirmations, self._poll_seconds = confirmations, poll_seconds
-        self._cursor = None if cursor is None else Cursor.from_text(cursor)
+        self._cursor = start if cursor is None else Cursor.from_text(cursor)
         self._waiting: deque[tuple[E | Reorg, Cursor]] = deque()
         self._has_read, self._closed = False, threading.Event()
 
     @property
-    def cursor(self) -> str | None:
+    def cursor(self) -> str:
         """Text to store and resume from: the place just after the last item that it gave.
 
         Store it once that item is dealt with, in the same transaction as its effect if you can.
-        It is None until a new stream has read the chain.
         """
-        return None if self._cursor is None else self._cursor.to_text()
+        return self._cursor.to_text()
 
     def catch_up(self) -> Iterator[E | Reorg]:
         """Yield what is confirmed by now, and do not wait for more.
@@ -130,7 +132,7 @@ class EventStream(Generic[E]):
         while not self._closed.is_set():
             if self._waiting:
                 return self._take()
-            if self._is_idle_after(await asyncio.to_thread(self._try_read)):
+            if self._is_idle_after(await _in_daemon_thread(self._try_read)):
                 await asyncio.sleep(self._poll_seconds)
         raise StopAsyncIteration
 
@@ -163,7 +165,8 @@ class EventStream(Generic[E]):
             return None
 
     def _read(self) -> _Batch[E]:
-        node, cursor, confirmations = self._source.node, self._own_cursor(), self._confirmations
+        node, confirmations = self._source.node, self._confirmations
+        cursor = self._cursor.on(node.chain_id, self._source.address)
         if confirmations is None:
             is_sandbox = node.playback is not None or node.chain_id == LOCAL_CHAIN_ID
             confirmations = 0 if is_sandbox else CONFIRMATIONS
@@ -183,19 +186,26 @@ class EventStream(Generic[E]):
                 items.append((event, cursor))
         return _Batch(items, cursor.moved_to(found.last.number, found.last.hash), found.is_latest)
 
-    def _own_cursor(self) -> Cursor:
-        chain_id, address = self._source.node.chain_id, self._source.address
-        cursor = self._cursor or Cursor.at_start(chain_id, address, self._first_block)
-        if (cursor.chain_id, cursor.contract) != (chain_id, address):
-            raise InputError(
-                f"The cursor follows {cursor.contract!r} on chain {cursor.chain_id}, and this is "
-                f"{address} on chain {chain_id}. Keep a cursor for each contract."
-            )
-        return cursor
+
+def _in_daemon_thread(read: Callable[[], T]) -> "asyncio.Future[T]":
+    """As `asyncio.to_thread`, but a node that hangs cannot hold up the program's exit."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(read())
+            except Exception as error:  # noqa: BLE001 (whoever awaits it gets the error)
+                outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(outcome)
 
 
 def _require_kinds(kinds: Sequence[object], known: Sequence[type]) -> None:
     for kind in kinds:
+        if kind is Reorg:
+            raise InputError("A `Reorg` always comes, so name only the events.")
         if kind not in known:
             given = _path(kind) if isinstance(kind, type) else f"A {type(kind).__name__}"
             names = {each.__name__: each for each in known}

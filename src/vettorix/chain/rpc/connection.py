@@ -207,6 +207,18 @@ class Connection:
             yield end, logs
             first = end + 1
 
+    def logs_on(
+        self, fork: Block, address: Address, first: int, last: int
+    ) -> tuple[int, tuple[Log, ...]]:
+        """Read one range of `log_ranges`, from a node that has the block `fork`.
+
+        Raises:
+            OtherForkError: The node has another block at that height.
+
+        :meta private:
+        """
+        return self._first_logs({"address": address, "topics": []}, first, last, fork)
+
     def present(self) -> BlockIdentifier:
         """The block that a read of the present names.
 
@@ -227,13 +239,13 @@ class Connection:
             yield count
 
     def _first_logs(
-        self, query: dict[str, object], first: int, last: int
+        self, query: dict[str, object], first: int, last: int, fork: Block | None = None
     ) -> tuple[int, tuple[Log, ...]]:
         """The logs of as many blocks from `first` as the node takes, after the last of those."""
         what = f"the logs of blocks {first} to {last}"
         if isinstance(provider := self.web3.provider, RpcProvider):
             with typed_errors(self.name, what):
-                end, found = next(provider.log_parts(query, first, last))
+                end, found = next(provider.log_parts(query, first, last, fork))
                 return end, tuple(map(parse_log, found))
 
         def ask(size: int) -> tuple[Log, ...]:

@@ -134,6 +134,16 @@ class Endpoint:
             raise faults.BehindError(f"it has not reached block {block}")
         return _checked(method, reply)
 
+    def ask_on(self, number: int, block_hash: str, method: str, params: Any) -> RPCResponse:
+        """Ask as `ask_at` does, of a node whose block `number` must have `block_hash`."""
+        header = ("eth_getBlockByNumber", [hex(number), False])
+        block, reply = self._post_batch([header, (method, params)])
+        if not isinstance(found := _checked(header[0], block).get("result"), dict):
+            raise faults.BehindError(f"it has not reached block {number}")
+        if found.get("hash") != block_hash:
+            raise faults.OtherForkError
+        return _checked(method, reply)
+
     def _post_batch(self, requests: Sequence[Request]) -> list[Any]:
         numbers = range(1, len(requests) + 1)
         replies = self._post([_message(n, *requests[n - 1]) for n in numbers])

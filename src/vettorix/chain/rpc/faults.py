@@ -53,6 +53,10 @@ class AskedToWaitError(ThrottledError):
     """The node named a wait, but no limit of rate. Some do so for a request that is too large."""
 
 
+class OtherForkError(Exception):
+    """An answer came from a node that has another block at a height. It is no node's fault."""
+
+
 class BehindError(LaggingError):
     """The node's own height is under the block that was asked for."""
 

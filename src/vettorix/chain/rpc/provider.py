@@ -9,8 +9,10 @@ from web3.types import RPCEndpoint, RPCResponse
 from vettorix.chain.rpc.endpoint import SEND, Endpoint, Request
 from vettorix.chain.rpc.failover import Failover
 from vettorix.chain.rpc.faults import ErrorReplyError
+from vettorix.chain.rpc.records import Block
 from vettorix.errors import InputError, NodeError, UnreachableError
 from vettorix.infra.clock import SYSTEM_CLOCK, Clock
+from vettorix.protocol.hashing import to_hex
 
 # The public endpoint throttles a larger batch at once.
 _BATCH: Final = 20
@@ -67,17 +69,20 @@ class RpcProvider(JSONBaseProvider):
             return cast("RPCResponse", {"jsonrpc": "2.0", "id": 1, "error": error.reply["error"]})
 
     def log_parts(
-        self, query: Mapping[str, Any], first: int, last: int
+        self, query: Mapping[str, Any], first: int, last: int, fork: Block | None = None
     ) -> Iterator[tuple[int, list[Any]]]:
         """The raw logs of blocks `first` to `last`, in parts as wide as an endpoint takes.
 
         `query` has JSON-RPC's `address` and `topics`. Each part comes with its last block.
+        Given a `fork`, a node that lacks that very block raises `OtherForkError`.
         """
 
         def ask(endpoint: Endpoint, size: int) -> list[Any]:
             end = first + size - 1
-            span = {"fromBlock": hex(first), "toBlock": hex(end)}
-            return list(_result(endpoint.ask_at(end, "eth_getLogs", [{**query, **span}])))
+            request = "eth_getLogs", [{**query, "fromBlock": hex(first), "toBlock": hex(end)}]
+            if fork:
+                return list(_result(endpoint.ask_on(fork.number, to_hex(fork.hash), *request)))
+            return list(_result(endpoint.ask_at(end, *request)))
 
         while first <= last:
             size, logs = self._failover.ask_largest(_shape(query), last - first + 1, ask)

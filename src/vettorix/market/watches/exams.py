@@ -68,7 +68,7 @@ class ExamProgress:
         new = [(k, text) for k, text in standing.items() if text and k not in state["told"]]
         forward, sessions, payouts = self.forward.find_news(state) if self.forward else ({}, [], [])
         moves: list[Filed | Refused | PaidOut] = [*trades, *payouts]
-        moves.sort(key=lambda e: (e.log.block_number, e.log.index) if e.log else (0, 0))
+        moves.sort(key=lambda e: (e.log.block_number, e.log.index))
         news = [*new, *(("session", text) for text in sessions), *map(_describe_move, moves)]
         ordered = sorted(news, key=lambda each: _STAGES.get(each[0], len(_STAGES)))
         count = trades[-1].seq if trades else state["trades"]

@@ -67,11 +67,11 @@ class ForwardProgress:
         """Return its part of a watch's next `state`, and the sessions and payouts to tell."""
         told, since = state.get("sessions", 0), state.get("payoutBlock", 0)
         sessions = {number: text for number, text in self.sessions.items() if number > told}
-        payouts = [each for each in self.payouts if each.log and each.log.block_number > since]
+        payouts = [each for each in self.payouts if each.log.block_number > since]
         following = {
             "sessions": max(sessions, default=told),
             "paidOut": state.get("paidOut", 0) + sum(each.profit for each in payouts),
-            "payoutBlock": max((e.log.block_number for e in payouts if e.log), default=since),
+            "payoutBlock": max((e.log.block_number for e in payouts), default=since),
         }
         return following, list(sessions.values()), payouts
 
