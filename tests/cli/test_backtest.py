@@ -51,6 +51,16 @@ def test_with_exam_a_list_of_orders_gives_the_vectors_result(run, recorded_folde
     assert {key: found[key] for key in expected} == expected
 
 
+def test_an_exam_has_the_target_floor_and_length_of_the_terms_unless_a_flag_differs(run, tmp_path):
+    (terms := tmp_path / "terms.json").write_text(
+        '{"targetBps": 100, "floorBps": 50, "sessions": 3}'
+    )
+    exam = "backtest", CROSS, *SPAN, "--exam", "--terms", terms, "--shuffles", 0, "--json"
+    asked = {"sessions": 3, "targetBps": 100, "floorBps": 50, "delaySeconds": 60}
+    assert run(*exam).json["terms"] == asked
+    assert run(*exam, "--floor-bps", 70).json["terms"] == asked | {"floorBps": 70}
+
+
 def test_rules_run_too_and_only_an_exam_has_a_verdict(run):
     found = run("backtest", "examples/rules.json", *SPAN, "--shuffles", 0, "--json").json
     assert (found["symbols"], found["trades"] > 5, "passed" in found) == (

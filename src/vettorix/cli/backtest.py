@@ -4,6 +4,7 @@ import sys
 from typing import Final
 
 import click
+from attrs import evolve
 from rich.table import Table
 from rich.text import Text
 
@@ -26,7 +27,6 @@ from vettorix.lab.backtest.report import (
 from vettorix.lab.shuffle import MAX_SHUFFLES
 from vettorix.protocol import Rules
 from vettorix.protocol.forward import ForwardOrder
-from vettorix.protocol.terms import DEFAULT_FORWARD_TERMS, ForwardTerms
 from vettorix.render.curve import Curve
 from vettorix.render.terminal import make_table, price_warnings, signed
 from vettorix.trading.strategy import Strategy, load_strategy
@@ -47,8 +47,15 @@ _MAX_TRADES_SHOWN: Final = 10
 )
 @window_options
 @click.option("--exam", is_flag=True, help="Run it exactly as a forward exam.")
-@number_option("--target-bps", DEFAULT_FORWARD_TERMS.target_bps, "The gain that passes --exam.")
-@number_option("--floor-bps", DEFAULT_FORWARD_TERMS.floor_bps, "The loss that fails --exam.")
+@click.option(
+    "--target-bps",
+    metavar="N",
+    type=int,
+    help="The gain that passes --exam. By default the terms'.",
+)
+@click.option(
+    "--floor-bps", metavar="N", type=int, help="The loss that fails --exam. By default the terms'."
+)
 @click.option(
     "--shuffles",
     metavar="N",
@@ -67,8 +74,8 @@ def backtest(
     train: int,
     test: int,
     exam: bool,
-    target_bps: int,
-    floor_bps: int,
+    target_bps: int | None,
+    floor_bps: int | None,
     shuffles: int | None,
     jobs: int,
 ) -> None:
@@ -84,6 +91,8 @@ def backtest(
         traded = _read(strategy)
         fixed, tuned = read_params(traded, params), read_grid(traded, grid)
         backtester = flags.backtester()
+        given = {"target_bps": target_bps, "floor_bps": floor_bps}
+        changes = {name: value for name, value in given.items() if value is not None}
         with progress("Backtesting", advice) as on_progress, processes(jobs) as executor:
             result = lab.backtest(
                 traded,
@@ -91,7 +100,7 @@ def backtest(
                 first,
                 last,
                 params=fixed,
-                exam=exam and ForwardTerms(target_bps=target_bps, floor_bps=floor_bps),
+                exam=exam and evolve(backtester.forward_terms, **changes),
                 shuffles=shuffles,
                 grid=tuned or None,
                 train=train,

@@ -54,10 +54,15 @@ class Target:
         self.network, self.node, self.as_json = network, node, as_json
         self._address, self._keystore, self._yes = address, keystore, yes
 
+    @property
+    def has_desk(self) -> bool:
+        """Whether --desk or the network names a Desk."""
+        return bool(self._address or self.network.desk)
+
     @cached_property
     def desk(self) -> Desk:
         """The Desk, for reading."""
-        if not (self._address or self.network.desk):
+        if not self.has_desk:
             raise InputError(
                 f"{self.network.name} names no Desk. Give --desk ADDRESS, or as --network the file "
                 "that `desk deploy` or `sandbox up` wrote."

@@ -19,7 +19,7 @@ from vettorix.protocol.calendar import Day, to_day, trading_days, trading_days_b
 from vettorix.protocol.depth import Depth
 from vettorix.protocol.symbols import require_known, require_symbols
 from vettorix.protocol.tape import HOLD_OUT_SPAN, TapeSource, as_source, sessions_up_to
-from vettorix.protocol.terms import DEFAULT_TERMS
+from vettorix.protocol.terms import DEFAULT_FORWARD_TERMS, DEFAULT_TERMS, ForwardTerms
 from vettorix.protocol.units import Bps
 from vettorix.rounds import Rounds
 from vettorix.rounds.collection import simulated_name
@@ -138,6 +138,14 @@ class Backtester:
     def source_name(self) -> str:
         """Where the prices come from, in words."""
         return simulated_name() if self.rounds is None else self.rounds.name
+
+    @property
+    def forward_terms(self) -> ForwardTerms:
+        """What a forward exam asks under its terms, or by default if they offer none.
+
+        :meta private:
+        """
+        return self.terms.forward or DEFAULT_FORWARD_TERMS
 
     def commit_day(self, symbols: Iterable[str]) -> date:
         """Choose the default commit day for `symbols`: today in UTC, or the day after prices end.

@@ -28,7 +28,7 @@ from vettorix.protocol.calendar import Day
 from vettorix.protocol.forward import ForwardOrder
 from vettorix.protocol.symbols import require_symbols
 from vettorix.protocol.tape import TapeSource, as_source
-from vettorix.protocol.terms import DEFAULT_FORWARD_TERMS, ForwardTerms
+from vettorix.protocol.terms import ForwardTerms
 from vettorix.protocol.units import CASH_DECIMALS, UNIT, change
 from vettorix.trading.engine import to_sessions
 from vettorix.trading.strategy.base import Strategy, require_params
@@ -80,7 +80,7 @@ def backtest(
             default the terms' stake.
         costs: What each trade pays. By default, the real pools' fees and price impact.
         exam: True, or other terms, to run it exactly as a forward exam: it pays only the pools'
-            fees, and ends at the target or the floor.
+            fees, and ends at the target or the floor. True takes those of a `Backtester`'s terms.
         shuffles: How many shuffled markets to trade too, at most 10,000. By default 100, or none if
             the strategy takes over a millisecond a round, as one that asks a model does.
         grid: Values to try for some parameters, in at most 10,000 combinations. It then walks
@@ -119,7 +119,7 @@ def backtest(
     if exam and (choices or backtester.costs.slippage_bps or backtester.costs.gas):
         raise InputError("An exam has no grid, and charges no slippage or gas. Leave those out.")
 
-    terms = exam if isinstance(exam, ForwardTerms) else DEFAULT_FORWARD_TERMS
+    terms = exam if isinstance(exam, ForwardTerms) else backtester.forward_terms
     sessions = backtester.sessions(symbols, first, last)
     if isinstance(source, tuple) and first is None:
         sessions = [each for each in sessions if each.close > source[0].at] or sessions[-1:]
