@@ -1,5 +1,7 @@
 """`exam sit --forward`, `exam status`, `exam verify` and `demo --forward`."""
 
+import json
+
 import attrs
 import pytest
 
@@ -69,15 +71,67 @@ def test_from_the_fee_to_the_account_with_a_restart_at_every_step(run, hall):
     assert '"filled"' in run("run", 1, "--strategy", "hold.py", "--once").err
 
 
-def test_only_again_costs_a_second_fee(run, hall, tmp_path):
+def test_only_after_costs_a_second_fee_and_only_once(run, hall, tmp_path):
     run(*SIT, "--no-backtest", "--payee", hall.payee.address)
     assert run(*SIT, "--json").json["payee"] == hall.payee.address
-    assert run(*SIT, "--again", "--json").json["id"] == 1
+    assert "give --after ID" in run(*SIT, "--again").err
+    assert "There is no exam 9" in run(*SIT, "--after", 9).err
     (tmp_path / "hold.py").write_text(HOLD.replace("NVDA", "TSLA"))
     assert "Your exam 1 is under way, on NVDA" in run(*SIT).err
     assert paid(hall) == 1
-    assert [run(*SIT, "--again", "--no-backtest", "--json").json["id"] for _ in "12"] == [2, 2]
-    assert paid(hall) == 2
+
+    again = *SIT, "--after", 1, "--no-backtest", "--json"
+    assert [run(*again).json["id"] for _ in "12"] == [2, 2]
+    assert run("exam", "resign", 2).out == "Exam 2 is resigned.\n"
+    assert run("exam", "resign", 2).code == 1
+    found = run(*again).json
+    assert (found["id"], found["status"], paid(hall)) == (2, "failed", 2)
+
+    strangers = hall.desk.using(hall.firm)
+    hall.world.give(hall.firm, usdg_units=hall.desk.terms.entry_fee)
+    assert "not a forward exam of yours" in run(*SIT, "--after", strangers.enter(["NVDA"]).id).err
+
+
+def test_another_file_posts_no_order_unless_it_is_told_to_take_over(run, hall, tmp_path):
+    (tmp_path / "other.py").write_text(HOLD)
+    other = "exam", "sit", "other.py", "--forward", "--once", "--no-backtest"
+    run(*SIT, "--no-backtest")
+    hall.at(0, 1)
+    refused = run(*other)
+    assert (refused.code, "--take-over 1" in refused.err, hall.desk.orders(1)) == (2, True, ())
+
+    assert run(*other, "--after", 1, "--json").json["id"] == 2
+    assert [run(*each, "--json").json["id"] for each in (SIT, other)] == [1, 2]
+    taken = run(*other, "--take-over", 1, "--json")
+    assert (taken.json["id"], "strategy_changed" in taken.err) == (1, True)
+    assert (run(*SIT).code, paid(hall)) == (2, 2)
+
+
+def test_with_no_journal_a_strategy_on_fewer_symbols_is_not_taken_for_the_exams(run, hall):
+    hall.desk.using(hall.candidate).enter(["NVDA", "TSLA"])
+    assert "--take-over 1" in run(*SIT).err
+
+
+def test_the_log_says_each_order_fill_and_close_in_words(run, hall):
+    run(*SIT, "--no-backtest")
+    hall.at(0, 1)
+    assert '"what": "hold 100.00%, at the next round"' in run(*SIT).err
+    hall.at(0)
+    log = [json.loads(line) for line in run(*SIT).err.splitlines() if line.startswith("{")]
+    assert [each["side"] for each in log if each["event"] == "order_filled"] == ["buy", "sell"]
+    (close,) = (each for each in log if each["event"] == "session_closed")
+    assert (close["at"], close["scoreBps"]) == ("2026-10-27 20:00:00 UTC", 88)
+
+
+def test_paper_trading_has_the_desks_stake(run, hall):
+    hall.at(1)
+    assert "with 1000.00 USDG" in run("run", "hold.py", "--dry-run", "--once").err
+
+
+def test_a_key_with_no_ether_is_told_so(run, hall):
+    run(*SIT, "--no-backtest", "--payee", hall.payee.address)
+    hall.rpc("anvil_setBalance", hall.payee.address, "0x0")
+    assert f"{hall.payee.address} has too little ether" in run("exam", "resign", 1).err
 
 
 def test_the_backtest_comes_first_and_a_strategy_that_fails_it_pays_nothing(run, hall, tmp_path):
@@ -116,6 +170,8 @@ def test_a_calendar_that_the_firm_has_emptied_is_refused(run, hall):
     for day in offer.sessions[10:14]:
         examiner.contract.correct(day.open // 86_400, 0).send(hall.firm)
     assert "its calendar is wrong on 4 days" in run(*SIT).err
+    checked = run("network", "check")
+    assert (checked.code, "it differs on 4 days" in checked.out) == (1, True)
     with pytest.raises(OfferChanged):
         hall.desk.using(hall.candidate).enter(offer)
 

@@ -7,6 +7,7 @@ import click
 from vettorix import roles
 from vettorix.chain import Examiner, check_desk
 from vettorix.chain.abi.address import to_address
+from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.chain.contracts.grading import Grader
 from vettorix.cli.exam_forward import ForwardFlags, show_status, sit_forward, verify_forward
 from vettorix.cli.options import only_with, read_rules
@@ -31,7 +32,19 @@ def exam() -> None:
 @click.option("--forward", is_flag=True, help="Sit the forward exam, for a fee.")
 @click.option("--agent", metavar="ADDRESS", help="Who will trade. By default, your own key.")
 @click.option("--payee", metavar="ADDRESS", help="Who will be paid. By default, your own key.")
-@click.option("--again", is_flag=True, help="Make a new attempt, though an earlier one is over.")
+@click.option("--again", is_flag=True, help="Sit a new replay exam, though an earlier one is over.")
+@click.option(
+    "--after",
+    metavar="ID",
+    type=parse_exam_id,
+    help="Pay for a forward exam after this one of yours, unless that has been done.",
+)
+@click.option(
+    "--take-over",
+    metavar="ID",
+    type=parse_exam_id,
+    help="Post the orders in this forward exam, which another strategy began.",
+)
 @click.option(
     "--wait",
     metavar="SECONDS",
@@ -51,6 +64,8 @@ def sit(
     agent: str | None,
     payee: str | None,
     again: bool,
+    after: int | None,
+    take_over: int | None,
     wait: int,
     params: tuple[str, ...],
     no_backtest: bool,
@@ -63,22 +78,29 @@ def sit(
     revealed and drawn. With --forward it is a strategy: the fee is paid, and its orders are posted
     with your own key until the exam ends.
     """
-    only_with("--forward", forward, "params", "no_backtest", "once", "seconds")
+    if is_strategy_file(rules) and not forward:
+        raise InputError("A replay exam takes rules. To sit with a strategy, add --forward.")
+    if again and forward:
+        # Whatever restarts the command would pay anew after every ending.
+        raise InputError("For a new fee, give --after ID, your last exam's, in place of --again.")
+    only_with(
+        "--forward", forward, "params", "no_backtest", "once", "seconds", "after", "take_over"
+    )
+    only_with("an entry, not --take-over", take_over is None, "after", "payee")
     only_with("a replay exam", not forward, "agent", "wait")
     if forward:
         flags = ForwardFlags(
             file=rules,
             params=params,
             payee=payee,
-            again=again,
+            after=after,
+            take_over=take_over,
             skip_backtest=no_backtest,
             once=once,
             seconds=seconds,
         )
         sit_forward(target, flags)
         return
-    if is_strategy_file(rules):
-        raise InputError("A replay exam takes rules. To sit with a strategy, add --forward.")
     parsed, desk = read_rules(rules), target.signing("candidate")
     assert desk.signer is not None
     agent, payee = (
@@ -135,6 +157,23 @@ def verify(target: Target, exam_id: int, examiner: str | None) -> None:
         verify_forward(target, exam_id)
     else:
         _verify(target, exam_id, None if examiner is None else Examiner(target.node, examiner))
+
+
+@exam.command()
+@exam_argument
+@sends
+def resign(target: Target, exam_id: int) -> None:
+    """Give a forward exam up, as its payee. It fails for good, and its fee is not refunded."""
+    found, contract = target.desk.exam(exam_id), target.desk.forward_exams()
+    if not (found.forward and contract):
+        raise InputError(
+            f"Exam {exam_id} is a replay exam, and only a forward one can be resigned."
+        )
+    desk = target.signing(found.payee)
+    contract.resign(exam_id).call(sender=desk.signer)
+    what = f"resign exam {exam_id}. It fails for good, even if it has reached its target ungraded."
+    target.confirm(desk.signer, what)
+    target.show(desk.resign(exam_id).to_dict(), f"Exam {exam_id} is resigned.")
 
 
 def _verify(target: Target, exam_id: int, examiner: Examiner | None = None) -> None:

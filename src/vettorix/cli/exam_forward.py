@@ -26,10 +26,10 @@ from vettorix.infra.formats import (
 from vettorix.lab import Backtester, Costs
 from vettorix.lab.backtest import backtest
 from vettorix.lab.backtest.report import describe_span
-from vettorix.protocol.symbols import require_symbols
 from vettorix.render.forward import render_standing
 from vettorix.roles.entrant import check_offer, find_forward_exam
-from vettorix.trading.strategy.loading import StrategyLike, build_strategy
+from vettorix.trading.strategy.loading import StrategyLike
+from vettorix.trading.strategy.memory import LiveStrategy
 
 
 @frozen(kw_only=True)
@@ -39,7 +39,8 @@ class ForwardFlags:
     file: str
     params: tuple[str, ...]
     payee: str | None
-    again: bool
+    after: int | None
+    take_over: int | None
     skip_backtest: bool
     once: bool
     seconds: float
@@ -50,19 +51,22 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
     with prints_to_stderr():
         strategy = read_strategy(flags.file)
         params = read_params(strategy, flags.params)
-        symbols = require_symbols(build_strategy(strategy, params).symbols)
+        live = LiveStrategy(strategy, params)
         desk = target.signing("candidate")
         assert desk.signer is not None
         payee = to_address(flags.payee or desk.signer, "payee")
-        exam = find_forward_exam(desk, symbols, flags.payee, again=flags.again)
+        if flags.take_over is None:
+            exam = find_forward_exam(desk, live, flags.payee, after=flags.after)
+        else:
+            exam = desk.exam(flags.take_over)
         if exam is None:
-            offer = _read_offer(target, desk, symbols)
+            offer = _read_offer(target, desk, live.symbols)
             say(f"The Desk at {desk.address}:", *_indent(check_offer(desk, offer, target.network)))
             if not flags.skip_backtest:
                 say("The backtest:", *_indent(_backtest(target, desk, offer, strategy, params)))
             target.confirm(desk.signer, _describe_entry(desk, offer, payee))
             exam = _enter(desk, offer, payee)
-        elif not exam.grade:
+        elif exam.forward and not exam.grade:
             what = f"go on posting the orders of {flags.file} in exam {exam.id}. Its fee is paid."
             target.confirm(desk.signer, what)
 
@@ -76,7 +80,7 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
         say(f"The strategy failed, so it buys nothing more in that session. {sitter.failure}")
     if sitter.exam.grade:
         verify_forward(target, exam.id)
-        say("Give --again to enter another, for a new fee.")
+        say(f"Give --after {exam.id} to enter another, for a new fee.")
     else:
         show_status(target, exam.id)
 

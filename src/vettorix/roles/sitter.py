@@ -16,14 +16,15 @@ from vettorix.chain.contracts.forward_grading import feeds_of, read_tapes, repla
 from vettorix.errors import InputError, StorageError
 from vettorix.infra.arguments import expect
 from vettorix.infra.events import EventLogger
+from vettorix.infra.formats import format_bps, format_price, format_time
 from vettorix.infra.lock import lock
 from vettorix.infra.loops import repeat
 from vettorix.protocol import Tape
-from vettorix.protocol.forward import ForwardOrder, ForwardResult
+from vettorix.protocol.forward import NEVER, ForwardOrder, ForwardResult
 from vettorix.protocol.forward.book import ForwardBook
 from vettorix.protocol.forward.grade import grade_orders
 from vettorix.protocol.symbols import require_known
-from vettorix.protocol.units import CASH_DECIMALS, UNIT
+from vettorix.protocol.units import CASH_DECIMALS, UNIT, change
 from vettorix.roles.grader import grade
 from vettorix.roles.runner.hooks import HookCaller
 from vettorix.roles.runner.journal import Journal
@@ -31,6 +32,7 @@ from vettorix.roles.runner.runner import POLL_SECONDS
 from vettorix.trading.strategy.loading import StrategyLike
 from vettorix.trading.strategy.memory import LiveStrategy
 from vettorix.trading.strategy.sitting import ExamAccount, Sitting, exam_news
+from vettorix.trading.strategy.targets import Notice
 
 _events = EventLogger(__name__)
 
@@ -84,7 +86,7 @@ class Sitter:
         live = LiveStrategy(strategy, {} if params is None else params)
         require_known(live.symbols, f"exam {exam_id}", self._offer.symbols)
         self._name = f"{desk.node.chain_id}-{desk.address}-{self.exam.id}"
-        self._journal = Journal(self._name, desk.node.folder / "runner.sqlite")
+        self._journal = Journal.of_exam(desk, self.exam.id)
         self._caller, self._feeds = HookCaller(live, self._journal), feeds_of(desk, self._offer)
         self._dollars_per_unit = desk.terms.stake / UNIT / 10**CASH_DECIMALS
 
@@ -129,7 +131,10 @@ class Sitter:
         if self.exam.grade:
             return replay_forward(desk, self.exam, now, self._feeds)
         market, posted = list(read_tapes(self._feeds, offer, now)), desk.orders(self.exam.id)
-        sitting = self._journal.sitting(self._caller.strategy.name)
+        name = self._caller.strategy.name
+        sitting = self._journal.sitting(name)
+        if self._journal.last_sitter() != name:
+            self._journal.save_sitting(sitting, name)
         self._tell_news(sitting, posted, market, now)
         self.failure = sitting.failure
 
@@ -157,6 +162,7 @@ class Sitter:
         save = partial(self._journal.save_sitting, sitting, strategy.name)
         for session, key, notice in exam_news(book, self._offer.sessions, market, now):
             if sitting.is_new(session, key):
+                _log_news(notice, book)
                 had_failed = sitting.failure
                 hook = partial(
                     strategy.tell_notice, notice, session, account, self._dollars_per_unit
@@ -178,7 +184,7 @@ class Sitter:
             self._journal.save_sitting(sitting, self._caller.strategy.name)
 
     def _send(self, order: ForwardOrder) -> None:
-        desk, facts = self._desk, order.to_dict()
+        desk, facts = self._desk, _facts(order)
         close = next((each.close for each in self._offer.sessions if order.at < each.close), 0)
         # A slow hook lets time pass, and an order that is late would go to the next session.
         if desk.node.block().timestamp + self._terms.delay_seconds >= close:
@@ -192,4 +198,23 @@ class Sitter:
         except (errors.SessionIsFull, errors.NotUnderWay, errors.AfterLastClose) as error:
             _events.log(logging.WARNING, "order_dropped", **facts, why=str(error))
         else:
-            _events.log(logging.INFO, "ordered", **done.to_dict())
+            _events.log(logging.INFO, "ordered", **_facts(done))
+
+
+def _facts(order: ForwardOrder) -> dict[str, Any]:
+    """An order's fields for the log, and the same in words."""
+    triggers = [f"at or under {format_price(order.low)}"] * (order.low > 0)
+    triggers += [f"at or over {format_price(order.high)}"] * (0 < order.high < NEVER)
+    when = ", or ".join(triggers) if order.high else "at the next round"
+    share = format_bps(order.weight_bps, signed=False)
+    what = "cancel" if order.is_cancel else f"hold {share}, {when}"
+    return order.to_dict() | {"at": format_time(order.at), "what": what}
+
+
+def _log_news(notice: Notice, book: ForwardBook) -> None:
+    facts = {"at": format_time(notice.at), "scoreBps": change(UNIT, book.worth)}
+    if notice.kind == "fill":
+        facts |= {"symbol": notice.symbol, "side": "buy" if notice.amount > 0 else "sell"}
+        _events.log(logging.INFO, "order_filled", **facts, price=notice.answer)
+    elif notice.kind == "close":
+        _events.log(logging.INFO, "session_closed", **facts)

@@ -37,6 +37,7 @@ class HookCaller:
         self.strategy, self._journal = strategy, journal
         self._hung_on: date | None = None
         self._warned: set[str] = set()
+        self._was_restored = False
 
     def restore(self) -> None:
         """Put the strategy back as the journal has it.
@@ -45,6 +46,10 @@ class HookCaller:
             StorageError: What was saved no longer fits its code.
         """
         saved = self._journal.memory(self.strategy.name)
+        if not self._was_restored and saved is None and self._journal.remembers_any():
+            why = "Its class, file name, symbols or parameters are new, so it starts with no state."
+            _events.log(logging.WARNING, "strategy_changed", why=why)
+        self._was_restored = True
         try:
             self.strategy.restore(saved)
         except Exception as error:

@@ -9,6 +9,7 @@ from attrs import asdict, define, field, frozen
 from cattrs.errors import BaseValidationError
 from cattrs.preconf.json import make_converter
 
+from vettorix.chain import Desk
 from vettorix.errors import InputError, StorageError
 from vettorix.infra.database import Database
 from vettorix.roles.runner.venue import Execution, Venue
@@ -114,6 +115,12 @@ class Journal:
         """The journal of an account, in its node's data folder."""
         return cls(f"{venue.node.chain_id}-{venue.name}", venue.node.folder / "runner.sqlite")
 
+    @classmethod
+    def of_exam(cls, desk: Desk, exam_id: int) -> Self:
+        """The journal of a forward exam, in its node's data folder."""
+        node = desk.node
+        return cls(f"{node.chain_id}-{desk.address}-{exam_id}", node.folder / "runner.sqlite")
+
     @property
     def path(self) -> Path:
         """The file."""
@@ -146,6 +153,12 @@ class Journal:
             row = db.execute(query, (self._account, strategy)).fetchone()
         return row[0] if row else None
 
+    def remembers_any(self) -> bool:
+        """Whether any strategy's memory is saved."""
+        query = "SELECT 1 FROM strategies WHERE account = ?"
+        with self._database.transaction() as db:
+            return db.execute(query, (self._account,)).fetchone() is not None
+
     def save(self, record: DayRecord, memory: str | None = None) -> None:
         """Write a day, and with it any `memory` of its strategy: whole or not at all."""
         left_out = ("day", "finished", "targets")
@@ -170,6 +183,14 @@ class Journal:
                 f"{self.path} holds a damaged exam. Move the file away: the strategy then hears "
                 "the exam again from its start."
             ) from None
+
+    def last_sitter(self) -> str | None:
+        """The name of the strategy that last sat the forward exam that this journal is for."""
+        # A row that is replaced gets a new rowid, above all the others.
+        query = "SELECT name FROM sittings WHERE account = ? ORDER BY rowid DESC LIMIT 1"
+        with self._database.transaction() as db:
+            row = db.execute(query, (self._account,)).fetchone()
+        return row[0] if row else None
 
     def save_sitting(self, sitting: Sitting, strategy: str, memory: str | None = None) -> None:
         """Write that, and with it any `memory` of the strategy: whole or not at all."""
