@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date
 from pathlib import Path
 
 import attrs
@@ -239,6 +240,25 @@ def test_a_file_that_cannot_safely_be_added_to_is_left_as_it_is(stage, safe, wri
     stage.desk.using(stage.firm).offer_firm(safe)
     safe.execute(FILE)
     assert "must not run twice" in refusal(good)
+
+
+def test_a_command_is_not_added_twice_but_a_setting_can_be_set_back(stage, safe, write):
+    write("accept-firm")
+    assert "has this already, as transaction 1" in write("accept-firm").err
+    assert [write("places", count).code for count in (4, 0, 4, 4)] == [0, 0, 0, 2]
+
+
+def test_a_successor_is_told_of_a_day_that_was_closed_far_ahead(stage, safe, write):
+    firm = stage.desk.using(stage.firm)
+    examiner = Examiner.of(firm) or Examiner.deploy(firm)
+    firm.set_grader(examiner)
+    examiner.contract.correct(day_number(date(2027, 3, 3)), 0).send(stage.firm)
+    assert "WARNING: calendar: it differs on 1 day" in write("accept-firm").err
+
+
+def test_a_forgotten_file_name_and_a_prefixed_address_are_named(on_stage, safe):
+    assert "looks like a flag" in on_stage("desk", "accept-firm", "--safe-batch", "--yes").err
+    assert "chain's prefix" in on_stage("desk", "deploy", "--firm", f"rh:{safe.address}").err
 
 
 def test_the_checksum_is_the_builders(safe, write):

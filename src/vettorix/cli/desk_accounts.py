@@ -7,6 +7,7 @@ import click
 from vettorix.chain import Desk, HeldStock, Settlement
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.bindings.errors import NotUnderFloor, StockLeft
+from vettorix.chain.contracts.inspection import entry_obstacles
 from vettorix.chain.contracts.settling import (
     buying_ends,
     describe_settling,
@@ -192,7 +193,10 @@ def sweep(target: Target, token: str, amount: str, to: str | None) -> None:
     units = found.to_units(amount)
     target.confirm(desk.signer, f"send {found.format(units)} from the Desk to {to}.")
     desk.sweep(found, to, units=units)
-    target.show({"to": to, "amount": str(units)}, f"Sent {found.format(units)} to {to}.")
+    notes = entry_obstacles(desk) if desk.places().free else []
+    target.show(
+        {"to": to, "amount": str(units)}, f"Sent {found.format(units)} to {to}.", notes=notes
+    )
 
 
 def _worth(desk: Desk, exam_id: int) -> str:

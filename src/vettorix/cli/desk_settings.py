@@ -72,6 +72,8 @@ def accept_firm(target: Target) -> None:
             "The firm's role is not on offer. The firm offers it with `desk offer-firm`."
         )
     desk = target.signing(heir)
+    if target.batch:
+        target.batch.require_new(desk.contract.accept_ownership())
     lines = ["take the firm's role.", *describe_inheritance(desk, target.network)]
     target.confirm(desk.signer, "\n  ".join(lines))
     desk.accept_firm()

@@ -47,6 +47,8 @@ def _draft(path: Path, *, private: bool = False) -> Iterator[tuple[Path, Path]]:
         # Renaming over a device or a pipe would destroy it.
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise FileError(str(path), "it is not an ordinary file. Give a file's name.")
+        if str(path).startswith("--"):
+            raise FileError(str(path), "it looks like a flag. Give a file's name before it.")
         if private:
             make_folder_for(target)
         target.parent.mkdir(parents=True, exist_ok=True)

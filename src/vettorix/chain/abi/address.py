@@ -55,6 +55,8 @@ def to_address(value: AddressLike, name: str = "address") -> Address:
 
 def _describe_fault(text: str) -> str:
     """Never the whole text: it may be a private key pasted in the wrong place."""
+    if _ADDRESS.fullmatch(text.partition(":")[2]):
+        return "it has a chain's prefix before the 0x"
     if len(text) != len(ZERO_ADDRESS):
         return f"it has {len(text)} characters"
     allowed = ("0", "x", *[string.hexdigits] * 40)

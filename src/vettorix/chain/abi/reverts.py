@@ -22,12 +22,16 @@ _USDG_AMOUNTS: Final = {
     "TreasuryTooLow": ("free", "needed"),
 }
 
+# A forward exam that is under way has this status too.
+_STATUSES: Final = {"DRAWN": "drawn and has no grade yet"}
+
 # Where an error's fields, or the usual slip in Python, say more than its NatSpec does.
 _REASONS: Final[Mapping[str, Callable[[Any], str]]] = {
     "NotAgent": lambda _: "Only the vault's agent can trade. Sign with `vault.using(agent)`.",
     "WrongStatus": lambda error: (
-        f"Exam {error.id} is {error.status.name.lower()}, so this step is done already or is not "
-        "its next. An exam is committed, drawn, graded, funded if it passed, and then settled."
+        f"Exam {error.id} is {_STATUSES.get(error.status.name, error.status.name.lower())}, so "
+        "this step is done already or is not its next. An exam is drawn or entered, then graded, "
+        "funded if it passed, and settled."
         if error.status
         else f"There is no exam {error.id}."
     ),

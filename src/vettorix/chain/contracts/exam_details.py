@@ -81,6 +81,8 @@ class ExamDetails(Serializable):
     """What its payee can claim from the Desk."""
     paid_out: int
     """The profit that a forward account's payouts have shared, which its settlement leaves out."""
+    payee_bps: int = field(metadata=HIDDEN)
+    """The payee's part of any profit."""
     free_seats: int
     treasury: int
     calls: tuple[Calldata, ...] = field(metadata=HIDDEN)
@@ -104,6 +106,7 @@ class ExamDetails(Serializable):
     def lines(self) -> list[str]:
         """Lay it out as lines of plain text."""
         exam, grade, account = self.exam, self.exam.grade, self.exam.account
+        share = format_bps(self.payee_bps, signed=False)
         rows = {
             "Rules": not exam.forward and str(self.rules or to_hex(exam.rules_hash)),
             "Entered" if exam.forward else "Committed": format_time(exam.committed_at),
@@ -117,7 +120,8 @@ class ExamDetails(Serializable):
             "Grader": not exam.forward and f"now {self.grader}",
             "Vault": account and f"{account.vault}, until {format_time(account.expiry)}",
             **(self.valuation.describe() if self.valuation else {}),
-            "Payouts": self.paid_out and f"{format_usdg(self.paid_out)} of profit shared so far",
+            "Payouts": self.paid_out
+            and f"{format_usdg(self.paid_out)} of profit, {share} of it to the payee",
             "Next": self.next_step,
         }
         state = "abandoned" if self.abandoned else exam.status.name.lower()
@@ -173,6 +177,7 @@ def _read_details(desk: Desk, exam_id: int) -> ExamDetails:
             valuation=worth,
             owed=owed,
             paid_out=desk.paid_out(exam_id) if exam.forward and exam.account else 0,
+            payee_bps=desk.terms.payee_bps,
             free_seats=desk.free_seats(),
             treasury=desk.treasury(),
             calls=tuple(map(Calldata.of, _next_calls(desk, exam, now, owed, worth, bool(unsold)))),
@@ -245,7 +250,8 @@ def _describe_next_step(
         return "It failed, so it cannot be funded. The rules can be sat again."
     balance, share = format_usdg(account.balance or 0), format_usdg(account.payee_share or 0)
     claim = f" It can claim {format_usdg(owed)}." if owed else ""
-    return f"It ended with {balance}, and its payee's share was {share}.{claim}"
+    whose = "its payee's last share" if exam.forward else "its payee's share"
+    return f"It ended with {balance}, and {whose} was {share}.{claim}"
 
 
 def _next_calls(

@@ -181,12 +181,12 @@ class Examiner(ContractHandle[ExaminerContract]):
         return _gap(self.table(), today, pool_days)
 
     def warnings(self, today: date, pool_days: int) -> list[str]:
-        """List what is wrong with its calendar, from the pool of a commit `today` to 90 days on.
+        """List what is wrong with its calendar, from the pool of a commit `today` to its end.
 
         `pool_days` is that of the Desk's terms.
         """
         table, first = self.table(), trading_days_before(today, pool_days)[0]
-        found = [f"{each}." for each in table.disagreements(first, today + _NOTICE)]
+        found = [f"{each}." for each in table.disagreements(first, table.last_day)]
         if gap := _gap(table, today, pool_days):
             found.append(gap)
         elif table.last_day < today + _NOTICE:

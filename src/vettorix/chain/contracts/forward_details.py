@@ -49,9 +49,11 @@ def describe_forward_step(exam: Exam, now: int, worth: Valuation | None) -> str 
     if (entry := exam.forward) is None:
         return None
     deadline, step = format_time(entry.deadline), exam.awaits(now)
-    if step is Awaiting.EXPIRY and worth and worth.cash > worth.stake:
-        profit = format_usdg(worth.cash - worth.stake)
-        return f"Its agent can trade until it expires, and its payee can have {profit} shared out."
+    if step is Awaiting.EXPIRY and worth and not worth.can_be_stopped:
+        profit = format_usdg(max(worth.cash - worth.stake, 0))
+        payout = f", and its payee can have {profit} shared out" * (worth.cash > worth.stake)
+        sale = " Outside its buying hours, anyone can have its stock sold." * bool(worth.to_sell)
+        return f"Its agent can trade until it expires{payout}.{sale}"
     if step is Awaiting.NOTHING and entry.ending and not exam.account:
         lapsed = ", but no one funded it within 30 days" * (entry.ending is Ending.TARGET)
         return f"{_ENDINGS[entry.ending]}{lapsed}. A new exam takes a new fee."

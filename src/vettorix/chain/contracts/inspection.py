@@ -21,9 +21,9 @@ from vettorix.chain.node import Node
 from vettorix.chain.rpc.provider import RpcProvider
 from vettorix.errors import ChainError, ContractError, NodeError
 from vettorix.infra.arguments import expect
-from vettorix.infra.formats import format_price, format_time, format_usdg
+from vettorix.infra.formats import format_count, format_price, format_time, format_usdg
 from vettorix.infra.network import Network
-from vettorix.protocol.calendar import utc_day
+from vettorix.protocol.calendar import trading_days_before, utc_day
 from vettorix.protocol.units import PRICE_DECIMALS
 
 # A holiday weekend silences a feed for up to four days.
@@ -54,7 +54,9 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
     yield Finding("chain", True, f"id {node.chain_id}, at {format_time(now)}")
     yield from _run(_checks(network, node, now))
     if network.desk:
-        yield from check_desk(Desk(node, network.desk), network)
+        desk = Desk(node, network.desk)
+        yield from check_desk(desk, network)
+        yield from check_calendar(desk)
 
 
 def check_desk(desk: Desk, network: Network) -> list[Finding]:
@@ -72,6 +74,21 @@ def check_desk(desk: Desk, network: Network) -> list[Finding]:
         "feeds, tokens": partial(desk_check.check_listings, desk, own),
     }
     return list(_run(checks))
+
+
+def check_calendar(desk: Desk) -> list[Finding]:
+    """Compare the days that its Examiner can still use with this library's calendar."""
+
+    def check() -> str:
+        if not (examiner := Examiner.of(desk)):
+            return "there is none, since no Examiner grades"
+        today, last = utc_day(desk.node.block().timestamp), examiner.last_day()
+        odd = examiner.disagreements(trading_days_before(today, desk.terms.pool_days)[0], last)
+        if odd:
+            raise _WrongError(f"it differs on {format_count(len(odd), 'day')}. {odd[0]}")
+        return f"the same as this library's, to {last}"
+
+    return list(_run({"calendar": check}))
 
 
 def grading_faults(desk: Desk) -> list[str]:

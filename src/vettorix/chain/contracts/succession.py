@@ -3,7 +3,7 @@
 from vettorix.chain.abi.address import ZERO_ADDRESS, Address, AddressLike, to_address
 from vettorix.chain.contracts.desk import Desk
 from vettorix.chain.contracts.grading import Grader
-from vettorix.chain.contracts.inspection import check_desk
+from vettorix.chain.contracts.inspection import check_calendar, check_desk
 from vettorix.chain.node import Node
 from vettorix.chain.safe.wallet import SafeContract, describe_account
 from vettorix.errors import InputError
@@ -41,7 +41,7 @@ def successor_warning(node: Node, successor: Address) -> str | None:
 
 def describe_inheritance(desk: Desk, network: Network) -> list[str]:
     """List what the present firm has set, for a successor to read before it accepts."""
-    gate = desk.gate()
+    gate, findings = desk.gate(), [*check_desk(desk, network), *check_calendar(desk)]
     return [
         f"From: {desk.firm()}, which can change the Desk until then",
         f"Grader: {Grader.of(desk)}",
@@ -49,5 +49,5 @@ def describe_inheritance(desk: Desk, network: Network) -> list[str]:
         f"Places: {desk.places().total}",
         f"Gate: {gate[0].format(gate[1]) if gate else 'none'}",
         f"Treasury: {format_usdg(desk.treasury())}",
-        *(f"WARNING: {f.subject}: {f.detail}" for f in check_desk(desk, network) if not f.ok),
+        *(f"WARNING: {f.subject}: {f.detail}" for f in findings if not f.ok),
     ]

@@ -1,6 +1,7 @@
 """The firm's transactions, collected unsigned for a Safe in place of being sent."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Any, Final, NoReturn
@@ -79,12 +80,8 @@ class SafeBatch:
         entry = BatchEntry.of(transaction)
         if entry != BatchEntry.of(self.desk.contract.accept_ownership()):
             self.require_firm()
+        self.require_new(transaction)
         transaction.decode(self._call_after(entry.to, entry.data, self.safe, None))
-        if entry in self._file.entries:
-            raise InputError(
-                f"The batch has this already, as transaction {self._file.entries.index(entry) + 1}"
-                f": {entry}. To do it twice, use a second batch."
-            )
         self._file = evolve(self._file, entries=(*self._file.entries, entry))
 
     def save(self) -> None:
@@ -143,8 +140,23 @@ class SafeBatch:
             f"still {firm}'s. Begin the batch with `vettorix desk accept-firm`."
         )
 
+    def require_new(self, transaction: Transaction[Any]) -> None:
+        """Raise `InputError` if the batch has `transaction`, as after a command was run twice.
+
+        :meta private:
+        """
+        if self._has(transaction):
+            entry = BatchEntry.of(transaction)
+            raise InputError(
+                f"The batch has this already, as transaction {self._file.entries.index(entry) + 1}"
+                f": {entry}. To do it twice, use a second batch."
+            )
+
     def _has(self, transaction: Transaction[Any]) -> bool:
-        return BatchEntry.of(transaction) in self._file.entries
+        entry = BatchEntry.of(transaction)
+        alike = [e for e in self._file.entries if (e.to, e.data[:4]) == (entry.to, entry.data[:4])]
+        # A setting that was changed since can be set back.
+        return entry in (alike[-1:] if re.match("set[A-Z]", transaction.name) else alike)
 
     def _read(self) -> BatchFile | None:
         text = read_text(self._path, _MAX_BYTES) if self._path.exists() else ""

@@ -235,6 +235,14 @@ class Sender:
                 self._outbox.drop(self._account, name, each)
             raise
 
+    def _describe_refusal(self, refusal: str) -> str:
+        is_poor = "insufficient funds" in refusal.lower()
+        return (
+            f"{self._address} has too little ether for gas. Send it some. " * is_poor
+            + f"{refusal} The transaction was refused, so nothing changed and no gas was paid."
+            + f" Its sender is {self._address}." * (not is_poor)
+        )
+
     def _watch(
         self, tries: Sequence[StoredTransaction], send: StoredTransaction | None = None
     ) -> _Mined | None:
@@ -265,10 +273,7 @@ class Sender:
             except NodeError as error:
                 cause = f" {error}"
             if unknown == _PROOFS:
-                raise RejectedError(
-                    f"{refusal} The transaction was refused, so nothing changed and no gas was "
-                    f"paid. Its sender is {self._address}."
-                )
+                raise RejectedError(self._describe_refusal(str(refusal)))
             if wait < _MAX_WAIT <= 2 * wait:
                 why = f"It has no receipt yet. Waiting up to {RECEIPT_SECONDS} seconds.{cause}"
                 _events.log(logging.WARNING, "overdue", transaction=to_hex(tries[-1].hash), why=why)
