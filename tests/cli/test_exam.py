@@ -125,9 +125,11 @@ def test_sigterm_stops_a_runner_cleanly_in_the_middle_of_its_wait(on_stage, stag
     command = [sys.executable, "-m", "vettorix", "run", "rules.json", "--dry-run", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*command, "--poll", "3600"], **pipes) as runner:
-        assert json.loads(runner.stderr.readline())["event"] == "session_begun"
-        assert "Another runner is trading" in on_stage(*command[3:], "--once").err
-        runner.send_signal(signal.SIGTERM)
+        try:
+            assert json.loads(runner.stderr.readline())["event"] == "session_begun"
+            assert "Another runner is trading" in on_stage(*command[3:], "--once").err
+        finally:
+            runner.send_signal(signal.SIGTERM)
         out, _ = runner.communicate()
     assert (runner.returncode, json.loads(out)["at"]) == (0, DAY.open + 300)
 

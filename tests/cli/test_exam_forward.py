@@ -124,8 +124,8 @@ def test_the_log_says_each_order_fill_and_close_in_words(run, hall):
 
 
 def test_paper_trading_has_the_desks_stake(run, hall):
-    hall.at(1)
-    assert "with 1000.00 USDG" in run("run", "hold.py", "--dry-run", "--once").err
+    hall.at(1, 5)
+    assert '"cash": 1000000000' in run("run", "hold.py", "--dry-run", "--once").err
 
 
 def test_a_key_with_no_ether_is_told_so(run, hall):
