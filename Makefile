@@ -7,8 +7,8 @@ FORGE := scripts/forge
 # Without bytecode, each process that a test starts compiles anew.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants gas format fuzz \
-	bindings reference bench bench-index bench-keeper bench-luck bench-site check-wheel pins
+.PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants proofs gas format \
+	fuzz bindings reference bench bench-index bench-keeper bench-luck bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
@@ -37,6 +37,7 @@ lint: .venv/.dev node_modules/.installed ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(FORGE) fmt --check solidity
+	$(BIN)/python -m scripts.proofs.open_book
 	$(FORGE) lint --deny notes solidity
 
 slither: .venv-slither/.installed node_modules/.installed ## Analyse the contracts
@@ -47,6 +48,10 @@ coverage: node_modules/.installed ## Fail unless tests reach every line and bran
 
 mutants: .venv/.dev node_modules/.installed ## Plant bugs in the contracts, and see each one caught
 	$(BIN)/python -m scripts.mutants
+
+proofs: .venv/.core .venv-halmos/.installed node_modules/.installed ## Prove properties of the contracts
+	.venv-halmos/bin/python -m scripts.proofs.check_integers
+	$(BIN)/python -m scripts.proofs
 
 gas: .venv/.dev node_modules/.installed ## Rewrite the gas snapshots
 	UPDATE_GAS=1 $(BIN)/pytest --quiet tests/parity/examiner/test_exams.py tests/parity/forward/test_gas.py
@@ -109,6 +114,12 @@ pins: ## Refresh constraints.txt (needs uv)
 .venv-slither/.installed:
 	$(PYTHON) -m venv .venv-slither
 	.venv-slither/bin/python -m pip install --quiet slither-analyzer==0.11.6
+	@touch $@
+
+# Its dependencies bring both solvers, z3 and yices.
+.venv-halmos/.installed:
+	$(PYTHON) -m venv .venv-halmos
+	.venv-halmos/bin/python -m pip install --quiet halmos==0.3.3
 	@touch $@
 
 node_modules/.installed: package.json package-lock.json

@@ -47,6 +47,7 @@ interface Vm {
         external
         returns (address);
     function etch(address target, bytes calldata code) external;
+    function load(address target, bytes32 slot) external view returns (bytes32);
     function store(address target, bytes32 slot, bytes32 value) external;
     function mockCall(address target, bytes calldata data, bytes calldata result) external;
     function snapshotState() external returns (uint256 id);
@@ -72,6 +73,8 @@ interface Vm {
     function getNonce(address account) external view returns (uint64);
     function getCode(string calldata artifact) external view returns (bytes memory);
     function setEnv(string calldata name, string calldata value) external;
+    function envString(string calldata name) external view returns (string memory);
+    function envBytes(string calldata name) external view returns (bytes memory);
     function readFile(string calldata path) external view returns (string memory);
     function parseJsonBytes(string calldata json, string calldata key)
         external

@@ -1,0 +1,1 @@
+"""`make proofs`: runs halmos on solidity/proofs, and judges what it reports."""
