@@ -10,9 +10,12 @@ from typing import Any
 import z3
 from halmos.__main__ import main
 from halmos.sevm import CallContext, Exec, Path
-from halmos.solve import refine
+from halmos.solve import SMTQuery, refine
+
+from scripts.proofs.integers import Restatement
 
 _abstract_query = Path.to_smt2
+_plain_check = Path.check
 _slow_select = Exec.select
 _writes: dict[int, tuple[Any, int | None, Any, int]] = {}
 """By the id of a mapping's version: it, the number that was its last key, and the one before."""
@@ -28,6 +31,19 @@ def _no_variables(_path: Any, _term: Any) -> set[Any]:
 def _exact_query(path: Any, options: Any) -> Any:
     """Halmos would first ask with products and quotients left unknown, and then ask again."""
     return refine(_abstract_query(path, options))
+
+
+def _check(path: Any, branch: Any) -> Any:
+    """Halmos cannot rule out `Math.mulDiv`'s branch for huge products, and would follow it."""
+    if "f_evm_bvurem_512" in branch.sexpr():
+        words = z3.Solver()
+        words.add(*path.conditions, branch)
+        restated = Restatement()
+        for assertion in z3.parse_smt2_string(refine(SMTQuery(words.to_smt2(), [])).smtlib):
+            restated.add(assertion)
+        if restated.linear.check() == z3.unsat:
+            return z3.unsat
+    return _plain_check(path, branch)
 
 
 def _number(word: Any) -> int | None:
@@ -61,6 +77,7 @@ def _copy_call(call: Any, memo: dict[int, Any]) -> Any:
 if __name__ == "__main__":
     Path.get_var_set = _no_variables
     Path.to_smt2 = _exact_query
+    Path.check = _check
     Exec.select = _select
     CallContext.__deepcopy__ = _copy_call
     sys.exit(main())

@@ -40,16 +40,16 @@ contract BookProofs is Test {
         _round(given, stands, order, Lie.None);
     }
 
-    function refuteRoundNeverBuys(Given memory given, ForwardOrder memory order) public pure {
-        _round(given, true, order, Lie.CashNeverFalls);
+    function refuteRoundNeverBuys(uint16 weightBps) public pure {
+        _round(_halfInvested(100e8), true, _orderFor(weightBps), Lie.CashNeverFalls);
     }
 
-    function refuteRoundNeverSells(Given memory given, ForwardOrder memory order) public pure {
-        _round(given, true, order, Lie.CashNeverRises);
+    function refuteRoundNeverSells(uint16 weightBps) public pure {
+        _round(_halfInvested(100e8), true, _orderFor(weightBps), Lie.CashNeverRises);
     }
 
-    function refuteRoundNeverEnds(Given memory given, ForwardOrder memory order) public pure {
-        _round(given, false, order, Lie.NeverEnds);
+    function refuteRoundNeverEnds(uint128 price) public pure {
+        _round(_halfInvested(price), false, _orderFor(0), Lie.NeverEnds);
     }
 
     function proveClosingSale(Given memory given) public pure {
@@ -121,6 +121,17 @@ contract BookProofs is Test {
         if (lie == Lie.CashNeverFalls) assert(book.cash >= given.cash);
         if (lie == Lie.CashNeverRises) assert(book.cash <= given.cash);
         if (lie == Lie.NeverEnds) assert(book.ending == Ending.None);
+    }
+
+    /// @dev A twin needs only one case, and finds it sooner in one book.
+    function _halfInvested(uint128 price) private pure returns (Given memory given) {
+        (given.targetBps, given.floorBps, given.tier) = (800, 200, 500);
+        (given.cash, given.cost, given.value) = (50e6, 50e6, 50e6);
+        (given.entry, given.price) = (100e8, price);
+    }
+
+    function _orderFor(uint16 weightBps) private pure returns (ForwardOrder memory order) {
+        order.weightBps = weightBps;
     }
 
     function _netOf(ForwardLib.Position memory position, uint256 value)

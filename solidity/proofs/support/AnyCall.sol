@@ -145,6 +145,8 @@ abstract contract AnyCall is Stage {
     function make(Call memory call) internal {
         vm.assume(!_isLongView(call.selector));
         if (_takesAnId(call.toForward, call.selector)) call.words[0] = _pickExam(call);
+        // The Desk asks only that a feed has code. Trying each contract would add 500 paths.
+        if (call.selector == desk.setAllow.selector) call.words[1] = uint160(feed);
         bytes memory data = _calldataOf(call);
         address target = call.toForward ? address(forward) : address(desk);
 

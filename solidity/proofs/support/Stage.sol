@@ -28,6 +28,7 @@ abstract contract Stage is Test {
     Desk internal desk;
     ForwardExams internal forward;
     address internal grader;
+    address internal feed;
 
     function deploy() internal {
         usdg = new UsdgStub();
@@ -35,7 +36,7 @@ abstract contract Stage is Test {
         vm.etch(desk.guardImplementation(), type(GuardStub).runtimeCode);
         grader = address(new ExaminerStub(address(desk)));
         forward = new ForwardExams(address(desk), _forwardTerms());
-        address feed = address(new FeedStub());
+        feed = address(new FeedStub());
 
         vm.startPrank(FIRM);
         desk.setAllow(SYMBOL, feed, address(0x570C), 500, true);
