@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Status} from "../src/interfaces/IExams.sol";
-import {Ending} from "../src/libraries/ForwardLib.sol";
+import {Ending} from "../src/interfaces/IForwardExams.sol";
 import {AnyCall, Call, Standing} from "./support/AnyCall.sol";
 
 /// @notice No call makes an illegal move of status, or touches what is owed or reserved.

@@ -75,7 +75,7 @@ def span_of(request):
 def result(request):
     if request["method"] == "eth_getLogs":
         log = {"address": TOKEN, "topics": [], "data": "0x", "transactionHash": HASH}
-        span = span_of(request)
+        log, span = log | {"blockHash": HASH}, span_of(request)
         return [log | {"blockNumber": hex(n), "logIndex": "0x0"} for n in LOGS_AT if n in span]
     if request["method"] == "eth_getBlockByNumber":
         return {"number": hex(HEAD), "hash": HASH, "timestamp": "0x1"}

@@ -145,7 +145,7 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
         assert ran.code == 1
         return {f["subject"]: f["detail"] for f in json.loads(ran.out)["findings"] if not f["ok"]}
 
-    assert len(check().json["findings"]) == 14
+    assert len(check().json["findings"]) == 15
     assert "is on chain 31337, not on 4663" in check(chainId=4_663).err
     assert set(wrong(multicall=real.stranger.address)) == {"Multicall3"}
     assert wrong(

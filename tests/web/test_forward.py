@@ -66,7 +66,8 @@ def test_the_pages_calldata_takes_an_exam_from_its_grade_to_its_payout(stage, cl
     profit = stage.trade(1, 2).proceeds - STAKE
     send(stage, client, "payOut", stage.agent)
     page, _, exam = look(client)
-    assert (f"Paid out {format_usdg(profit)}" in page, exam["paidOut"]) == (True, profit)
+    assert f"Profit shared {format_usdg(profit)} in payouts, 80% of it to the payee" in page
+    assert exam["paidOut"] == profit
 
     stage.desk.quash(1)
     send(stage, client, "settle")

@@ -2,8 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Status} from "../../src/interfaces/IExams.sol";
-import {Progress} from "../../src/interfaces/IForwardExams.sol";
-import {Ending} from "../../src/libraries/ForwardLib.sol";
+import {Ending, Progress} from "../../src/interfaces/IForwardExams.sol";
 import {Stage} from "./Stage.sol";
 
 /// @notice One call, and the world that it meets.

@@ -3,9 +3,8 @@ pragma solidity ^0.8.28;
 
 import {Desk} from "../../src/Desk.sol";
 import {ForwardExams} from "../../src/ForwardExams.sol";
-import {Status} from "../../src/interfaces/IExams.sol";
-import {ForwardTerms} from "../../src/libraries/ForwardTermsLib.sol";
-import {Terms} from "../../src/libraries/TermsLib.sol";
+import {Status, Terms} from "../../src/interfaces/IExams.sol";
+import {ForwardTerms} from "../../src/interfaces/IForwardExams.sol";
 import {Test} from "../../test/support/Test.sol";
 import {ExaminerStub, FactoryStub, FeedStub, GuardStub, UsdgStub} from "./Stubs.sol";
 

@@ -2,7 +2,7 @@
 pragma solidity ^0.8.28;
 
 import {Holding} from "../../src/interfaces/IGuard.sol";
-import {Writ} from "../../src/libraries/WritLib.sol";
+import {Writ} from "../../src/interfaces/IWritCustody.sol";
 
 // All that a Desk and its forward exams call. A proof chooses what each one answers.
 

@@ -87,7 +87,7 @@ def test_nothing_is_withdrawn_that_cannot_be_paid_or_paid_for(chain, delegations
         delegations.defend(plan, chain.stranger)
     chain.rpc("anvil_setBalance", chain.session.address, "0x0")
     assert "Send the session key a little" in str(delegations.inspect(chain.owner))
-    with pytest.raises(NodeError, match=f"no gas was paid. Its sender is {chain.session.address}"):
+    with pytest.raises(NodeError, match=f"{chain.session.address} has too little ether"):
         delegations.defend(plan)
     assert delegations.position(1) == plan.position
 
