@@ -162,7 +162,7 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
     real.rpc("anvil_setCode", dollar, "0x" + feed_code(phase_of([(real.START, dollars(1))])).hex())
     weth = StockStandInContract.deploy(real.node, real.firm, "WETH").address
     more = {"identityRegistry": registry, "weth": weth, "ethFeed": ether, "usdgFeed": dollar}
-    assert len(check(**more).json["findings"]) == 18
+    assert len(check(**more).json["findings"]) == 19
     swapped = {"identityRegistry": weth, "weth": real.usdg.address, "usdgFeed": ether}
     assert wrong(**swapped) == {
         "registry": "it is not an ERC-721, as an ERC-8004 registry must be",
