@@ -8,7 +8,8 @@ FORGE := scripts/forge
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 .PHONY: demo test test-contracts test-python campaigns lint slither coverage mutants proofs gas format \
-	fuzz bindings reference bench bench-index bench-keeper bench-luck bench-site check-wheel pins
+	fuzz fuzz-contracts fuzz-python bindings reference bench \
+	bench-index bench-keeper bench-luck bench-site check-wheel pins
 
 demo: .venv/.core ## Go from exam to payout on an in-process chain (needs only Python)
 	$(BIN)/vettorix demo
@@ -63,7 +64,13 @@ format: .venv/.dev node_modules/.installed ## Lay the code out
 	$(FORGE) fmt solidity
 
 fuzz: ## Run the same properties, far longer and on new seeds
-	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) HYPOTHESIS_PROFILE=deep $(MAKE) test campaigns
+	$(MAKE) --no-print-directory --keep-going fuzz-contracts fuzz-python
+
+fuzz-contracts:
+	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) $(MAKE) --no-print-directory test-contracts
+
+fuzz-python:
+	HYPOTHESIS_PROFILE=deep $(MAKE) --no-print-directory --keep-going test-python campaigns
 
 bindings: .venv/.dev node_modules/.installed ## Regenerate the Python bindings of the contracts
 	$(BIN)/python -m scripts.generate_bindings
