@@ -203,5 +203,6 @@ def test_the_status_of_a_settled_account_does_not_hide_its_payouts(stage, call):
     stage.desk.quash(1)
     stage.anyone.settle(1)
     status = call("exam_status", exam_id=1)
-    assert f"Payouts {format_usdg(profit)} of profit, 80.00% of it to" in status["summary"]
+    payouts = f"Payouts {format_usdg(profit)} of profit, 80.00% of it to the payee"
+    assert payouts in status["summary"]
     assert (status["paidOut"], status["account"]["payeeShare"]) == (profit, 0)
