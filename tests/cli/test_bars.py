@@ -26,6 +26,7 @@ def test_the_terminal_the_page_and_the_json_say_derived(run, path, command):
     assert run(*command, "--simulated", "--json").json["derived"] is False
 
 
+@pytest.mark.campaign
 def test_the_label_survives_a_sandboxs_feeds(run, path):
     ran = run("demo", RULES, "--rounds", path, "--json")
     assert (ran.json["derived"], ran.json["verified"], "DERIVED" in ran.err) == (True, True, True)

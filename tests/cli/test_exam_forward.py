@@ -220,6 +220,7 @@ def test_a_sale_in_the_night_does_not_stop_the_next_days_buying(run, hall):
     assert vault.balances()["NVDA"]
 
 
+@pytest.mark.campaign
 def test_the_demo_goes_from_the_fee_to_a_payout(run):
     found = run("demo", "--forward", "--json").json
     (exam,), payout = found["exams"], found["account"]["payout"]

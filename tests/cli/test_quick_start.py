@@ -46,5 +46,6 @@ def test_the_strategy_gets_to_a_payout_at_a_real_stake(follow):
     assert printed == shown
 
 
+@pytest.mark.campaign
 def test_the_rules_get_to_a_settlement(follow):
     assert follow("The replay exam on anvil")[0].startswith("Exam 1: settled")

@@ -27,6 +27,7 @@ def serve(*arguments):
     assert process.returncode == 0
 
 
+@pytest.mark.campaign
 def test_with_no_configuration_it_is_a_simulated_sandbox_on_loopback(run):
     with serve("--exams-per-client", "1") as (client, said):
         assert client.base_url.host == "127.0.0.1"
@@ -52,6 +53,7 @@ def test_with_no_configuration_it_is_a_simulated_sandbox_on_loopback(run):
         assert without_depths(served.json()) == without_depths(printed.json)
 
 
+@pytest.mark.campaign
 def test_on_a_real_desk_with_no_key_it_reads_and_does_not_relay(on_stage, stage):
     with serve("--network", "real.json") as (client, said):
         assert stage.desk.address in said

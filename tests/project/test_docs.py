@@ -62,6 +62,7 @@ def test_a_reference_is_what_the_code_gives(page):
         ("firm", "took out 0.10 USDG"),
     ],
 )
+@pytest.mark.campaign
 def test_an_example_runs(name, last_line, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     runpy.run_path(f"examples/{name}.py", run_name="__main__")

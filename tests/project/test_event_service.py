@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 
 import httpx
+import pytest
 from tenacity import retry, stop_after_delay, wait_fixed
 
 from tests.support.paths import ROOT
@@ -28,6 +29,7 @@ def comes_to_serve(url, accounts):
     assert httpx.get(url, trust_env=False).json() == accounts
 
 
+@pytest.mark.campaign
 def test_it_follows_a_desk_through_a_kill_and_a_reorganisation(forward_stage, tmp_path):
     stage, files = forward_stage, (tmp_path / "desk.json", tmp_path / "accounts.sqlite")
     files[0].write_text(stage.network.to_json())

@@ -86,6 +86,7 @@ def test_a_pages_python_prints_what_it_did(page, capsys):
 
 @pytest.mark.usefixtures("_in_a_clone")
 @pytest.mark.parametrize("name", [each.name.removesuffix(".py.txt") for each in EXAMPLES])
+@pytest.mark.campaign
 def test_an_example_prints_what_it_did(name):
     command = [sys.executable, f"examples/{name}.py.txt"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -62,6 +62,7 @@ def test_the_suite_and_its_child_processes_cannot_leave_loopback(event):
     assert "LeftLoopbackError" in python(f"import sys; sys.audit(*{event!r})").stderr
 
 
+@pytest.mark.campaign
 def test_a_forge_run_with_no_test_in_it_fails():
     command = [ROOT / "scripts" / "forge-test", "--match-test", "thereIsNoSuchTest"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False)

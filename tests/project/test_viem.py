@@ -16,6 +16,7 @@ from tests.support.paths import ROOT
 from vettorix.chain.abi_files import abi_files
 from vettorix.infra.generated import write_generated
 
+pytestmark = pytest.mark.campaign
 _, COMMANDS = fenced("other-languages.md", "sh")
 PRINTED, _ = fenced("other-languages.md", "text")
 EXAMPLE = ROOT / "examples" / "forward_exam.ts"
@@ -90,7 +91,6 @@ def test_viem_decodes_an_error_of_usdg_through_the_forward_exams(run_example, fo
     assert '"enter" reverted.\n\nError: InsufficientFunds()' in ran.stderr
 
 
-@pytest.mark.campaign
 def test_the_manuals_commands_print_what_it_says(tmp_path):
     (key,) = re.findall(r"AGENT_KEY=(\w+)", COMMANDS)
     assert f"give {Account.from_key(key).address}" in COMMANDS

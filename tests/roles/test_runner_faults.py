@@ -20,6 +20,7 @@ from vettorix.infra.home import data_folder
 from vettorix.infra.lock import lock
 from vettorix.roles import Action, Keeper
 
+pytestmark = pytest.mark.campaign
 SEND = "eth_sendRawTransaction"
 
 

@@ -68,6 +68,7 @@ class Listener(Breakout):
         super().on_round(symbol, price)
 
 
+@pytest.mark.campaign
 def test_polled_at_each_round_it_sees_and_does_what_the_backtest_does(hall):
     ahead, in_backtest = expected(Listener), list(HEARD)
     HEARD.clear()

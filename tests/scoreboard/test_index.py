@@ -46,6 +46,7 @@ def fork(season, usdg, minutes):
     world.travel_to(world.now + 60 * minutes)
 
 
+@pytest.mark.campaign
 def test_killed_throttled_and_reorganised_equals_clean(season, path, tmp_path):
     dice, before = random.Random(8056), season.stage.rpc("evm_snapshot")
     fork(season, 70, minutes=50)

@@ -22,6 +22,7 @@ def url(scene, stack):
     return stack.enter_context(serving(create_app(site)))
 
 
+@pytest.mark.campaign
 def test_a_visitor_goes_from_the_wall_to_a_token_and_a_wallet(url, scene, tab):
     fake = scene.deploy(HOSTILE)
     fake.update_multiplier(2 * ONE, scene.stage.world.now).send(scene.stage.firm)

@@ -70,6 +70,7 @@ def test_the_forms_fields_are_the_rules_of_every_button_and_no_address_enters_a_
     assert stage.desk.rules(1) == BUILT
 
 
+@pytest.mark.campaign
 def test_a_repeat_opens_the_newest_attempt_and_again_makes_a_new_one(open_site, stage):
     client = open_site(relay=RelayLimits(per_client=9, per_payee=9))
 

@@ -9,6 +9,7 @@ from vettorix.roles import RelayLimits
 from vettorix.web.sandbox_service import SandboxDeskService
 
 
+@pytest.mark.campaign
 def test_one_term_is_played_at_a_time_and_only_for_a_pass_of_its_own_agent(simulated):
     terms = attrs.evolve(ANY_RULES_PASS, term_seconds=86_400)
     service = SandboxDeskService(simulated, "2026-11-30T12:00Z", terms, RelayLimits(), 0)

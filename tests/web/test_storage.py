@@ -101,6 +101,7 @@ def test_a_model_that_the_assistant_shares_has_its_file_checked_once(stage, mode
         assert checked == [shared.budget]
 
 
+@pytest.mark.campaign
 def test_serve_names_a_damaged_file_and_does_not_start(run):
     overwrite(data_folder() / "relay.sqlite")
     ran = run("serve", "--port", 0)
