@@ -17,6 +17,7 @@ from vettorix.chain.abi_files import abi_files
 from vettorix.infra.generated import write_generated
 
 pytestmark = pytest.mark.campaign
+
 _, COMMANDS = fenced("other-languages.md", "sh")
 PRINTED, _ = fenced("other-languages.md", "text")
 EXAMPLE = ROOT / "examples" / "forward_exam.ts"

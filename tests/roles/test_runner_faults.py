@@ -21,6 +21,7 @@ from vettorix.infra.lock import lock
 from vettorix.roles import Action, Keeper
 
 pytestmark = pytest.mark.campaign
+
 SEND = "eth_sendRawTransaction"
 
 
