@@ -80,10 +80,10 @@ reference: .venv/.dev ## Regenerate the manual's references of the API and the c
 
 bench: .venv-bench/.installed ## Measure speed beside other backtesters; ROUNDS=PATH for real prices
 	.venv-bench/bin/python -m benchmarks.replay $(if $(ROUNDS),--rounds $(ROUNDS))
-	.venv-bench/bin/python -m benchmarks.strategy $(if $(ROUNDS),--rounds $(ROUNDS))
 	.venv-bench/bin/python -m benchmarks.search $(if $(ROUNDS),--rounds $(ROUNDS))
 	.venv-bench/bin/python -m benchmarks.odds
 	.venv-bench/bin/python -m benchmarks.search_command $(if $(ROUNDS),--rounds $(ROUNDS))
+	.venv-bench/bin/python -m benchmarks.strategy $(if $(ROUNDS),--rounds $(ROUNDS))
 
 bench-keeper: .venv/.core node_modules/.installed ## Measure a keeper among many old exams
 	$(BIN)/python -m benchmarks.keeper
