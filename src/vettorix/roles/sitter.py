@@ -85,7 +85,6 @@ class Sitter:
         self._desk, self._terms, self._offer = desk, terms, self.exam.forward.offer
         live = LiveStrategy(strategy, {} if params is None else params)
         require_known(live.symbols, f"exam {exam_id}", self._offer.symbols)
-        self._name = f"{desk.node.chain_id}-{desk.address}-{self.exam.id}"
         self._journal = Journal.of_exam(desk, self.exam.id)
         self._caller, self._feeds = HookCaller(live, self._journal), feeds_of(desk, self._offer)
         self._dollars_per_unit = desk.terms.stake / UNIT / 10**CASH_DECIMALS
@@ -191,7 +190,7 @@ class Sitter:
             _events.log(logging.INFO, "order_dropped", **facts, why="its session is at an end")
             return
         try:
-            with desk.node.once(f"{self._name} {astuple(order)}"):
+            with desk.node.once(f"{self._journal.account} {astuple(order)}"):
                 done = desk.post_order(
                     self.exam.id, order.symbol, order.weight_bps, low=order.low, high=order.high
                 )

@@ -107,7 +107,8 @@ class Journal:
     """One account's part of the journals' file."""
 
     def __init__(self, account: str, path: Path) -> None:
-        self._account = account
+        self.account = account
+        """Names the vault or the exam, with its chain."""
         self._database = Database(path, _MIGRATIONS)
 
     @classmethod
@@ -129,14 +130,14 @@ class Journal:
     @property
     def lock_path(self) -> Path:
         """What the account's one runner holds."""
-        return self._database.path.parent / "locks" / f"runner-{self._account}"
+        return self._database.path.parent / "locks" / f"runner-{self.account}"
 
     def open_days(self, today: date) -> list[DayRecord]:
         """The earlier days that are not finished, and then today."""
         query = """SELECT day, finished, record FROM days
             WHERE account = ?1 AND (day = ?2 OR day < ?2 AND NOT finished) ORDER BY day"""
         with self._database.transaction() as db:
-            rows = db.execute(query, (self._account, today.isoformat())).fetchall()
+            rows = db.execute(query, (self.account, today.isoformat())).fetchall()
         try:
             days = [_record(day, finished, json.loads(text)) for day, finished, text in rows]
         except (BaseValidationError, InputError, KeyError, TypeError, ValueError):
@@ -150,14 +151,14 @@ class Journal:
         """What a strategy, by its name, remembered when it was last saved."""
         query = "SELECT memory FROM strategies WHERE account = ? AND name = ?"
         with self._database.transaction() as db:
-            row = db.execute(query, (self._account, strategy)).fetchone()
+            row = db.execute(query, (self.account, strategy)).fetchone()
         return row[0] if row else None
 
     def remembers_any(self) -> bool:
         """Whether any strategy's memory is saved."""
         query = "SELECT 1 FROM strategies WHERE account = ?"
         with self._database.transaction() as db:
-            return db.execute(query, (self._account,)).fetchone() is not None
+            return db.execute(query, (self.account,)).fetchone() is not None
 
     def save(self, record: DayRecord, memory: str | None = None) -> None:
         """Write a day, and with it any `memory` of its strategy: whole or not at all."""
@@ -165,17 +166,17 @@ class Journal:
         document = asdict(record, filter=lambda each, _: each.name not in left_out)
         document["live"] = record.live and record.live.save()
         document["targets"] = _CONVERTER.unstructure(record.targets)
-        row = self._account, record.day.isoformat(), record.finished, json.dumps(document)
+        row = self.account, record.day.isoformat(), record.finished, json.dumps(document)
         with self._database.transaction(write=True) as db:
             db.execute("INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?)", row)
             if record.targets and memory:
-                db.execute(_SAVE_MEMORY, (self._account, record.targets.strategy, memory))
+                db.execute(_SAVE_MEMORY, (self.account, record.targets.strategy, memory))
 
     def sitting(self, strategy: str) -> Sitting:
         """Where a strategy, by its name, stands in the forward exam that this journal is for."""
         query = "SELECT record FROM sittings WHERE account = ? AND name = ?"
         with self._database.transaction() as db:
-            row = db.execute(query, (self._account, strategy)).fetchone()
+            row = db.execute(query, (self.account, strategy)).fetchone()
         try:
             return _CONVERTER.loads(row[0], Sitting) if row else Sitting()
         except (BaseValidationError, TypeError, ValueError):
@@ -189,16 +190,16 @@ class Journal:
         # A row that is replaced gets a new rowid, above all the others.
         query = "SELECT name FROM sittings WHERE account = ? ORDER BY rowid DESC LIMIT 1"
         with self._database.transaction() as db:
-            row = db.execute(query, (self._account,)).fetchone()
+            row = db.execute(query, (self.account,)).fetchone()
         return row[0] if row else None
 
     def save_sitting(self, sitting: Sitting, strategy: str, memory: str | None = None) -> None:
         """Write that, and with it any `memory` of the strategy: whole or not at all."""
         with self._database.transaction(write=True) as db:
-            row = self._account, strategy, _CONVERTER.dumps(sitting)
+            row = self.account, strategy, _CONVERTER.dumps(sitting)
             db.execute("INSERT OR REPLACE INTO sittings VALUES (?, ?, ?)", row)
             if memory:
-                db.execute(_SAVE_MEMORY, (self._account, strategy, memory))
+                db.execute(_SAVE_MEMORY, (self.account, strategy, memory))
 
 
 def _record(day: str, finished: int, saved: dict[str, Any]) -> DayRecord:
