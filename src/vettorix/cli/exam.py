@@ -164,12 +164,8 @@ def verify(target: Target, exam_id: int, examiner: str | None) -> None:
 @sends
 def resign(target: Target, exam_id: int) -> None:
     """Give a forward exam up, as its payee. It fails for good, and its fee is not refunded."""
-    found, contract = target.desk.exam(exam_id), target.desk.forward_exams()
-    if not (found.forward and contract):
-        raise InputError(
-            f"Exam {exam_id} is a replay exam, and only a forward one can be resigned."
-        )
-    desk = target.signing(found.payee)
+    contract = target.forward_exams(exam_id)
+    desk = target.signing(target.desk.exam(exam_id).payee)
     contract.resign(exam_id).call(sender=desk.signer)
     what = f"resign exam {exam_id}. It fails for good, even if it has reached its target ungraded."
     target.confirm(desk.signer, what)

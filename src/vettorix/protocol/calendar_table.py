@@ -6,7 +6,7 @@ from typing import Final, Self
 from attrs import frozen
 
 from vettorix.errors import InputError
-from vettorix.protocol.calendar import Day, Session, is_trading_day, to_day
+from vettorix.protocol.calendar import Day, Session, is_trading_day, to_day, trading_days_before
 
 TRADING: Final = 1
 EARLY_CLOSE: Final = 2
@@ -85,6 +85,13 @@ class CalendarTable:
         days = _days(max(to_day(first), self.first_day), min(to_day(last), self.last_day))
         pairs = (Disagreement(day, self.session(day), _in_calendar(day)) for day in days)
         return tuple(pair for pair in pairs if pair.table != pair.calendar)
+
+    def disagreements_ahead(self, today: date, pool_days: int) -> tuple[Disagreement, ...]:
+        """List those that can still count: from the pool of an exam committed `today` onward.
+
+        :meta private:
+        """
+        return self.disagreements(trading_days_before(today, pool_days)[0], self.last_day)
 
 
 def day_number(day: date) -> int:

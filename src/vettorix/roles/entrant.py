@@ -11,7 +11,7 @@ from vettorix.infra import Network
 from vettorix.infra.formats import format_count
 from vettorix.roles.candidate import newest_exams
 from vettorix.roles.runner.journal import Journal
-from vettorix.trading.strategy.memory import LiveStrategy
+from vettorix.trading.strategy.memory import LiveStrategy, class_in
 
 # An unplanned closure or two may be in a firm's calendar before it is in this library's.
 _MAX_ODD_DAYS: Final = 3
@@ -54,7 +54,7 @@ def find_forward_exam(
             sitter = Journal.of_exam(desk, exam.id).last_sitter()
             raise InputError(
                 f"Your exam {exam.id} is under way, on {', '.join(symbols)} for the payee "
-                f"{exam.payee}{f', with {_class_in(sitter)}' if sitter else ''}. Give those to go "
+                f"{exam.payee}{f', with {class_in(sitter)}' if sitter else ''}. Give those to go "
                 f"on with it, --take-over {exam.id} to post this strategy's orders in it, or "
                 f"--after {own[0][0].id} to pay for another."
             )
@@ -68,13 +68,8 @@ def _is_own(exam: Exam, signer: Address) -> bool:
 def _is_sat_by(desk: Desk, exam_id: int, symbols: Sequence[str], strategy: LiveStrategy) -> bool:
     """Where no journal says, as on a new machine, its symbols must be the very same."""
     if sitter := Journal.of_exam(desk, exam_id).last_sitter():
-        return _class_in(sitter) == _class_in(strategy.name)
+        return class_in(sitter) == class_in(strategy.name)
     return set(symbols) == set(strategy.symbols)
-
-
-def _class_in(name: str) -> str:
-    """A strategy's name in a journal, without its parameters and symbols."""
-    return name.partition(" {")[0]
 
 
 def check_offer(desk: Desk, offer: ForwardOffer, network: Network) -> list[str]:

@@ -185,8 +185,8 @@ class Examiner(ContractHandle[ExaminerContract]):
 
         `pool_days` is that of the Desk's terms.
         """
-        table, first = self.table(), trading_days_before(today, pool_days)[0]
-        found = [f"{each}." for each in table.disagreements(first, table.last_day)]
+        table = self.table()
+        found = [f"{each}." for each in table.disagreements_ahead(today, pool_days)]
         if gap := _gap(table, today, pool_days):
             found.append(gap)
         elif table.last_day < today + _NOTICE:

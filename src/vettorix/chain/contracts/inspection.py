@@ -23,7 +23,7 @@ from vettorix.errors import ChainError, ContractError, NodeError
 from vettorix.infra.arguments import expect
 from vettorix.infra.formats import format_count, format_price, format_time, format_usdg
 from vettorix.infra.network import Network
-from vettorix.protocol.calendar import trading_days_before, utc_day
+from vettorix.protocol.calendar import utc_day
 from vettorix.protocol.units import PRICE_DECIMALS
 
 # A holiday weekend silences a feed for up to four days.
@@ -82,11 +82,10 @@ def check_calendar(desk: Desk) -> list[Finding]:
     def check() -> str:
         if not (examiner := Examiner.of(desk)):
             return "there is none, since no Examiner grades"
-        today, last = utc_day(desk.node.block().timestamp), examiner.last_day()
-        odd = examiner.disagreements(trading_days_before(today, desk.terms.pool_days)[0], last)
-        if odd:
+        today, table = utc_day(desk.node.block().timestamp), examiner.table()
+        if odd := table.disagreements_ahead(today, desk.terms.pool_days):
             raise _WrongError(f"it differs on {format_count(len(odd), 'day')}. {odd[0]}")
-        return f"the same as this library's, to {last}"
+        return f"the same as this library's, to {table.last_day}"
 
     return list(_run({"calendar": check}))
 

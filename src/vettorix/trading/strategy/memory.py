@@ -171,6 +171,11 @@ def _journal_name(strategy: Strategy, symbols: tuple[str, ...]) -> str:
     return f"{kind.__module__}.{kind.__qualname__} {strategy.params} {symbols}"
 
 
+def class_in(name: str) -> str:
+    """Cut a `LiveStrategy.name` down to its class, without the parameters and symbols."""
+    return name.partition(" {")[0]
+
+
 class _StatePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Saves a lambda whole, and whatever has a name by that name, so that it can be edited."""
 
