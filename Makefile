@@ -48,11 +48,11 @@ coverage: node_modules/.installed ## Fail unless tests reach every line and bran
 	scripts/forge-coverage
 
 mutants: .venv/.dev node_modules/.installed ## Plant bugs in the contracts, and see each one caught
-	$(BIN)/python -m scripts.mutants
+	$(BIN)/python -m scripts.mutants $(ONLY)
 
 proofs: .venv/.core .venv-halmos/.installed node_modules/.installed ## Prove properties of the contracts
 	.venv-halmos/bin/python -m scripts.proofs.check_integers
-	$(BIN)/python -m scripts.proofs
+	$(BIN)/python -m scripts.proofs $(ONLY)
 
 gas: .venv/.dev node_modules/.installed ## Rewrite the gas snapshots
 	UPDATE_GAS=1 $(BIN)/pytest --quiet tests/parity/examiner/test_exams.py tests/parity/forward/test_gas.py
@@ -67,7 +67,7 @@ fuzz: ## Run the same properties, far longer and on new seeds
 	$(MAKE) --no-print-directory --keep-going fuzz-contracts fuzz-python
 
 fuzz-contracts:
-	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$$(date +%s) $(MAKE) --no-print-directory test-contracts
+	FOUNDRY_PROFILE=deep FOUNDRY_FUZZ_SEED=$(shell date +%s) $(MAKE) --no-print-directory test-contracts
 
 fuzz-python:
 	HYPOTHESIS_PROFILE=deep $(MAKE) --no-print-directory --keep-going test-python campaigns

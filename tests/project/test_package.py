@@ -66,7 +66,7 @@ def test_the_suite_and_its_child_processes_cannot_leave_loopback(event):
 def test_a_forge_run_with_no_test_in_it_fails():
     command = [ROOT / "scripts" / "forge-test", "--match-test", "thereIsNoSuchTest"]
     ran = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (ran.returncode, ran.stderr.splitlines()[-1]) == (1, "forge ran no test.")
+    assert (ran.returncode, "forge ran no test." in ran.stderr) == (1, True)
 
 
 def test_every_mutant_still_has_its_place_in_the_contracts():

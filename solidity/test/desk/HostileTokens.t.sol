@@ -119,7 +119,8 @@ contract HostileTokensTest is AccountTest {
         Turncoat token = turn(address(stock));
         token.play(ANYONE, TRANSFER, Trick.Reenter);
 
-        bytes[10] memory calls = [
+        bytes[11] memory calls = [
+            abi.encodeCall(desk.payOut, open),
             abi.encodeCall(desk.quashUnderFloor, open),
             abi.encodeCall(desk.close, (id, address(healthy), 1e15)),
             abi.encodeCall(desk.fund, passed),

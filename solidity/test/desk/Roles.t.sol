@@ -144,8 +144,9 @@ contract RolesTest is DeskTest {
 
     function testFuzz_OnlyTheFirmMakesTheFirmsCalls(address caller) public {
         vm.assume(caller != firm);
-        bytes[8] memory calls = [
+        bytes[9] memory calls = [
             abi.encodeCall(desk.fund, 1),
+            abi.encodeCall(desk.setForwardExams, stranger),
             abi.encodeCall(desk.setGuardTerms, desk.guardTerms()),
             abi.encodeCall(desk.sweep, (address(usdg), stranger, 0)),
             abi.encodeCall(desk.setToken, (address(stock), 1)),

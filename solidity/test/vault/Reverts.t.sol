@@ -23,8 +23,9 @@ contract RevertsTest is VaultTest {
         isRefused(order, Code.QUASHED);
     }
 
-    function test_RevertWhen_TheOwnerTrades() public {
+    function test_RevertWhen_TheOwnerOrAStrangerTrades() public {
         reverts(owner, encoded(buy(2e6), REASON), errorOf(IWritVault.NotAgent.selector));
+        reverts(stranger, encoded(buy(2e6), REASON), errorOf(IWritVault.NotAgent.selector));
     }
 
     function test_AReasonMayHave280BytesWhateverItsCharacters() public {
