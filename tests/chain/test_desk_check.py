@@ -68,14 +68,25 @@ def test_a_feed_a_token_or_a_market_that_is_not_the_networks_own_is_named(stage)
         return attrs.evolve(stage.network, symbols=symbols)
 
     assert wrong(stage, with_symbols(symbols | {"NVDA": attrs.evolve(nvda, feed=tsla.feed)})) == {
-        "feeds, tokens": f"NVDA's feed is {nvda.feed}, not sandbox's own {tsla.feed}"
+        "Desk's stocks": f"NVDA's feed is {nvda.feed}, not sandbox's own {tsla.feed}"
     }
     assert wrong(stage, with_symbols({"GME": nvda})) == {
-        "feeds, tokens": "NVDA has the token of GME"
+        "Desk's stocks": "NVDA has the token of GME"
     }
     assert list(wrong(stage, attrs.evolve(stage.network, usdg=nvda.token))) == ["Desk's factory"]
     unknown = check_desk(stage.desk, with_symbols({"NVDA": nvda}))[-1]
     assert "NOT CHECKED for AAPL, TSLA" in unknown.detail
+
+
+def test_a_pool_that_is_not_the_networks_own_is_named_while_its_stock_is_offered(stage):
+    nvda = stage.network.symbols["NVDA"]
+    symbols = {**stage.network.symbols, "NVDA": attrs.evolve(nvda, fee=10_000)}
+    network = attrs.evolve(stage.network, symbols=symbols)
+    assert wrong(stage, network) == {
+        "Desk's stocks": f"NVDA's fee tier is {nvda.fee}, not sandbox's own 10000"
+    }
+    stage.desk.using(stage.firm).set_allow("NVDA", allowed=False)
+    assert wrong(stage, network) == {}
 
 
 def test_on_a_built_in_chain_a_firms_file_is_not_believed(stage):

@@ -154,7 +154,7 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
         "NVDA token": "it calls itself 'TSLA'",
         "NVDA pool": "there is none at the fee tier 500",
         "Desk": "it lists NVDA otherwise",
-        "feeds, tokens": f"NVDA's token is {symbols['NVDA']['token']}, "
+        "Desk's stocks": f"NVDA's token is {symbols['NVDA']['token']}, "
         f"not local's own {symbols['TSLA']['token']}",
     }
     registry, dollar, ether = "0x" + "11" * 20, "0x" + "22" * 20, symbols["NVDA"]["feed"]

@@ -8,9 +8,10 @@ import pytest
 from tests.cli.test_exam import BOUNCE
 from vettorix import Desk, Examiner, backtest
 from vettorix.chain.bindings.errors import OfferChanged
-from vettorix.errors import InputError
+from vettorix.errors import ChainError, InputError
 from vettorix.lab.backtest.orders import read_orders
 from vettorix.protocol import ForwardTerms
+from vettorix.roles.entrant import check_offer
 
 HOLD = """from vettorix import Strategy
 class Hold(Strategy):
@@ -144,15 +145,23 @@ def test_the_backtest_comes_first_and_a_strategy_that_fails_it_pays_nothing(run,
     assert "NVDA, on 3 sessions from 2026-10-26 to 2026-10-28" in run(*SIT).err
 
 
-def test_a_feed_that_is_not_the_networks_is_refused(run, hall, tmp_path):
+def test_a_feed_or_a_pool_that_is_not_the_networks_is_refused(run, hall, tmp_path):
     stocks = hall.network.symbols
-    other = attrs.evolve(stocks["NVDA"], feed=stocks["TSLA"].feed)
-    for symbols in ({**stocks, "NVDA": other}, {"TSLA": stocks["TSLA"]}):
+    feed = attrs.evolve(stocks["NVDA"], feed=stocks["TSLA"].feed)
+    pool = attrs.evolve(stocks["NVDA"], fee=10_000)
+    for symbols in ({**stocks, "NVDA": feed}, {**stocks, "NVDA": pool}, {"TSLA": stocks["TSLA"]}):
         (tmp_path / "sandbox.json").write_text(
             attrs.evolve(hall.network, symbols=symbols).to_json()
         )
         ran = run(*SIT, "--yes")
         assert (ran.code, "No fee was paid" in ran.err, paid(hall)) == (1, True, 0)
+
+
+def test_an_offer_is_checked_though_the_listings_are_right_again(hall):
+    offer = hall.desk.forward_offer(["NVDA"])
+    stocks = (attrs.evolve(offer.stocks[0], fee=10_000),)
+    with pytest.raises(ChainError, match="NVDA's fee tier is 10000, not"):
+        check_offer(hall.desk, attrs.evolve(offer, stocks=stocks), hall.network)
 
 
 @pytest.mark.parametrize("which", ["desk", "forward"])

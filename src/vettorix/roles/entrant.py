@@ -5,7 +5,7 @@ from typing import Final
 
 from vettorix.chain import Desk, Exam, ForwardOffer, check_desk
 from vettorix.chain.abi.address import Address, AddressLike, to_address
-from vettorix.chain.contracts.desk_check import reference_network
+from vettorix.chain.contracts.desk_check import listing_faults, reference_network
 from vettorix.errors import ChainError, InputError
 from vettorix.infra import Network
 from vettorix.infra.formats import format_count
@@ -73,7 +73,7 @@ def _is_sat_by(desk: Desk, exam_id: int, symbols: Sequence[str], strategy: LiveS
 
 
 def check_offer(desk: Desk, offer: ForwardOffer, network: Network) -> list[str]:
-    """Check the Desk's code, and an offer's feeds, tokens and calendar. Return what was found.
+    """Check the Desk's code, and an offer's stocks and calendar. Return what was found.
 
     Raises:
         ChainError: Something is false, or cannot be checked.
@@ -82,10 +82,11 @@ def check_offer(desk: Desk, offer: ForwardOffer, network: Network) -> list[str]:
     findings = check_desk(desk, network)
     faults = [f"{each.subject}: {each.detail}" for each in findings if not each.ok]
     for each in offer.stocks:
-        if (stock := own.symbols.get(each.symbol)) is None:
+        if each.symbol in own.symbols:
+            # The firm can list a symbol otherwise for just the moment at which the offer is read.
+            faults += [f for f in listing_faults(each, own) if f not in "".join(faults)]
+        else:
             faults.append(f"{own.name} lacks {each.symbol}, so its feed cannot be checked")
-        elif (each.feed, each.token) != (to_address(stock.feed), to_address(stock.token)):
-            faults.append(f"the feed or the token of {each.symbol} is not {own.name}'s own")
     odd = offer.calendar.disagreements(offer.calendar.first_day, offer.calendar.last_day)
     if len(odd) > _MAX_ODD_DAYS:
         faults.append(f"its calendar is wrong on {format_count(len(odd), 'day')}: {odd[0]}")

@@ -9,6 +9,7 @@ from vettorix.chain.bindings.factory import WritFactoryContract
 from vettorix.chain.bindings.guard import GuardContract
 from vettorix.chain.bindings.vault import WritVaultContract
 from vettorix.chain.contracts.desk import Desk
+from vettorix.chain.contracts.listing import Listing
 from vettorix.chain.contracts.releases import is_genuine
 from vettorix.errors import ChainError
 from vettorix.infra.network import Network, built_in_network
@@ -58,17 +59,12 @@ def check_factory(desk: Desk, network: Network) -> str:
 
 
 def check_listings(desk: Desk, network: Network) -> str:
-    """Each symbol's feed and token. One that the network lacks is named, and not vouched for."""
+    """Each symbol's feed, token and pool. One that the network lacks is named, not vouched for."""
     owners = {to_address(stock.token): symbol for symbol, stock in network.symbols.items()}
     faults, same, unknown = [], [], []
     for each in desk.listings():
-        if stock := network.symbols.get(each.symbol):
-            pairs = {"feed": (each.feed, stock.feed), "token": (each.token, stock.token)}
-            faults += [
-                f"{each.symbol}'s {part} is {listed}, not {network.name}'s own {own}"
-                for part, (listed, own) in pairs.items()
-                if listed != to_address(own)
-            ]
+        if each.symbol in network.symbols:
+            faults += listing_faults(each, network)
             same.append(each.symbol)
         elif each.token in owners:
             faults.append(f"{each.symbol} has the token of {owners[each.token]}")
@@ -79,3 +75,20 @@ def check_listings(desk: Desk, network: Network) -> str:
     found = [f"{network.name}'s own for {', '.join(same)}"] * bool(same)
     found += [f"NOT CHECKED for {', '.join(unknown)}, which {network.name} lacks"] * bool(unknown)
     return "; ".join(found) or "it lists none"
+
+
+def listing_faults(listing: Listing, network: Network) -> list[str]:
+    """Say where a listing differs from the stock of that symbol in `network`."""
+    stock = network.symbols[listing.symbol]
+    pairs: dict[str, tuple[object, object]] = {
+        "feed": (listing.feed, to_address(stock.feed)),
+        "token": (listing.token, to_address(stock.token)),
+    }
+    # The tier picks the pool. One at another tier may be empty, or be the firm's to empty.
+    if listing.allowed:
+        pairs["fee tier"] = listing.fee, stock.fee
+    return [
+        f"{listing.symbol}'s {part} is {listed}, not {network.name}'s own {own}"
+        for part, (listed, own) in pairs.items()
+        if listed != own
+    ]

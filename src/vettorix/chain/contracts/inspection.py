@@ -60,7 +60,7 @@ def check_network(network: Network, node: Node) -> Iterator[Finding]:
 
 
 def check_desk(desk: Desk, network: Network) -> list[Finding]:
-    """Check that `desk` and its factory have genuine code, and the feeds and tokens of `network`.
+    """Check that `desk` has genuine code and factory, and `network`'s feeds, tokens and pools.
 
     On a chain that the library has built in, those addresses are used in place of `network`'s. A
     failed check is a `Finding` that is not `ok`, and no error.
@@ -71,7 +71,7 @@ def check_desk(desk: Desk, network: Network) -> list[Finding]:
     checks: dict[str, Callable[[], str]] = {
         "Desk's code": partial(desk_check.check_code, desk),
         "Desk's factory": partial(desk_check.check_factory, desk, own),
-        "feeds, tokens": partial(desk_check.check_listings, desk, own),
+        "Desk's stocks": partial(desk_check.check_listings, desk, own),
     }
     return list(_run(checks))
 
