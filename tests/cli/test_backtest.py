@@ -61,6 +61,13 @@ def test_an_exam_has_the_target_floor_and_length_of_the_terms_unless_a_flag_diff
     assert run(*exam, "--floor-bps", 70).json["terms"] == asked | {"floorBps": 70}
 
 
+def test_an_exam_says_its_terms_and_counts_a_position_that_it_ends_with(run):
+    exam = "backtest", CROSS, *SPAN, "--exam", "--floor-bps", 1, "--stake", 500, "--shuffles", 0
+    shown = " ".join(run(*exam).out.split())
+    assert "Trades 0, and 1 still open" in shown
+    assert "The target is +8.00% and the floor -0.01%, on a stake of 500.00 USDG." in shown
+
+
 def test_rules_run_too_and_only_an_exam_has_a_verdict(run):
     found = run("backtest", "examples/rules.json", *SPAN, "--shuffles", 0, "--json").json
     assert (found["symbols"], found["trades"] > 5, "passed" in found) == (

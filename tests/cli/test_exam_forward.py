@@ -6,12 +6,13 @@ import attrs
 import pytest
 
 from tests.cli.test_exam import BOUNCE
-from vettorix import Desk, Examiner, backtest
+from vettorix import Desk, Examiner, backtest, load_strategy
 from vettorix.chain.bindings.errors import OfferChanged
-from vettorix.errors import ChainError, InputError
+from vettorix.errors import BusyError, ChainError, InputError
 from vettorix.lab.backtest.orders import read_orders
 from vettorix.protocol import ForwardTerms
-from vettorix.roles.entrant import check_offer
+from vettorix.roles.entrant import Entrant, check_offer
+from vettorix.trading.strategy.memory import LiveStrategy
 
 HOLD = """from vettorix import Strategy
 class Hold(Strategy):
@@ -20,6 +21,7 @@ class Hold(Strategy):
         self.order("NVDA", 1)
     on_close = on_open
 """
+OTHER = "0x" + "12" * 20
 SIT = "exam", "sit", "hold.py", "--forward", "--once"
 
 
@@ -84,7 +86,6 @@ def test_only_after_costs_a_second_fee_and_only_once(run, hall, tmp_path):
     again = *SIT, "--after", 1, "--no-backtest", "--json"
     assert [run(*again).json["id"] for _ in "12"] == [2, 2]
     assert run("exam", "resign", 2).out == "Exam 2 is resigned.\n"
-    assert run("exam", "resign", 2).code == 1
     found = run(*again).json
     assert (found["id"], found["status"], paid(hall)) == (2, "failed", 2)
 
@@ -108,9 +109,62 @@ def test_another_file_posts_no_order_unless_it_is_told_to_take_over(run, hall, t
     assert (run(*SIT).code, paid(hall)) == (2, 2)
 
 
-def test_with_no_journal_a_strategy_on_fewer_symbols_is_not_taken_for_the_exams(run, hall):
-    hall.desk.using(hall.candidate).enter(["NVDA", "TSLA"])
-    assert "--take-over 1" in run(*SIT).err
+def test_after_an_ending_no_edit_or_other_payee_costs_a_fee(run, hall, tmp_path):
+    run(*SIT, "--no-backtest")
+    run("exam", "resign", 1)
+    assert "has ended. To pay for another exam, give --after 1" in run(*SIT, "--payee", OTHER).err
+    run(*SIT, "--no-backtest", "--after", 1)
+    run("exam", "resign", 2)
+    (tmp_path / "hold.py").write_text(HOLD.replace("NVDA", "TSLA"))
+    for flags in ((), ("--after", 1)):
+        assert "give --after 2" in run(*SIT, *flags).err
+    assert paid(hall) == 2
+
+
+def test_an_exam_that_this_data_folder_does_not_know_must_be_taken_over(run, hall):
+    hall.world.give(hall.firm, usdg_units=hall.desk.terms.entry_fee)
+    hall.desk.using(hall.firm).enter(["NVDA"], agent=hall.candidate, payee=hall.payee)
+    hall.at(0, 1)
+    assert "give --take-over 1" in run(*SIT).err
+    assert "cannot be changed" in run(*SIT, "--take-over", 1, "--payee", OTHER).err
+    assert hall.desk.orders(1) == ()
+    run(*SIT, "--take-over", 1, "--payee", hall.payee.address)
+    assert (len(hall.desk.orders(1)), run(*SIT).code, paid(hall)) == (1, 0, 0)
+
+
+def entrant(hall, file):
+    return Entrant(hall.desk.using(hall.candidate), LiveStrategy(load_strategy(file), {}), None)
+
+
+def test_of_two_that_start_together_one_pays_and_the_exam_is_its_own(hall, tmp_path):
+    (tmp_path / "other.py").write_text(HOLD)
+    first, second = entrant(hall, "hold.py"), entrant(hall, "other.py")
+    assert first.find(None) is second.find(None) is None
+    offer = hall.desk.forward_offer(["NVDA"])
+    first.enter(offer)
+    with pytest.raises(BusyError, match="has just got exam 1"):
+        second.enter(offer)
+    assert paid(hall) == 1
+
+    # Nothing has sat it yet, as after a crash while the fee was on its way.
+    assert entrant(hall, "hold.py").find(None).id == 1
+    with pytest.raises(InputError, match=r"It is sat by hold\.py:Hold\."):
+        entrant(hall, "other.py").find(None)
+
+
+def test_resigning_shows_the_exam_and_spares_one_that_is_won(run, hall):
+    run(*SIT, "--no-backtest")
+    for minutes in (0, 390):
+        hall.at(0, minutes)
+        run(*SIT)
+    hall.at(1, 389)
+    assert "has reached its target, and resigning would fail it" in run("exam", "resign", 1).err
+    assert hall.desk.exam(1).grade is None
+
+    assert "Your exam 1 is under way too" in run(*SIT, "--no-backtest", "--after", 1).err
+    assert "Symbols: NVDA" in run("exam", "resign", 2).err
+    assert "Exam 2 has already ended. Its payee resigned" in run("exam", "resign", 2).err
+    assert "It ended with no round graded." in run("exam", "status", 2).out
 
 
 def test_the_log_says_each_order_fill_and_close_in_words(run, hall):
@@ -126,7 +180,8 @@ def test_the_log_says_each_order_fill_and_close_in_words(run, hall):
 
 def test_paper_trading_has_the_desks_stake(run, hall):
     hall.at(1, 5)
-    assert '"cash": 1000000000' in run("run", "hold.py", "--dry-run", "--once").err
+    said = run("run", "hold.py", "--dry-run", "--once").err
+    assert ('"cash": 1000000000' in said, "on paper, with 1000.00 USDG" in said) == (True, True)
 
 
 def test_a_key_with_no_ether_is_told_so(run, hall):

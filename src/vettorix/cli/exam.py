@@ -8,6 +8,8 @@ from vettorix import roles
 from vettorix.chain import Examiner, check_desk
 from vettorix.chain.abi.address import to_address
 from vettorix.chain.contracts.exam import parse_exam_id
+from vettorix.chain.contracts.exam_details import read_exam_details
+from vettorix.chain.contracts.forward_details import describe_forward
 from vettorix.chain.contracts.grading import Grader
 from vettorix.cli.exam_forward import ForwardFlags, show_status, sit_forward, verify_forward
 from vettorix.cli.options import only_with, read_rules
@@ -16,6 +18,7 @@ from vettorix.cli.service import polling_options
 from vettorix.cli.strategy_options import param_option
 from vettorix.cli.target import Target, exam_argument, reads, sends
 from vettorix.errors import InputError
+from vettorix.protocol.forward import Ending
 from vettorix.render.terminal import render_result
 from vettorix.roles.runner.runner import POLL_SECONDS
 from vettorix.sandbox.anvil import AnvilSandbox
@@ -43,7 +46,7 @@ def exam() -> None:
     "--take-over",
     metavar="ID",
     type=parse_exam_id,
-    help="Post the orders in this forward exam, which another strategy began.",
+    help="Post the orders in this forward exam, which another strategy or machine began.",
 )
 @click.option(
     "--wait",
@@ -86,7 +89,7 @@ def sit(
     only_with(
         "--forward", forward, "params", "no_backtest", "once", "seconds", "after", "take_over"
     )
-    only_with("an entry, not --take-over", take_over is None, "after", "payee")
+    only_with("an entry, not --take-over", take_over is None, "after")
     only_with("a replay exam", not forward, "agent", "wait")
     if forward:
         flags = ForwardFlags(
@@ -165,10 +168,21 @@ def verify(target: Target, exam_id: int, examiner: str | None) -> None:
 def resign(target: Target, exam_id: int) -> None:
     """Give a forward exam up, as its payee. It fails for good, and its fee is not refunded."""
     contract = target.forward_exams(exam_id)
-    desk = target.signing(target.desk.exam(exam_id).payee)
+    details = read_exam_details(target.desk, exam_id)
+    found, standing = details.exam, details.standing
+    if found.grade:
+        raise InputError(f"Exam {exam_id} has already ended. {details.next_step}")
+    if standing and standing.ending is Ending.TARGET:
+        raise InputError(
+            f"Exam {exam_id} has reached its target, and resigning would fail it. After that "
+            f"session's close, run `vettorix desk grade {exam_id}`."
+        )
+    desk = target.signing(found.payee)
     contract.resign(exam_id).call(sender=desk.signer)
-    what = f"resign exam {exam_id}. It fails for good, even if it has reached its target ungraded."
-    target.confirm(desk.signer, what)
+    what = f"resign exam {exam_id}. It fails for good, and its fee is not refunded."
+    assert found.forward is not None
+    rows = describe_forward(found.forward, standing).items()
+    target.confirm(desk.signer, "\n  ".join([what, *(f"{name}: {text}" for name, text in rows)]))
     target.show(desk.resign(exam_id).to_dict(), f"Exam {exam_id} is resigned.")
 
 

@@ -27,7 +27,7 @@ from vettorix.lab import Backtester, Costs
 from vettorix.lab.backtest import backtest
 from vettorix.lab.backtest.report import describe_span
 from vettorix.render.forward import render_standing
-from vettorix.roles.entrant import check_offer, find_forward_exam
+from vettorix.roles.entrant import Entrant, check_offer
 from vettorix.trading.strategy.loading import StrategyLike
 from vettorix.trading.strategy.memory import LiveStrategy
 
@@ -53,24 +53,29 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
         params = read_params(strategy, flags.params)
         live = LiveStrategy(strategy, params)
         desk = target.signing("candidate")
-        assert desk.signer is not None
-        payee = to_address(flags.payee or desk.signer, "payee")
+        entrant = Entrant(desk, live, flags.payee)
         if flags.take_over is None:
-            exam = find_forward_exam(desk, live, flags.payee, after=flags.after)
+            exam = entrant.find(flags.after)
         else:
-            exam = desk.exam(flags.take_over)
+            exam = _to_take_over(desk.exam(flags.take_over), flags.payee)
+        for other in entrant.exams:
+            if not other.grade and other.id != (exam and exam.id):
+                say(f"Your exam {other.id} is under way too. This command posts no order in it.")
+        is_new = exam is None
         if exam is None:
             offer = _read_offer(target, desk, live.symbols)
             say(f"The Desk at {desk.address}:", *_indent(check_offer(desk, offer, target.network)))
             if not flags.skip_backtest:
                 say("The backtest:", *_indent(_backtest(target, desk, offer, strategy, params)))
+            payee = to_address(flags.payee or desk._signer, "payee")
             target.confirm(desk.signer, _describe_entry(desk, offer, payee))
-            exam = _enter(desk, offer, payee)
-        elif exam.forward and not exam.grade:
-            what = f"go on posting the orders of {flags.file} in exam {exam.id}. Its fee is paid."
-            target.confirm(desk.signer, what)
+            exam = entrant.enter(offer)
+            say(f"Entered exam {exam.id}.")
 
         sitter = roles.Sitter(desk, exam.id, strategy, params=params)
+        if not (is_new or exam.grade):
+            what = f"go on posting the orders of {flags.file} in exam {exam.id}. Its fee is paid."
+            target.confirm(desk.signer, what)
         with service() as stop:
             if flags.once:
                 sitter.poll()
@@ -80,7 +85,8 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
         say(f"The strategy failed, so it buys nothing more in that session. {sitter.failure}")
     if sitter.exam.grade:
         verify_forward(target, exam.id)
-        say(f"Give --after {exam.id} to enter another, for a new fee.")
+        last = max(each.id for each in [exam, *entrant.exams])
+        say(f"Give --after {last} to enter another, for a new fee.")
     else:
         show_status(target, exam.id)
 
@@ -104,6 +110,12 @@ def verify_forward(target: Target, exam_id: int) -> None:
             console().print(line, style=None if verification.ok else "bold red", soft_wrap=True)
     if not verification.ok:
         raise SystemExit(1)
+
+
+def _to_take_over(exam: Exam, payee: str | None) -> Exam:
+    if payee and to_address(payee, "payee") != exam.payee:
+        raise InputError(f"The payee of exam {exam.id} is {exam.payee}, and cannot be changed.")
+    return exam
 
 
 def _read_offer(target: Target, desk: Desk, symbols: tuple[str, ...]) -> ForwardOffer:
@@ -152,7 +164,8 @@ def _backtest(
         return [f"There is none. {error}"]
     trades = format_count(len(result.trades), "trade")
     summary = f"{describe_span(result)}: {format_bps(result.score_bps)} in {trades}."
-    return [summary, *result.findings()]
+    once = f"That is one attempt, begun on {first}. Another first day can give another result."
+    return [summary, *result.findings(), once]
 
 
 def _describe_entry(desk: Desk, offer: ForwardOffer, payee: str) -> str:
@@ -174,15 +187,6 @@ def _describe_entry(desk: Desk, offer: ForwardOffer, payee: str) -> str:
     ]
     fee = f"pay {format_usdg(terms.entry_fee)}, which is never refunded, for a forward exam."
     return "\n".join([fee, *_indent(lines)])
-
-
-def _enter(desk: Desk, offer: ForwardOffer, payee: str) -> Exam:
-    exam = desk.enter(offer, payee=payee)
-    if exam.grade:
-        # An interrupted entry's receipt was still waiting to be handed over.
-        exam = desk.enter(offer, payee=payee)
-    say(f"Entered exam {exam.id}.")
-    return exam
 
 
 def _indent(lines: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from vettorix.cli.strategy_options import param_option, prints_to_stderr, read_p
 from vettorix.cli.target import Target, sends
 from vettorix.cli.views import render_report
 from vettorix.errors import InputError, StrategyError
-from vettorix.infra.formats import format_time
+from vettorix.infra.formats import format_time, format_usdg
 from vettorix.protocol import Refusal
 from vettorix.protocol.terms import DEFAULT_TERMS
 from vettorix.roles import Report, Runner
@@ -100,7 +100,9 @@ def _on_paper(
     else:
         traded, terms = as_strategy(read_strategy(file)), target.desk.terms
     terms, values = with_stake(terms, stake), read_params(traded, params)
-    return Runner.on_paper(traded, target.network, target.node, terms, params=values)
+    runner = Runner.on_paper(traded, target.network, target.node, terms, params=values)
+    say(f"Trading on paper, with {format_usdg(terms.stake)} each day. Nothing is sent.")
+    return runner
 
 
 def _in_vault(

@@ -13,7 +13,8 @@ from vettorix.render.terminal import price_warnings
 def render_standing(result: ForwardResult) -> RenderableType:
     """The worth at each round, between the floor and the target."""
     if not result.curve:
-        return Text("No round of its sessions has come yet.")
+        why = "It ended with no round graded." if result.ending else "No round has come yet."
+        return Text(why)
     limits = (
         UNIT * (BPS + bps) // BPS for bps in (-result.terms.floor_bps, result.terms.target_bps)
     )

@@ -29,7 +29,7 @@ def find_recent_exam(
     return next((e for e in recent if (e.sender, e.rules_hash, e.agent, e.payee) == wanted), None)
 
 
-def newest_exams(desk: Desk, seconds: int) -> Iterator[Exam]:
+def newest_exams(desk: Desk, seconds: float) -> Iterator[Exam]:
     """Give the exams that began less than so many seconds ago, newest first."""
     with desk.node.pinned() as block:
         newest = desk.exam_count()

@@ -1,75 +1,118 @@
 """Before a forward exam's fee is paid: is the Desk true, and has it been paid already?"""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Final
 
-from vettorix.chain import Desk, Exam, ForwardOffer, check_desk
-from vettorix.chain.abi.address import Address, AddressLike, to_address
+from vettorix.chain import Block, Desk, Exam, ForwardOffer, check_desk
+from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.contracts.desk_check import listing_faults, reference_network
-from vettorix.errors import ChainError, InputError
+from vettorix.chain.tx.send_options import sending
+from vettorix.errors import BusyError, ChainError, InputError
 from vettorix.infra import Network
 from vettorix.infra.formats import format_count
 from vettorix.roles.candidate import newest_exams
 from vettorix.roles.runner.journal import Journal
 from vettorix.trading.strategy.memory import LiveStrategy, class_in
+from vettorix.trading.strategy.sitting import Sitting
 
 # An unplanned closure or two may be in a firm's calendar before it is in this library's.
 _MAX_ODD_DAYS: Final = 3
-# 255 sessions, and 30 days each to be graded and funded.
-_LONGEST_EXAM_SECONDS: Final = 450 * 86_400
 
 
-def find_forward_exam(
-    desk: Desk, strategy: LiveStrategy, payee: AddressLike | None, *, after: int | None
-) -> Exam | None:
-    """Find the signer's own exam to go on with or report, or return None if one is to be entered.
+class Entrant:
+    """A strategy, and the forward exams that the Desk's signer is the agent of.
 
-    It is the newest that is under way and is this strategy's, or else the newest that has ended
-    and has its symbols. With `payee`, it must have that payee. With `after`, that exam and earlier
-    ones are passed over, so the same call leads to one fee at most, however often it is made.
-
-    Raises:
-        InputError: None fits, but another is under way. An edited file or a changed flag must cost
-            no second fee, and a wrong file must not post orders. Or `after` is not the signer's.
+    A key pays for its first exam, and after that only when it is told which exam the new one is to
+    follow. So one command costs one fee at most, however often and wherever it is run.
     """
-    signer = to_address(desk._signer)
-    if after is not None and not _is_own(desk.exam(after), signer):
-        raise InputError(f"Exam {after} is not a forward exam of yours. Give your last one's id.")
-    own = [
-        (exam, exam.forward.offer.symbols)
-        for exam in newest_exams(desk, _LONGEST_EXAM_SECONDS)
-        if exam.forward and _is_own(exam, signer) and exam.id > (after or 0)
-    ]
-    fitting = [
-        (exam, symbols)
-        for exam, symbols in own
-        if set(strategy.symbols) <= set(symbols)
-        and (payee is None or exam.payee == to_address(payee, "payee"))
-    ]
-    for exam, symbols in fitting:
-        if not exam.grade and _is_sat_by(desk, exam.id, symbols, strategy):
-            return exam
-    for exam, symbols in own:
-        if not exam.grade:
-            sitter = Journal.of_exam(desk, exam.id).last_sitter()
-            raise InputError(
-                f"Your exam {exam.id} is under way, on {', '.join(symbols)} for the payee "
-                f"{exam.payee}{f', with {class_in(sitter)}' if sitter else ''}. Give those to go "
-                f"on with it, --take-over {exam.id} to post this strategy's orders in it, or "
-                f"--after {own[0][0].id} to pay for another."
-            )
-    return fitting[0][0] if fitting else None
+
+    def __init__(self, desk: Desk, strategy: LiveStrategy, payee: AddressLike | None) -> None:
+        self._desk, self._strategy, self._signer = desk, strategy, to_address(desk._signer)
+        self._payee = None if payee is None else to_address(payee, "payee")
+        self._seen = desk.exam_count()
+        self.exams = list(self._own_after(0))
+        """The signer's, newest first."""
+
+    def find(self, after: int | None) -> Exam | None:
+        """Return the exam to go on with or report, or None if one is to be entered.
+
+        It is the newest that is under way and is this strategy's, or else the newest that has ended
+        and has its symbols and payee. The exam `after` and earlier ones are passed over.
+
+        Raises:
+            InputError: There is such an exam, but it does not fit. Or `after` is not the signer's.
+        """
+        if after is not None and not self._is_own(self._desk.exam(after)):
+            raise InputError(f"Exam {after} is not a forward exam of yours. Give your last one.")
+        if not (later := [exam for exam in self.exams if exam.id > (after or 0)]):
+            return None
+        running = [exam for exam in later if not exam.grade]
+        for exam in running or later:
+            if self._fits(exam) and (exam.grade or self._is_sat_by_strategy(exam)):
+                return exam
+        raise InputError(self._why_not((running or later)[0]))
+
+    def enter(self, offer: ForwardOffer) -> Exam:
+        """Pay the fee.
+
+        Raises:
+            BusyError: The key has got another exam since this object was made. Nothing was paid.
+        """
+
+        def claim(_: Block) -> None:
+            if newer := next(self._own_after(self._seen), None):
+                raise BusyError(f"No fee was paid, since this key has just got exam {newer.id}.")
+            # Before the fee leaves, so that a crash cannot leave its exam to another strategy.
+            self._claim_of(self._seen + 1).save_sitting(Sitting(), self._strategy.name)
+
+        with sending(check=claim):
+            exam = self._desk.enter(offer, payee=self._payee)
+            if exam.id <= self._seen:
+                # An earlier entry's receipt was still waiting to be handed over.
+                exam = self._desk.enter(offer, payee=self._payee)
+        return exam
+
+    def _own_after(self, exam_id: int) -> Iterator[Exam]:
+        newer = takewhile(lambda exam: exam.id > exam_id, newest_exams(self._desk, math.inf))
+        return filter(self._is_own, newer)
+
+    def _is_own(self, exam: Exam) -> bool:
+        return bool(exam.forward) and exam.agent == self._signer
+
+    def _fits(self, exam: Exam) -> bool:
+        has_symbols = set(self._strategy.symbols) <= set(_symbols_of(exam))
+        return has_symbols and self._payee in (None, exam.payee)
+
+    def _is_sat_by_strategy(self, exam: Exam) -> bool:
+        return self._sitter_of(exam) == class_in(self._strategy.name)
+
+    def _sitter_of(self, exam: Exam) -> str | None:
+        """The class that last sat an exam from this data folder, or that paid for it."""
+        name = Journal.of_exam(self._desk, exam.id).last_sitter()
+        if name is None and exam.sender == self._signer:
+            name = self._claim_of(exam.id).last_sitter()
+        return name and class_in(name)
+
+    def _claim_of(self, exam_id: int) -> Journal:
+        """An exam has no id until it is mined, so its claim goes by the key's entry before it."""
+        paid = (exam.id for exam in self.exams if exam.sender == self._signer)
+        return Journal.of_entry(self._desk, next((each for each in paid if each < exam_id), 0))
+
+    def _why_not(self, exam: Exam) -> str:
+        what = f"on {', '.join(_symbols_of(exam))} for the payee {exam.payee}"
+        pay = f"To pay for another exam, give --after {self.exams[0].id}."
+        if exam.grade:
+            return f"Your exam {exam.id}, {what}, has ended. {pay}"
+        sitter = self._sitter_of(exam)
+        by = f"It is sat by {sitter}." if sitter else "This data folder does not say what sits it."
+        take = f"To post this strategy's orders in it, give --take-over {exam.id}. "
+        return f"Your exam {exam.id} is under way, {what}. {by} {take * self._fits(exam)}{pay}"
 
 
-def _is_own(exam: Exam, signer: Address) -> bool:
-    return bool(exam.forward) and exam.sender == exam.agent == signer
-
-
-def _is_sat_by(desk: Desk, exam_id: int, symbols: Sequence[str], strategy: LiveStrategy) -> bool:
-    """Where no journal says, as on a new machine, its symbols must be the very same."""
-    if sitter := Journal.of_exam(desk, exam_id).last_sitter():
-        return class_in(sitter) == class_in(strategy.name)
-    return set(symbols) == set(strategy.symbols)
+def _symbols_of(exam: Exam) -> tuple[str, ...]:
+    return exam.forward.offer.symbols if exam.forward else ()
 
 
 def check_offer(desk: Desk, offer: ForwardOffer, network: Network) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Final
 
+from vettorix.infra.formats import format_bps, format_usdg
 from vettorix.lab.backtest.result import Backtest
 from vettorix.lab.summaries import describe_charges
 from vettorix.protocol.units import UNIT, change
@@ -15,8 +16,12 @@ _MAX_TRADES_SHOWN: Final = 500
 def describe_backtest(result: Backtest) -> str:
     """How its orders were filled, and what they paid."""
     how = "An order fills at a later round than it was given on, and all is sold at each close."
-    if result.exam:
-        return f"{how} An exam charges the pools' fees, and no price impact: an account pays both."
+    if terms := result.exam:
+        return (
+            f"The target is {format_bps(terms.target_bps)} and the floor "
+            f"{format_bps(-terms.floor_bps)}, on a stake of {format_usdg(result.stake)}. {how} "
+            "An exam charges the pools' fees, and no price impact: an account pays both."
+        )
     return f"{how} Each trade pays {describe_charges(result.costs, result.symbols, result.stake)}."
 
 

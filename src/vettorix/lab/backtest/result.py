@@ -194,12 +194,13 @@ class Backtest(Tabular):
         paid = {"Pool fees": self.fees_paid}
         paid |= {} if self.exam else {"Price impact": self.impact_paid}
         paid |= {"Gas": self.gas_paid} if self.costs.gas else {}
+        held = sum(bool(self._played.book.value(symbol)) for symbol in self.symbols)
         return {
             "Return": format_bps(self.score_bps),
             "Buy and hold": format_bps(self.buy_and_hold_bps),
             "Drawdown": format_bps(self.drawdown_bps, signed=False),
             "Sharpe": format_number(self.sharpe),
-            "Trades": f"{len(self.trades):,}",
+            "Trades": f"{len(self.trades):,}" + f", and {held} still open" * bool(held),
             **{name: self._format_paid(amount) for name, amount in paid.items()},
         }
 

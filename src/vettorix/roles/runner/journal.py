@@ -122,6 +122,12 @@ class Journal:
         node = desk.node
         return cls(f"{node.chain_id}-{desk.address}-{exam_id}", node.folder / "runner.sqlite")
 
+    @classmethod
+    def of_entry(cls, desk: Desk, after: int) -> Self:
+        """The journal of the signer's entry that follows its exam `after`, or 0 for its first."""
+        node, name = desk.node, f"{desk.address}-{desk._signer.address}-after-{after}"
+        return cls(f"{node.chain_id}-{name}", node.folder / "runner.sqlite")
+
     @property
     def path(self) -> Path:
         """The file."""

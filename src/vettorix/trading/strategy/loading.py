@@ -30,6 +30,7 @@ StrategyLike: TypeAlias = type[Strategy] | Strategy | Rules
 T = TypeVar("T")
 
 MAX_STRATEGY_BYTES: Final = 1 << 20
+MODULE_PREFIX: Final = "vettorix_strategy_"
 
 _HOOKS: Final = {
     "on_open": (),
@@ -84,7 +85,7 @@ def load_strategy(path: str | os.PathLike[str]) -> type[Strategy]:
 def _run_file(file: str) -> ModuleType:
     text, path = read_text(file, MAX_STRATEGY_BYTES), to_path(file).resolve()
     # Saved state names the classes in it by their module, so the name must outlast the process.
-    module = ModuleType(f"vettorix_strategy_{path.stem.replace('.', '_')}")
+    module = ModuleType(f"{MODULE_PREFIX}{path.stem.replace('.', '_')}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     # No other process can import it, so a worker must be sent its code.

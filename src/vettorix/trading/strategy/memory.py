@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import pickle
+import re
 import sys
 from collections.abc import Mapping
 from operator import attrgetter
@@ -26,7 +27,7 @@ from vettorix.trading.strategy.host import (
     StrategyAccount,
     StrategyHost,
 )
-from vettorix.trading.strategy.loading import StrategyLike, build_strategy
+from vettorix.trading.strategy.loading import MODULE_PREFIX, StrategyLike, build_strategy
 from vettorix.trading.strategy.rules import RulesStrategy, name_of
 from vettorix.trading.strategy.targets import CLOSING, Notice, TargetEngine
 
@@ -172,8 +173,8 @@ def _journal_name(strategy: Strategy, symbols: tuple[str, ...]) -> str:
 
 
 def class_in(name: str) -> str:
-    """Cut a `LiveStrategy.name` down to its class, without the parameters and symbols."""
-    return name.partition(" {")[0]
+    """Cut a `LiveStrategy.name` down to its class: `FILE.py:CLASS` if it came from a file."""
+    return re.sub(rf"^{MODULE_PREFIX}([^.]*)\.", r"\1.py:", name.partition(" {")[0])
 
 
 class _StatePickler(cloudpickle.Pickler):  # type: ignore[misc]
