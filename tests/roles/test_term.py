@@ -123,9 +123,11 @@ def test_a_runner_that_is_killed_at_any_line_makes_the_same_trades(
     # Most kills are aimed at a trade under way, which is a small part of all that a poll does.
     reach = {"poll": 400, "_send": 250, "_broadcast": 150, "_book": 80, "recover": 80}
     reach |= {"_tell": 150, "tell": 12, "told": 60} if strategy else {}
+    # After three deaths in one hook, a runner rightly buys no more that day.
+    in_a_row = 2 if strategy else 3
 
     def poll(moment):
-        for _ in range(3 * (len(deaths) < KILLS)):
+        for _ in range(in_a_row * (len(deaths) < KILLS)):
             start = list(reach)[len(deaths) % len(reach)]
             where = poll_and_die(term.network, 1, strategy, dice.randrange(reach[start]), start)
             if not where:
