@@ -101,7 +101,8 @@ def _on_paper(
         traded, terms = as_strategy(read_strategy(file)), target.desk.terms
     terms, values = with_stake(terms, stake), read_params(traded, params)
     runner = Runner.on_paper(traded, target.network, target.node, terms, params=values)
-    say(f"Trading on paper, with {format_usdg(terms.stake)} each day. Nothing is sent.")
+    if not target.as_json:
+        say(f"Trading on paper, with {format_usdg(terms.stake)} each day. Nothing is sent.")
     return runner
 
 
