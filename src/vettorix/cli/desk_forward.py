@@ -3,6 +3,7 @@
 import click
 
 from vettorix.chain import Desk, Exam
+from vettorix.chain.bindings.forward_exams import ForwardExamsContract
 from vettorix.chain.contracts.inspection import entry_obstacles
 from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.desk_views import describe_forward_pass, describe_low_fee, describe_places
@@ -20,7 +21,7 @@ from vettorix.roles import grade as grade_exam
 def places(target: Target, count: int) -> None:
     """Let N forward exams and their accounts be open at once, and say what entries still need."""
     desk = target.signing("firm")
-    target.forward_exams().set_places(count).call(sender=desk.signer)
+    require_forward_exams(desk).set_places(count).call(sender=desk.signer)
     terms, before = desk.terms, desk.places()
     if count > before.total and (low_fee := describe_low_fee(terms)):
         target.confirm(desk.signer, low_fee)
@@ -57,7 +58,7 @@ def grade(target: Target, exam_id: int) -> None:
 def void(target: Target, exam_id: int) -> None:
     """Fail a forward exam that is ungraded 30 days after its last session, and free its stake."""
     desk = target.signing("firm")
-    target.forward_exams(exam_id).void(exam_id).call()
+    require_forward_exams(desk, exam_id).void(exam_id).call()
     target.confirm(desk.signer, f"void exam {exam_id}, which fails it for good.")
     target.show(desk.void(exam_id).to_dict(), f"Exam {exam_id} is void. {_freed(desk)}")
 
@@ -68,7 +69,7 @@ def void(target: Target, exam_id: int) -> None:
 def lapse(target: Target, exam_id: int) -> None:
     """Free the stake of a forward pass that no one funded within 30 days."""
     desk = target.signing("firm")
-    target.forward_exams(exam_id).lapse(exam_id).call()
+    require_forward_exams(desk, exam_id).lapse(exam_id).call()
     target.confirm(desk.signer, f"free the stake of exam {exam_id}, which was not funded in time.")
     target.show(desk.lapse(exam_id).to_dict(), f"Exam {exam_id} has lapsed. {_freed(desk)}")
 
@@ -78,7 +79,7 @@ def lapse(target: Target, exam_id: int) -> None:
 @sends
 def payout(target: Target, exam_id: int) -> None:
     """Share out a forward account's USDG above its stake, as its payee. The account goes on."""
-    target.forward_exams(exam_id)
+    require_forward_exams(target.desk, exam_id)
     desk = target.signing(target.desk.exam(exam_id).payee)
     desk.contract.pay_out(exam_id).call(sender=desk.signer)
     due = split(desk.valuation(exam_id).cash, desk.terms)
@@ -93,6 +94,18 @@ def payout(target: Target, exam_id: int) -> None:
         f"The payee {'got' if done.paid else 'can claim'} {format_usdg(done.payee_share)}, and the "
         f"Desk keeps {format_usdg(done.firm_share)}.",
     )
+
+
+def require_forward_exams(desk: Desk, exam_id: int | None = None) -> ForwardExamsContract:
+    """Return the Desk's forward exams. It must offer them, and any `exam_id` must be one."""
+    if (contract := desk.forward_exams()) is None:
+        raise InputError(
+            f"The Desk at {desk.address} offers no forward exam. `vettorix desk deploy` makes one "
+            "that does."
+        )
+    if exam_id is not None and not desk.exam(exam_id).forward:
+        raise InputError(f"Exam {exam_id} is a replay exam, and this is only for forward ones.")
+    return contract
 
 
 def _describe_grade(exam: Exam) -> str:

@@ -11,6 +11,7 @@ from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.chain.contracts.forward_details import describe_forward
 from vettorix.chain.contracts.grading import Grader
+from vettorix.cli.desk_forward import require_forward_exams
 from vettorix.cli.exam_forward import ForwardFlags, show_status, sit_forward, verify_forward
 from vettorix.cli.options import only_with, read_rules
 from vettorix.cli.output import console, print_json, say
@@ -167,7 +168,7 @@ def verify(target: Target, exam_id: int, examiner: str | None) -> None:
 @sends
 def resign(target: Target, exam_id: int) -> None:
     """Give a forward exam up, as its payee. It fails for good, and its fee is not refunded."""
-    contract = target.forward_exams(exam_id)
+    contract = require_forward_exams(target.desk, exam_id)
     details = read_exam_details(target.desk, exam_id)
     found, standing = details.exam, details.standing
     if found.grade:

@@ -20,7 +20,6 @@ from vettorix.chain import (
     key_from_environment,
     key_from_keystore,
 )
-from vettorix.chain.bindings.forward_exams import ForwardExamsContract
 from vettorix.chain.contracts.exam import parse_exam_id
 from vettorix.cli import options, output
 from vettorix.cli.service import logging_to
@@ -69,17 +68,6 @@ class Target:
                 "that `desk deploy` or `sandbox up` wrote."
             )
         return Desk.connect(self.network, self._address, node=self.node)
-
-    def forward_exams(self, exam_id: int | None = None) -> ForwardExamsContract:
-        """The Desk's forward exams. It must offer them, and any `exam_id` must be one."""
-        if (contract := self.desk.forward_exams()) is None:
-            raise InputError(
-                f"The Desk at {self.desk.address} offers no forward exam. `vettorix desk deploy` "
-                "makes one that does."
-            )
-        if exam_id is not None and not self.desk.exam(exam_id).forward:
-            raise InputError(f"Exam {exam_id} is a replay exam, and this is only for forward ones.")
-        return contract
 
     def signing(self, role: str) -> Desk:
         """The Desk, with the user's key."""
