@@ -10,9 +10,10 @@ from eth_account import Account
 from tests.support import gateway as faults
 from tests.support.gateway import rpc_error
 from tests.support.paths import ROOT
-from vettorix.chain import Token
+from vettorix.chain import Node, Token
 from vettorix.chain.tx.outbox import FileOutbox, StoredTransaction
 from vettorix.errors import InputError, StorageError, UnconfirmedError
+from vettorix.infra.clock import FakeClock
 from vettorix.infra.home import data_folder
 
 SEND = "eth_sendRawTransaction"
@@ -91,6 +92,23 @@ def test_after_an_unconfirmed_send_the_same_call_pays_once_and_then_anew(stage, 
     assert paid(stage) == 11
     pay()
     assert paid(stage) == 12
+
+
+def test_ctrl_c_while_it_waits_names_the_transaction_that_may_be_mined(stage, pay, caplog):
+    class Interrupted(FakeClock):
+        def sleep(self, seconds):
+            raise KeyboardInterrupt
+
+    stage.rpc("evm_setAutomine", False)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            pay(node=Node.of(stage.network, stage.gate.url, clock=Interrupted()))
+        stage.rpc("evm_mine")
+    finally:
+        stage.rpc("evm_setAutomine", True)
+    (mined,) = stage.node.web3.eth.get_block("latest")["transactions"]
+    assert (paid(stage), "may yet be mined" in caplog.text) == (1, True)
+    assert mined.to_0x_hex() in caplog.text
 
 
 def test_it_is_on_disk_before_it_leaves(stage, pay):

@@ -234,6 +234,10 @@ class Sender:
             for each in tries[:-_REFUSED_TRIES_KEPT]:
                 self._outbox.drop(self._account, name, each)
             raise
+        except KeyboardInterrupt:
+            why = "It was being sent when this was stopped, and may yet be mined."
+            _events.log(logging.WARNING, "unconfirmed", transaction=to_hex(signed.hash), why=why)
+            raise
 
     def _describe_refusal(self, refusal: str) -> str:
         is_poor = "insufficient funds" in refusal.lower()
