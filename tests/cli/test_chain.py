@@ -171,6 +171,6 @@ def test_network_check_passes_a_true_file_and_names_each_wrong_claim(run, real, 
     }
     assert len(wrong(**dict.fromkeys(more, real.stranger.address))) == 4
     real.move_price("TSLA", 230)
-    assert wrong() == {"TSLA pool": "its price, 230.0000, is 10% off the feed"}
+    assert wrong() == {"TSLA pool": "its price, 230.0000, is 10% or more from the feed's 200.0000"}
     real.advance(5 * 24 * HOUR)
     assert "silent since" in wrong()["NVDA feed"]

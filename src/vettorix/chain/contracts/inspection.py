@@ -231,7 +231,8 @@ def _pool(node: Node, network: Network, symbol: str) -> str:
     price = spot_price(pool, stock.token, network.usdg)
     answer = FeedContract(node, stock.feed).latest_round_data().call()[1]
     _require(
-        abs(price - answer) * 10 < answer, f"its price, {format_price(price)}, is 10% off the feed"
+        abs(price - answer) * 10 < answer,
+        f"its price, {format_price(price)}, is 10% or more from the feed's {format_price(answer)}",
     )
     return f"{format_price(price)} at {pool.address}"
 
