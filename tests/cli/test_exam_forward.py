@@ -7,8 +7,10 @@ import pytest
 
 from tests.cli.test_exam import BOUNCE
 from vettorix import Desk, Examiner, backtest, load_strategy
+from vettorix.chain import Node
 from vettorix.chain.bindings.errors import OfferChanged
 from vettorix.errors import BusyError, ChainError, InputError
+from vettorix.infra.clock import FakeClock
 from vettorix.lab.backtest.orders import read_orders
 from vettorix.protocol import ForwardTerms
 from vettorix.roles.entrant import Entrant, check_offer
@@ -57,7 +59,7 @@ def test_from_the_fee_to_the_account_with_a_restart_at_every_step(run, hall):
         run(*SIT)
     hall.at(1, 389)
     shown = run("exam", "status", 1).out
-    assert "It reached its target. That is final once it is graded." in shown
+    assert "It reached its target. That counts if it is graded by 2027-02-21" in shown
     assert shown.count("┤......") == 2
     assert "no grade to check yet" in run("exam", "verify", 1).err
 
@@ -68,6 +70,8 @@ def test_from_the_fee_to_the_account_with_a_restart_at_every_step(run, hall):
     assert "anyone can fund it until" in run("exam", "status", 1, "--json").json["next"]
     assert (paid(hall), hall.desk.exam_count()) == (1, 1)
 
+    assert "Exam 1 has already passed" in run("exam", "resign", 1).err
+    assert "no open account to pay from. Its stake is reserved" in run("desk", "payout", 1).err
     hall.anyone.fund(1)
     assert "has orders and no rules" in run("run", 1, "--once").err
     hall.at(2, 4)
@@ -103,10 +107,35 @@ def test_another_file_posts_no_order_unless_it_is_told_to_take_over(run, hall, t
     assert (refused.code, "--take-over 1" in refused.err, hall.desk.orders(1)) == (2, True, ())
 
     assert run(*other, "--after", 1, "--json").json["id"] == 2
-    assert [run(*each, "--json").json["id"] for each in (SIT, other)] == [1, 2]
+    assert run(*SIT, "--json").json["id"] == 1
+    assert "It goes on with --after 1." in " ".join(run(*other).err.split())
     taken = run(*other, "--take-over", 1, "--json")
     assert (taken.json["id"], "strategy_changed" in taken.err) == (1, True)
     assert (run(*SIT).code, paid(hall)) == (2, 2)
+
+
+def test_a_command_keeps_to_the_exam_that_it_paid_for(run, hall, tmp_path):
+    (tmp_path / "hold.py").write_text(HOLD.replace(", 1)", ", self.share)") + "    share = 1.0\n")
+    first = *SIT, "--no-backtest", "--json", "--param", "share=0.2"
+    second = *SIT, "--no-backtest", "--json", "--param", "share=0.9", "--after", 1
+    run(*first)
+    run(*second)
+    hall.at(0, 1)
+    assert [run(*each).json["id"] for each in (first, second)] == [1, 2]
+    assert [[each.weight_bps for each in hall.desk.orders(n)] for n in (1, 2)] == [[2000], [9000]]
+
+    run("exam", "resign", 1)
+    ended = run(*first)
+    assert (ended.code, ended.json["id"], ended.json["status"]) == (0, 1, "failed")
+    assert "Your exam 2 is under way, and this command posts no order" in ended.err
+    assert (len(hall.desk.orders(2)), paid(hall)) == (1, 2)
+
+
+def test_a_payee_that_could_not_be_paid_is_refused_before_anything_is_sent(run, hall):
+    height = hall.node.block().number
+    for payee in ("0x" + "00" * 20, hall.desk.address):
+        assert "a payout to it would be lost" in run(*SIT, "--payee", payee).err
+    assert hall.node.block().number == height
 
 
 def test_after_an_ending_no_edit_or_other_payee_costs_a_fee(run, hall, tmp_path):
@@ -152,6 +181,25 @@ def test_of_two_that_start_together_one_pays_and_the_exam_is_its_own(hall, tmp_p
         entrant(hall, "other.py").find(None)
 
 
+def test_an_entry_that_loses_its_nonce_has_no_claim_on_the_winners_exam(hall):
+    class Overtaken:
+        address = hall.candidate.address
+
+        def sign_transaction(self, fields):
+            hall.desk.using(hall.candidate).enter(["NVDA"], payee=hall.payee)
+            return hall.candidate.sign_transaction(fields)
+
+    node = Node.of(hall.network, clock=FakeClock(), remember=False)
+    desk, live = (
+        Desk(node, hall.desk.address, Overtaken()),
+        LiveStrategy(load_strategy("hold.py"), {}),
+    )
+    with pytest.raises(BusyError, match="has just got exam 1"):
+        Entrant(desk, live, None).enter(desk.forward_offer(["NVDA"]))
+    with pytest.raises(InputError, match="does not say what sits it"):
+        Entrant(desk, live, None).find(None)
+
+
 def test_resigning_shows_the_exam_and_spares_one_that_is_won(run, hall):
     run(*SIT, "--no-backtest")
     for minutes in (0, 390):
@@ -161,7 +209,7 @@ def test_resigning_shows_the_exam_and_spares_one_that_is_won(run, hall):
     assert "has reached its target, and resigning would fail it" in run("exam", "resign", 1).err
     assert hall.desk.exam(1).grade is None
 
-    assert "Your exam 1 is under way too" in run(*SIT, "--no-backtest", "--after", 1).err
+    assert "Your exam 1 is under way, and" in run(*SIT, "--no-backtest", "--after", 1).err
     assert "Symbols: NVDA" in run("exam", "resign", 2).err
     assert "Exam 2 has already ended. Its payee resigned" in run("exam", "resign", 2).err
     assert "It ended with no round graded." in run("exam", "status", 2).out

@@ -51,7 +51,7 @@ def test_the_pages_calldata_takes_an_exam_from_its_grade_to_its_payout(stage, cl
 
     stage.hold(1, 0)
     stage.hold(1, 1)
-    assert "It reached its target. That is final once it is graded." in look(client)[0]
+    assert "It reached its target. That counts if it is graded by" in look(client)[0]
     send(stage, client, "grade")
     page, listed, exam = look(client)
     assert ("Verified" in page, "anyone can fund it" in page, "seats" in page) == (

@@ -2,8 +2,9 @@
 
 import click
 
-from vettorix.chain import Desk, Exam
+from vettorix.chain import Desk, Exam, Status
 from vettorix.chain.bindings.forward_exams import ForwardExamsContract
+from vettorix.chain.contracts.exam_details import read_exam_details
 from vettorix.chain.contracts.inspection import entry_obstacles
 from vettorix.cli.batch_target import firm_sends
 from vettorix.cli.desk_views import describe_forward_pass, describe_low_fee, describe_places
@@ -80,7 +81,10 @@ def lapse(target: Target, exam_id: int) -> None:
 def payout(target: Target, exam_id: int) -> None:
     """Share out a forward account's USDG above its stake, as its payee. The account goes on."""
     require_forward_exams(target.desk, exam_id)
-    desk = target.signing(target.desk.exam(exam_id).payee)
+    details = read_exam_details(target.desk, exam_id)
+    if details.exam.status is not Status.FUNDED:
+        raise InputError(f"Exam {exam_id} has no open account to pay from. {details.next_step}")
+    desk = target.signing(details.exam.payee)
     desk.contract.pay_out(exam_id).call(sender=desk.signer)
     due = split(desk.valuation(exam_id).cash, desk.terms)
     target.confirm(

@@ -172,11 +172,12 @@ def resign(target: Target, exam_id: int) -> None:
     details = read_exam_details(target.desk, exam_id)
     found, standing = details.exam, details.standing
     if found.grade:
-        raise InputError(f"Exam {exam_id} has already ended. {details.next_step}")
+        how = "passed" if found.grade.passed else "ended"
+        raise InputError(f"Exam {exam_id} has already {how}. {details.next_step}")
     if standing and standing.ending is Ending.TARGET:
         raise InputError(
-            f"Exam {exam_id} has reached its target, and resigning would fail it. After that "
-            f"session's close, run `vettorix desk grade {exam_id}`."
+            f"Exam {exam_id} has reached its target, and resigning would fail it. Once that "
+            f"session has closed, run `vettorix desk grade {exam_id}`."
         )
     desk = target.signing(found.payee)
     contract.resign(exam_id).call(sender=desk.signer)

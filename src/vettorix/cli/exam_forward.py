@@ -58,21 +58,22 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
             exam = entrant.find(flags.after)
         else:
             exam = _to_take_over(desk.exam(flags.take_over), flags.payee)
-        for other in entrant.exams:
-            if not other.grade and other.id != (exam and exam.id):
-                say(f"Your exam {other.id} is under way too. This command posts no order in it.")
         is_new = exam is None
         if exam is None:
+            payee = to_address(flags.payee or desk._signer, "payee")
+            desk.require_payable(payee)
             offer = _read_offer(target, desk, live.symbols)
             say(f"The Desk at {desk.address}:", *_indent(check_offer(desk, offer, target.network)))
             if not flags.skip_backtest:
                 say("The backtest:", *_indent(_backtest(target, desk, offer, strategy, params)))
-            payee = to_address(flags.payee or desk._signer, "payee")
             target.confirm(desk.signer, _describe_entry(desk, offer, payee))
             exam = entrant.enter(offer)
             say(f"Entered exam {exam.id}.")
 
         sitter = roles.Sitter(desk, exam.id, strategy, params=params)
+        others = entrant.describe_others(exam)
+        if others and not exam.grade:
+            say(*others)
         if not (is_new or exam.grade):
             what = f"go on posting the orders of {flags.file} in exam {exam.id}. Its fee is paid."
             target.confirm(desk.signer, what)
@@ -85,8 +86,7 @@ def sit_forward(target: Target, flags: ForwardFlags) -> None:
         say(f"The strategy failed, so it buys nothing more in that session. {sitter.failure}")
     if sitter.exam.grade:
         verify_forward(target, exam.id)
-        last = max(each.id for each in [exam, *entrant.exams])
-        say(f"Give --after {last} to enter another, for a new fee.")
+        say(*(others if exam.grade else ()), entrant.to_pay())
     else:
         show_status(target, exam.id)
 

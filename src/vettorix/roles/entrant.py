@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Final
 
 from vettorix.chain import Block, Desk, Exam, ForwardOffer, check_desk
 from vettorix.chain.abi.address import AddressLike, to_address
 from vettorix.chain.contracts.desk_check import listing_faults, reference_network
 from vettorix.chain.tx.send_options import sending
-from vettorix.errors import BusyError, ChainError, InputError
+from vettorix.errors import BusyError, ChainError, ContractError, InputError, RejectedError
 from vettorix.infra import Network
 from vettorix.infra.formats import format_count
 from vettorix.roles.candidate import newest_exams
@@ -36,10 +36,9 @@ class Entrant:
         """The signer's, newest first."""
 
     def find(self, after: int | None) -> Exam | None:
-        """Return the exam to go on with or report, or None if one is to be entered.
+        """Return the signer's first exam after the exam `after`, or None if it is to be entered.
 
-        It is the newest that is under way and is this strategy's, or else the newest that has ended
-        and has its symbols and payee. The exam `after` and earlier ones are passed over.
+        That is the one which the same call paid for, whatever has been entered or has ended since.
 
         Raises:
             InputError: There is such an exam, but it does not fit. Or `after` is not the signer's.
@@ -48,11 +47,12 @@ class Entrant:
             raise InputError(f"Exam {after} is not a forward exam of yours. Give your last one.")
         if not (later := [exam for exam in self.exams if exam.id > (after or 0)]):
             return None
-        running = [exam for exam in later if not exam.grade]
-        for exam in running or later:
-            if self._fits(exam) and (exam.grade or self._is_sat_by_strategy(exam)):
-                return exam
-        raise InputError(self._why_not((running or later)[0]))
+        exam = later[-1]
+        if self._fits(exam) and (exam.grade or self._is_sat_by_strategy(exam)):
+            return exam
+        raise InputError(
+            " ".join([self._why_not(exam), *self.describe_others(exam), self.to_pay()])
+        )
 
     def enter(self, offer: ForwardOffer) -> Exam:
         """Pay the fee.
@@ -60,19 +60,43 @@ class Entrant:
         Raises:
             BusyError: The key has got another exam since this object was made. Nothing was paid.
         """
+        claims, name = self._claim_of(self._seen + 1), self._strategy.name
+        is_new_claim = False
 
         def claim(_: Block) -> None:
+            nonlocal is_new_claim
             if newer := next(self._own_after(self._seen), None):
                 raise BusyError(f"No fee was paid, since this key has just got exam {newer.id}.")
             # Before the fee leaves, so that a crash cannot leave its exam to another strategy.
-            self._claim_of(self._seen + 1).save_sitting(Sitting(), self._strategy.name)
+            is_new_claim |= claims.last_sitter() != name
+            claims.save_sitting(Sitting(), name)
 
-        with sending(check=claim):
-            exam = self._desk.enter(offer, payee=self._payee)
-            if exam.id <= self._seen:
-                # An earlier entry's receipt was still waiting to be handed over.
+        try:
+            with sending(check=claim):
                 exam = self._desk.enter(offer, payee=self._payee)
+                if exam.id <= self._seen:
+                    # An earlier entry's receipt was still waiting to be handed over.
+                    exam = self._desk.enter(offer, payee=self._payee)
+        except (BusyError, ContractError, RejectedError):
+            # Nothing was paid, so the key's next exam is that of whoever did pay.
+            if is_new_claim:
+                claims.drop_sitting(name)
+            raise
+        self.exams.insert(0, exam)
         return exam
+
+    def describe_others(self, exam: Exam) -> list[str]:
+        """Say which of the signer's other exams are under way, and how to go on with each."""
+        return [
+            f"Your exam {other.id} is under way, and this command posts no order in it. It goes on "
+            + (f"with --after {before.id}." if before else "with no --after.")
+            for other, before in pairwise([*self.exams, None])
+            if other and not other.grade and other.id != exam.id
+        ]
+
+    def to_pay(self) -> str:
+        """Say how to enter another exam."""
+        return f"To pay for another exam, give --after {self.exams[0].id}."
 
     def _own_after(self, exam_id: int) -> Iterator[Exam]:
         newer = takewhile(lambda exam: exam.id > exam_id, newest_exams(self._desk, math.inf))
@@ -102,13 +126,12 @@ class Entrant:
 
     def _why_not(self, exam: Exam) -> str:
         what = f"on {', '.join(_symbols_of(exam))} for the payee {exam.payee}"
-        pay = f"To pay for another exam, give --after {self.exams[0].id}."
         if exam.grade:
-            return f"Your exam {exam.id}, {what}, has ended. {pay}"
+            return f"Your exam {exam.id}, {what}, has ended."
         sitter = self._sitter_of(exam)
         by = f"It is sat by {sitter}." if sitter else "This data folder does not say what sits it."
-        take = f"To post this strategy's orders in it, give --take-over {exam.id}. "
-        return f"Your exam {exam.id} is under way, {what}. {by} {take * self._fits(exam)}{pay}"
+        take = f" To post this strategy's orders in it, give --take-over {exam.id}."
+        return f"Your exam {exam.id} is under way, {what}. {by}{take * self._fits(exam)}"
 
 
 def _symbols_of(exam: Exam) -> tuple[str, ...]:

@@ -380,7 +380,12 @@ class DeskReader(ContractHandle[DeskContract]):
         :meta private:
         """
         payee = to_address(payee, "payee")
-        known = {self.usdg.address: "USDG itself", self.factory(): "the vault factory"}
+        known = {
+            ZERO_ADDRESS: "the zero address",
+            self.address: "the Desk itself",
+            self.usdg.address: "USDG itself",
+            self.factory(): "the vault factory",
+        }
         for each in self.listings():
             known |= {each.token: f"{each.symbol}'s token", each.feed: f"{each.symbol}'s feed"}
         if forward := self.forward_exams():

@@ -40,7 +40,8 @@ def describe_forward(entry: ForwardEntry, standing: ForwardResult | None) -> dic
             f"{format_bps(standing.score_bps)}; the floor is {floor}, the target {target}"
         )
         if standing.ending and not entry.ending:
-            rows["Outcome"] = f"{_ENDINGS[standing.ending]}. That is final once it is graded."
+            due = format_time(entry.deadline)
+            rows["Outcome"] = f"{_ENDINGS[standing.ending]}. That counts if it is graded by {due}."
     return rows
 
 

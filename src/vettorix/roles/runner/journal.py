@@ -207,6 +207,12 @@ class Journal:
             if memory:
                 db.execute(_SAVE_MEMORY, (self.account, strategy, memory))
 
+    def drop_sitting(self, strategy: str) -> None:
+        """Forget that a strategy, by its name, sits the exam."""
+        query = "DELETE FROM sittings WHERE account = ? AND name = ?"
+        with self._database.transaction(write=True) as db:
+            db.execute(query, (self.account, strategy))
+
 
 def _record(day: str, finished: int, saved: dict[str, Any]) -> DayRecord:
     entries = [
