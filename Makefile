@@ -78,12 +78,11 @@ bindings: .venv/.dev node_modules/.installed ## Regenerate the Python bindings o
 reference: .venv/.dev ## Regenerate the manual's references of the API and the commands
 	$(BIN)/python -m scripts.generate_reference
 
+# One that misses its target must not keep the others from running.
 bench: .venv-bench/.installed ## Measure speed beside other backtesters; ROUNDS=PATH for real prices
-	.venv-bench/bin/python -m benchmarks.replay $(if $(ROUNDS),--rounds $(ROUNDS))
-	.venv-bench/bin/python -m benchmarks.search $(if $(ROUNDS),--rounds $(ROUNDS))
-	.venv-bench/bin/python -m benchmarks.odds
-	.venv-bench/bin/python -m benchmarks.search_command $(if $(ROUNDS),--rounds $(ROUNDS))
-	.venv-bench/bin/python -m benchmarks.strategy $(if $(ROUNDS),--rounds $(ROUNDS))
+	failed=0; for name in replay search search_command strategy; do \
+		.venv-bench/bin/python -m benchmarks.$$name $(if $(ROUNDS),--rounds $(ROUNDS)) || failed=1; \
+	done; .venv-bench/bin/python -m benchmarks.odds && exit $$failed
 
 bench-keeper: .venv/.core node_modules/.installed ## Measure a keeper among many old exams
 	$(BIN)/python -m benchmarks.keeper
