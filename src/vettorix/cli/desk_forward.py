@@ -81,10 +81,11 @@ def lapse(target: Target, exam_id: int) -> None:
 def payout(target: Target, exam_id: int) -> None:
     """Share out a forward account's USDG above its stake, as its payee. The account goes on."""
     require_forward_exams(target.desk, exam_id)
-    details = read_exam_details(target.desk, exam_id)
-    if details.exam.status is not Status.FUNDED:
-        raise InputError(f"Exam {exam_id} has no open account to pay from. {details.next_step}")
-    desk = target.signing(details.exam.payee)
+    exam = target.desk.exam(exam_id)
+    if exam.status is not Status.FUNDED:
+        step = read_exam_details(target.desk, exam_id).next_step
+        raise InputError(f"Exam {exam_id} has no open account to pay from. {step}")
+    desk = target.signing(exam.payee)
     desk.contract.pay_out(exam_id).call(sender=desk.signer)
     due = split(desk.valuation(exam_id).cash, desk.terms)
     target.confirm(
