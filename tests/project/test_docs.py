@@ -31,6 +31,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
+@pytest.mark.campaign
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_a_pages_python_runs_and_prints_what_the_page_says(page, capsys, monkeypatch):
     monkeypatch.chdir(ROOT)

@@ -74,6 +74,7 @@ def _in_a_clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.campaign
 @pytest.mark.usefixtures("_in_a_clone")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_pages_python_prints_what_it_did(page, capsys):

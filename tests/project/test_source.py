@@ -16,6 +16,7 @@ MODULES = {
 }
 
 
+@pytest.mark.campaign
 @pytest.mark.parametrize(
     "name", [name for name, path in MODULES.items() if ">>> " in path.read_text("utf-8")]
 )

@@ -27,6 +27,7 @@ def test_it_waits_for_the_draw_block_on_the_desks_clock_and_then_for_the_grade(w
     assert world.desk.exam_count() == 1
 
 
+@pytest.mark.campaign
 @pytest.mark.parametrize("send", [1, 2, 3], ids=["commit", "reveal", "draw"])
 @pytest.mark.parametrize("fault", [faults.LOSE, faults.DROP])
 def test_cut_off_at_any_step_it_goes_on_with_the_same_exam(stage, send, fault):

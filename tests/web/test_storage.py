@@ -73,6 +73,7 @@ def test_each_file_is_checked_at_the_start_and_afterwards(open_site, stage, mode
         await_health(client, 200)
 
 
+@pytest.mark.campaign
 @pytest.mark.parametrize(
     "damage",
     [
