@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import Final
 
 from vettorix.chain import Block, Desk, Exam, ForwardOffer, check_desk
@@ -90,8 +90,8 @@ class Entrant:
         return [
             f"Your exam {other.id} is under way, and this command posts no order in it. It goes on "
             + (f"with --after {before.id}." if before else "with no --after.")
-            for other, before in pairwise([*self.exams, None])
-            if other and not other.grade and other.id != exam.id
+            for other, before in zip(self.exams, [*self.exams[1:], None], strict=False)
+            if not other.grade and other.id != exam.id
         ]
 
     def to_pay(self) -> str:
